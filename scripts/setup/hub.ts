@@ -13,9 +13,9 @@ import {
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { hubSnapshot, hubUrl } from "../../web/sdk/sources/node-hub.ts";
+import type { Recipe } from "../../web/sdk/sources/recipes.ts";
 import { download } from "../../web/sdk/store/download.ts";
-import { hubSnapshot, hubUrl } from "../../web/sdk/store/node-hub.ts";
-import type { Recipe } from "../../web/sdk/store/recipes.ts";
 import { cacheDir } from "./paths.ts";
 import { readRecipes } from "./recipes.ts";
 import { announce } from "./shell.ts";

@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { WEIGHTS_FILE } from "../../web/sdk/store/adapters.ts";
+import { WEIGHTS_FILE } from "../../web/sdk/sources/adapters.ts";
 import {
   type Component,
   type Manifest,

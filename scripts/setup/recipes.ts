@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { AdapterConfig } from "../../web/sdk/store/adapters.ts";
-import type { Recipes } from "../../web/sdk/store/recipes.ts";
+import type { AdapterConfig } from "../../web/sdk/sources/adapters.ts";
+import type { Recipes } from "../../web/sdk/sources/recipes.ts";
 import { root } from "./paths.ts";
 
 export const adaptersDir: string = join(root, "models/adapters");

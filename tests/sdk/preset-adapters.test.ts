@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { readRecipes } from "../../scripts/setup/recipes.ts";
+import { openModel } from "../../web/sdk/sources/open.ts";
 import type { Store } from "../../web/sdk/store/model.ts";
-import { openModel } from "../../web/sdk/store/open.ts";
 
 Object.assign(globalThis, {
   OFFHAND_RECIPES: {

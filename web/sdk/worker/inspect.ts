@@ -1,5 +1,5 @@
 import type { ModelRequest } from "../local/protocol.ts";
-import { adapterConfig } from "../store/adapters.ts";
+import { adapterConfig } from "../sources/adapters.ts";
 import type { Inspection } from "../types.ts";
 import { createStore, downloadSize, planModel, startPlanners } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";

@@ -1,9 +1,9 @@
 import type { Engine } from "../engine/engine.ts";
 import type { LoadedModel, LoadProgress, Methods } from "../local/protocol.ts";
+import { needsConversion } from "../sources/open.ts";
 import { Catalog } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
 import type { ComponentReader, Meter } from "../store/model.ts";
-import { needsConversion } from "../store/open.ts";
 import { sha256 } from "../store/system.ts";
 import { type ChatSettings, ChatTemplate } from "./chat.ts";
 import { createMeter, createStore, planModel, startPlanners } from "./plan.ts";

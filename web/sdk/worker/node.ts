@@ -8,7 +8,7 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parentPort } from "node:worker_threads";
 import { greeting } from "../local/build-id.ts";
-import { hubSnapshot, hubUrl } from "../store/node-hub.ts";
+import { hubSnapshot, hubUrl } from "../sources/node-hub.ts";
 import { folderStorage, nodeStorage } from "../store/node-storage.ts";
 import type { Disk } from "../store/system.ts";
 import { createDispatcher } from "./dispatch.ts";

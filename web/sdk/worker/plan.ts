@@ -3,10 +3,10 @@
 import type { Engine } from "../engine/engine.ts";
 import { type Family, familyOf } from "../engine/family.ts";
 import type { LoadProgress, ModelRequest } from "../local/protocol.ts";
+import { openModel } from "../sources/open.ts";
 import { Cache } from "../store/cache.ts";
 import { type Component, type Manifest, PACK_FORMAT, PACK_VERSION } from "../store/manifest.ts";
 import type { ComponentReader, Meter, OpenModel, OpenOptions, Store } from "../store/model.ts";
-import { openModel } from "../store/open.ts";
 import type { MemoryEstimate, TaskName } from "../types.ts";
 import { type Planner, startAlone, startPlanner } from "./engines.ts";
 import { withDecisionFrame } from "./frame.ts";

@@ -1,9 +1,8 @@
 // A source that is quantized as it streams, and read from the cache from then on.
 
 import { Converter, type WeightsFile } from "../engine/converter.ts";
-import { type ConversionRecord, isCompact } from "./catalog.ts";
-import { isOnDisk, streamFile } from "./files.ts";
-import { gatherFiles } from "./gather.ts";
+import { type ConversionRecord, isCompact } from "../store/catalog.ts";
+import { isOnDisk, streamFile } from "../store/files.ts";
 import {
   type Component,
   PACK_VERSION,
@@ -11,7 +10,7 @@ import {
   type Part,
   totalBytes,
   unavailable,
-} from "./manifest.ts";
+} from "../store/manifest.ts";
 import {
   type CheckedPart,
   type ComponentReader,
@@ -19,11 +18,12 @@ import {
   type OpenOptions,
   PartQueue,
   type Store,
-} from "./model.ts";
+} from "../store/model.ts";
+import type { Bytes } from "../store/storage.ts";
+import { type System, sha256 } from "../store/system.ts";
+import { gatherFiles } from "./gather.ts";
 import type { Origin } from "./origin.ts";
 import { type Folder, surveyFolder, type WeightsSource } from "./source-files.ts";
-import type { Bytes } from "./storage.ts";
-import { type System, sha256 } from "./system.ts";
 
 const MOST_COMPACT_BYTES = 256 << 20;
 

@@ -1,12 +1,12 @@
 // Where an unpacked model's files are: on the hub, in a folder, or in one file.
 
 import { type EncodingRule, KEV_HEAD, LAYA_LAYOUT, LORA_CONFIG } from "../engine/converter.ts";
-import { isCompact, isWeightsFile, isWholeModel } from "./catalog.ts";
-import { reasonOf, request } from "./download.ts";
-import { diskOf, fileIn, isOnDisk, readSmallFile, unlessAbsent } from "./files.ts";
-import { parseJson, type Source, unavailable } from "./manifest.ts";
+import { isCompact, isWeightsFile, isWholeModel } from "../store/catalog.ts";
+import { reasonOf, request } from "../store/download.ts";
+import { diskOf, fileIn, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
+import { parseJson, type Source, unavailable } from "../store/manifest.ts";
+import type { System } from "../store/system.ts";
 import { type Recipe, recipeFor } from "./recipes.ts";
-import type { System } from "./system.ts";
 
 export interface Location {
   source: Source;

@@ -1,12 +1,12 @@
 // Adapter folders on this device, as components beside the networks that they were trained on.
 
 import type { EncodingRule } from "../engine/converter.ts";
-import { shown } from "./download.ts";
-import { fileIn, isOnDisk, readSmallFile, streamFile, unlessAbsent } from "./files.ts";
-import { type Component, type Part, parseJson, unavailable } from "./manifest.ts";
-import type { ComponentReader, OpenModel, Store } from "./model.ts";
+import { shown } from "../store/download.ts";
+import { fileIn, isOnDisk, readSmallFile, streamFile, unlessAbsent } from "../store/files.ts";
+import { type Component, type Part, parseJson, unavailable } from "../store/manifest.ts";
+import type { ComponentReader, OpenModel, Store } from "../store/model.ts";
+import type { System } from "../store/system.ts";
 import { type Origin, placeOrigin } from "./origin.ts";
-import type { System } from "./system.ts";
 import { openUnpacked } from "./unpacked.ts";
 
 export const WEIGHTS_FILE = "model.safetensors";

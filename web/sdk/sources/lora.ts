@@ -2,15 +2,15 @@
 
 import { baseRevisionOf, LORA_CONFIG } from "../engine/converter.ts";
 import { OffhandError } from "../errors.ts";
-import { modelKey } from "./catalog.ts";
-import { reasonOf } from "./download.ts";
-import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "./files.ts";
-import { parseJson, unavailable } from "./manifest.ts";
-import type { Store } from "./model.ts";
+import { modelKey } from "../store/catalog.ts";
+import { reasonOf } from "../store/download.ts";
+import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
+import { parseJson, unavailable } from "../store/manifest.ts";
+import type { Store } from "../store/model.ts";
+import type { Bytes } from "../store/storage.ts";
+import type { System } from "../store/system.ts";
 import { hubOrigin, MARKERS, type Origin, placeOrigin } from "./origin.ts";
 import { type Folder, LORA_FILE, readText, surveyFolder } from "./source-files.ts";
-import type { Bytes } from "./storage.ts";
-import type { System } from "./system.ts";
 
 const HOW_TO_GIVE = "If you have a copy of it, name its folder with `base` (`--base`).";
 

@@ -2,14 +2,14 @@
 
 import { KEV_HEAD, LORA_CONFIG } from "../engine/converter.ts";
 import { OffhandError } from "../errors.ts";
-import { readSmallFile, unlessAbsent } from "./files.ts";
+import { readSmallFile, unlessAbsent } from "../store/files.ts";
+import type { Source } from "../store/manifest.ts";
+import type { Store } from "../store/model.ts";
+import type { Bytes } from "../store/storage.ts";
+import type { System } from "../store/system.ts";
 import { surveyBase } from "./lora.ts";
-import type { Source } from "./manifest.ts";
-import type { Store } from "./model.ts";
 import { type Location, type Origin, UNKNOWN_LICENCE } from "./origin.ts";
 import { type Folder, readText, readTexts, type WeightsSource } from "./source-files.ts";
-import type { Bytes } from "./storage.ts";
-import type { System } from "./system.ts";
 
 export interface SourceFiles {
   source: Source;

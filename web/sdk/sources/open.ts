@@ -1,19 +1,19 @@
 // Works out what a `model` option names, and reads its description.
 
 import type { OffhandError } from "../errors.ts";
+import { isWeightsFile, modelKey } from "../store/catalog.ts";
+import { reasonOf, shown } from "../store/download.ts";
+import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
+import { unavailable } from "../store/manifest.ts";
+import type { ComponentReader, OpenModel, OpenOptions, Store } from "../store/model.ts";
+import { fetchManifest, openPack } from "../store/packed.ts";
+import type { System } from "../store/system.ts";
 import type { TaskName } from "../types.ts";
 import { type AdapterRole, adapterOrigin, pinOf, WEIGHTS_FILE, withAdapters } from "./adapters.ts";
-import { isWeightsFile, modelKey } from "./catalog.ts";
-import { reasonOf, shown } from "./download.ts";
-import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "./files.ts";
 import { baseOnDisk, withBase } from "./lora.ts";
-import { unavailable } from "./manifest.ts";
-import type { ComponentReader, OpenModel, OpenOptions, Store } from "./model.ts";
 import { hubOrigin, MARKERS, type Origin, placeOrigin, recipeOrigin } from "./origin.ts";
-import { fetchManifest, openPack } from "./packed.ts";
 import { presetAdapters, presetNames, presetRecipes } from "./recipes.ts";
 import { loneModelIn } from "./source-files.ts";
-import type { System } from "./system.ts";
 import { ConvertingComponent, conversionKey, openUnpacked } from "./unpacked.ts";
 
 const ROLE_TASKS: Record<AdapterRole, TaskName[]> = {

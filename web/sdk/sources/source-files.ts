@@ -1,13 +1,13 @@
 // Finds which of a folder's files are the model's.
 
 import { LAYA_LAYOUT, type Layout, USUAL_LAYOUT } from "../engine/converter.ts";
-import { isWholeModel } from "./catalog.ts";
-import { claimedSize, shown } from "./download.ts";
-import { isAbsence, isOnDisk, readSmallFile, streamFile, unlessAbsent } from "./files.ts";
-import { type Part, parseJson, unavailable } from "./manifest.ts";
+import { isWholeModel } from "../store/catalog.ts";
+import { claimedSize, shown } from "../store/download.ts";
+import { isAbsence, isOnDisk, readSmallFile, streamFile, unlessAbsent } from "../store/files.ts";
+import { type Part, parseJson, unavailable } from "../store/manifest.ts";
+import type { Bytes } from "../store/storage.ts";
+import type { System } from "../store/system.ts";
 import { type Location, MARKERS } from "./origin.ts";
-import type { Bytes } from "./storage.ts";
-import type { System } from "./system.ts";
 
 const SINGLE_FILE = "model.safetensors";
 const SHARD_INDEX = "model.safetensors.index.json";
