@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
 import { inspect } from "node:util";
 import { z } from "zod";
-import { checkRouterOptions } from "../../web/sdk/router/options.ts";
+import { checkRouterOptions } from "../../web/sdk/options.ts";
 import type { RemoteBackendOptions } from "../../web/sdk/types.ts";
 import type { MockFault } from "../support/mock-backends.ts";
 import type { ChatScript } from "../support/mock-chat.ts";

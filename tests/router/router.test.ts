@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { test } from "node:test";
 import { setImmediate as settle } from "node:timers/promises";
-import { checkRouterOptions } from "../../web/sdk/router/options.ts";
+import { checkRouterOptions } from "../../web/sdk/options.ts";
 import {
   contract,
   failureOf,

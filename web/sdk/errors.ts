@@ -1,4 +1,4 @@
-import type { ErrorCode, ErrorDetails } from "./types.ts";
+import type { ErrorCode, ErrorDetails, FieldProblem } from "./types.ts";
 
 const STATUS: Record<ErrorCode, number> = {
   invalid_request: 422,
@@ -38,4 +38,9 @@ export class OffhandError extends Error {
   toJSON(): ErrorData & { status: number } {
     return { code: this.code, status: this.status, message: this.message, details: this.details };
   }
+}
+
+export function invalidFields(reason: string, fields: FieldProblem[]): OffhandError {
+  const list = fields.map(({ pointer, message }) => `${pointer}: ${message}`).join(" ");
+  return new OffhandError("invalid_request", list, { reason, fields });
 }

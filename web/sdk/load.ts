@@ -2,8 +2,8 @@ import { LocalBackend } from "./local/backend.ts";
 import { contractOn, startContract } from "./local/contract.ts";
 import type { Host } from "./local/host.ts";
 import { invalidOptions, optionProblems } from "./local/options.ts";
+import { checkRouterOptions } from "./options.ts";
 import { createRemoteBackend } from "./relay/remote.ts";
-import { checkRouterOptions } from "./router/options.ts";
 import { createRouter } from "./router/router.ts";
 import type { LoadOptions, LocalBackendOptions, Offhand, RemoteBackendOptions } from "./types.ts";
 

@@ -1,6 +1,5 @@
 import presets from "../../../models/presets.json" with { type: "json" };
-import type { OffhandError } from "../errors.ts";
-import { invalidFields } from "../router/options.ts";
+import { invalidFields, type OffhandError } from "../errors.ts";
 import type { FieldProblem, FileOptions, KernelTier, ModelOptions } from "../types.ts";
 import type { Host } from "./host.ts";
 import { chooseKernel, locateBinaries } from "./kernel.ts";

@@ -1,6 +1,6 @@
 // What the router needs from the rest of the SDK. `load` puts it together like this:
 //
-//   checkRouterOptions(options);                       // router/options.ts, before any download
+//   checkRouterOptions(options);                       // options.ts, before any download
 //   const remote = createRemoteBackend(one, contract); // relay/remote.ts
 //   return createRouter({ backends, contract, priority, allowRemote, maxQueue }); // router/router.ts
 

@@ -1,4 +1,4 @@
-import { OffhandError } from "../errors.ts";
+import { invalidFields, OffhandError } from "../errors.ts";
 import type {
   BaseRequest,
   BaseResponse,
@@ -11,7 +11,6 @@ import type {
 import { onAbort, unlessAborted } from "./abort.ts";
 import { askInTurn, asOffhandError, type Call, type Lane } from "./attempts.ts";
 import type { Backend, Contract, JobName, RouterOptions } from "./backend.ts";
-import { invalidFields, unknownBackend } from "./options.ts";
 import { Queue } from "./queue.ts";
 import { type Snapshot, takeSnapshot } from "./request.ts";
 
@@ -26,6 +25,13 @@ const disposedError = (): OffhandError =>
   new OffhandError("backend_failed", "This instance was disposed. Call `load` for a new one.", {
     reason: "disposed",
   });
+
+export function unknownBackend(pointer: string, names: readonly string[]): FieldProblem {
+  return {
+    pointer,
+    message: `No backend has this name. There are: ${names.join(", ") || "none"}.`,
+  };
+}
 
 /** Those named come first, in that order. */
 function putFirst(lanes: readonly Lane[], names: readonly unknown[]): Lane[] {

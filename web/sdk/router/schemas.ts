@@ -1,6 +1,6 @@
 // Schemas of Zod and its kin become JSON Schema by their own methods, so none is a dependency.
 
-import { invalidFields } from "./options.ts";
+import { invalidFields } from "../errors.ts";
 
 interface LibrarySchema {
   "~standard"?: { jsonSchema?: { input(options: { target: string }): object } };

@@ -7,11 +7,10 @@ import { type Component, type Part, parseJson, unavailable } from "../store/mani
 import type { ComponentReader, OpenModel, Store } from "../store/model.ts";
 import type { System } from "../store/system.ts";
 import { type Origin, placeOrigin } from "./origin.ts";
+import type { AdapterRole } from "./recipes.ts";
 import { openUnpacked } from "./unpacked.ts";
 
 export const WEIGHTS_FILE = "model.safetensors";
-
-export type AdapterRole = "pointer" | "decisions";
 
 /** What the store reads of an adapter's config.json. The engine checks all of it. */
 export interface AdapterConfig {

@@ -9,10 +9,10 @@ import type { ComponentReader, OpenModel, OpenOptions, Store } from "../store/mo
 import { fetchManifest, openPack } from "../store/packed.ts";
 import type { System } from "../store/system.ts";
 import type { TaskName } from "../types.ts";
-import { type AdapterRole, adapterOrigin, pinOf, WEIGHTS_FILE, withAdapters } from "./adapters.ts";
+import { adapterOrigin, pinOf, WEIGHTS_FILE, withAdapters } from "./adapters.ts";
 import { baseOnDisk, withBase } from "./lora.ts";
 import { hubOrigin, MARKERS, type Origin, placeOrigin, recipeOrigin } from "./origin.ts";
-import { presetAdapters, presetNames, presetRecipes } from "./recipes.ts";
+import { type AdapterRole, presetAdapters, presetNames, presetRecipes } from "./recipes.ts";
 import { loneModelIn } from "./source-files.ts";
 import { ConvertingComponent, conversionKey, openUnpacked } from "./unpacked.ts";
 

@@ -1,6 +1,7 @@
 import type { EncodingRule } from "../engine/converter.ts";
 import type { Source } from "../store/manifest.ts";
-import type { AdapterRole } from "./adapters.ts";
+
+export type AdapterRole = "pointer" | "decisions";
 
 /** A file of models/sources. */
 export interface Recipe extends Required<Omit<Source, "path" | "base">> {

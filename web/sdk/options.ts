@@ -1,18 +1,7 @@
-import { OffhandError } from "../errors.ts";
-import { remoteOptionProblems } from "../relay/options.ts";
-import type { FieldProblem, LoadOptions } from "../types.ts";
-
-export function invalidFields(reason: string, fields: FieldProblem[]): OffhandError {
-  const list = fields.map(({ pointer, message }) => `${pointer}: ${message}`).join(" ");
-  return new OffhandError("invalid_request", list, { reason, fields });
-}
-
-export function unknownBackend(pointer: string, names: readonly string[]): FieldProblem {
-  return {
-    pointer,
-    message: `No backend has this name. There are: ${names.join(", ") || "none"}.`,
-  };
-}
+import { invalidFields } from "./errors.ts";
+import { remoteOptionProblems } from "./relay/options.ts";
+import { unknownBackend } from "./router/router.ts";
+import type { FieldProblem, LoadOptions } from "./types.ts";
 
 /** Checks the names, the opt-in and every remote backend, so that `load` fails before a download. */
 export function checkRouterOptions(options: LoadOptions): void {
