@@ -3,9 +3,9 @@
 import { computed } from "@preact/signals";
 import { STARTERS, type Template, type TemplateQuestion } from "../../toolkit/templates/index.ts";
 import { attachExamples } from "../examples/examples.ts";
-import { tabSignal } from "../tab-signal.ts";
 import { Editor } from "../templates/editor.ts";
 import { type JsonReading, readJson } from "../ui/json.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 export interface StateInput {
   format: "text" | "json";

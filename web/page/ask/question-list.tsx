@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { TemplateQuestion } from "../../toolkit/templates/index.ts";
-import { toast } from "../shell/toasts.tsx";
 import { Button } from "../ui/button.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
+import { toast } from "../ui/toasts.tsx";
 import { addQuestion, editTemplate, template } from "./draft.ts";
 import { messagesAt, type Problem } from "./problems.ts";
 import { QUESTION_TYPES, QuestionCard } from "./question-card.tsx";

@@ -1,5 +1,5 @@
 import { Route } from "../engine/route.ts";
-import { tabSignal } from "../tab-signal.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 export const MULTILINGUAL = "multilingual";
 

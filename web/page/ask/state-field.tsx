@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { patch } from "../tab-signal.ts";
 import { Segmented, TextField } from "../ui/field.tsx";
 import { formatCount } from "../ui/format.ts";
 import { JsonField } from "../ui/json-field.tsx";
+import { patch } from "../ui/tab-signal.ts";
 import { state, stateInput } from "./draft.ts";
 import type { Preflight } from "./preflight.ts";
 import { messagesAt } from "./problems.ts";

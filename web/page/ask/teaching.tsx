@@ -7,11 +7,11 @@ import { type TemplateQuestion, toExamples } from "../../toolkit/templates/index
 import { isAbort } from "../engine/loader.ts";
 import { exampleSets, examplesOf } from "../examples/examples.ts";
 import { ExamplesDialog } from "../examples/examples-dialog.tsx";
-import { toast } from "../shell/toasts.tsx";
 import { Button } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { Problems } from "../ui/field.tsx";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
+import { toast } from "../ui/toasts.tsx";
 import type { CriteriaProps } from "./criteria.tsx";
 import { editTemplate, state, template } from "./draft.ts";
 import { makeHead, teacher } from "./heads.ts";

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { relays } from "../engine/relays.ts";
 import type { Route } from "../engine/route.ts";
 import { siteModels } from "../engine/site-models.ts";
-import { relays } from "../relay/relays.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, Segmented } from "../ui/field.tsx";

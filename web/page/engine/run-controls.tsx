@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { relays } from "../relay/relays.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Checkbox, SelectField } from "../ui/field.tsx";
 import { formatBytes, formatPercent } from "../ui/format.ts";
 import type { BackendChoice, PageTask } from "./backends.ts";
 import { LoadProgress } from "./load-progress.tsx";
+import { relays } from "./relays.ts";
 import type { Route } from "./route.ts";
 import type { Runner } from "./runner.ts";
 import { connected, loader, preferredBackend, prepare } from "./session.ts";

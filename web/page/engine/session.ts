@@ -11,10 +11,10 @@ import {
   OffhandError,
   providers,
 } from "../../sdk/index.ts";
-import { relays } from "../relay/relays.ts";
-import { tabSignal } from "../tab-signal.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 import { type BackendChoice, type Backends, type PageTask, TASKS } from "./backends.ts";
 import { Loader } from "./loader.ts";
+import { relays } from "./relays.ts";
 import { type SiteModel, siteModels } from "./site-models.ts";
 
 interface Connection {

@@ -4,11 +4,11 @@ import type { Snippet } from "../code/snippet.ts";
 import { Failure } from "../engine/outcome.tsx";
 import { RunControls } from "../engine/run-controls.tsx";
 import { CodeButton, DefinitionField } from "../forms/parts.tsx";
-import { view } from "../shell/route.ts";
 import { TemplateBar } from "../templates/template-bar.tsx";
 import { TextField } from "../ui/field.tsx";
 import { plural } from "../ui/format.ts";
 import { useSubmitKey } from "../ui/shortcut.ts";
+import { view } from "../ui/views.ts";
 import { extract, extracted, requestKey, route, runner, schema, text } from "./extraction.ts";
 import { RecordView } from "./record.tsx";
 

@@ -5,8 +5,8 @@ import { Route } from "../engine/route.ts";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
 import { Definition } from "../forms/definition.ts";
-import { tabSignal } from "../tab-signal.ts";
 import { Editor } from "../templates/editor.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 const BLANK_SCHEMA = `{
   "type": "object",

@@ -6,11 +6,11 @@ import { useEffect, useState } from "preact/hooks";
 import { CodeDialog } from "../code/code-dialog.tsx";
 import type { Snippet } from "../code/snippet.ts";
 import type { Route } from "../engine/route.ts";
-import { view } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Bar } from "../ui/feedback.tsx";
 import { formatPercent } from "../ui/format.ts";
 import { JsonField } from "../ui/json-field.tsx";
+import { view } from "../ui/views.ts";
 import type { Definition } from "./definition.ts";
 
 const PAUSE_MS = 300;

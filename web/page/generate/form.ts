@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals";
 import type { GenerateRequest } from "../../sdk/index.ts";
-import { tabSignal } from "../tab-signal.ts";
 import { readJson } from "../ui/json.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 /** Named as in the request. A blank one is left to the engine. */
 export const NUMBERS = {

@@ -1,9 +1,9 @@
 import "./generate.css";
 import type { VNode } from "preact";
-import { view } from "../shell/route.ts";
 import { TextField } from "../ui/field.tsx";
 import { useSubmitKey } from "../ui/shortcut.ts";
 import { useStickyColumn } from "../ui/sticky-column.ts";
+import { view } from "../ui/views.ts";
 import { generate } from "./generator.ts";
 import { ModelControls } from "./model-controls.tsx";
 import { OutputCard } from "./output.tsx";

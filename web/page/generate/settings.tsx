@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { patch } from "../tab-signal.ts";
 import { Checkbox, Segmented, TextField } from "../ui/field.tsx";
 import { JsonField } from "../ui/json-field.tsx";
+import { patch } from "../ui/tab-signal.ts";
 import { type Form, form, NUMBERS, type NumberName } from "./form.ts";
 import { messagesFor, schemaProblem } from "./problems.ts";
 

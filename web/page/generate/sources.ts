@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import chatRecipe from "../../../models/sources/smollm2-360m-instruct.json" with { type: "json" };
 import { inspect } from "../../sdk/index.ts";
 import { isCached, type SiteModel, siteModels } from "../engine/site-models.ts";
-import { tabSignal } from "../tab-signal.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 export interface Source {
   name: string;

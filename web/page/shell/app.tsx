@@ -9,14 +9,14 @@ import { siteProblem } from "../engine/site-models.ts";
 import { ExtractView } from "../extract/extract-view.tsx";
 import { GenerateView } from "../generate/generate-view.tsx";
 import { reload, reloadOffer } from "../offline/register.ts";
-import { RelayBanner } from "../relay/relay-banner.tsx";
 import { ToolsView } from "../tools/tools-view.tsx";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
+import { Toasts } from "../ui/toasts.tsx";
+import { show, VIEWS, type View, view } from "../ui/views.ts";
 import { Footer } from "./footer.tsx";
 import { Header } from "./header.tsx";
-import { show, VIEWS, type View, view } from "./route.ts";
-import { Toasts } from "./toasts.tsx";
+import { RelayBanner } from "./relay-banner.tsx";
 
 interface SectionProps {
   name: View;

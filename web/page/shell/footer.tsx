@@ -5,7 +5,7 @@ import { generatorCapabilities } from "../generate/generator.ts";
 import { offlineReady, reload, reloadOffer } from "../offline/register.ts";
 import { Button } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
-import { view } from "./route.ts";
+import { view } from "../ui/views.ts";
 
 const KERNELS = { simd128: "SIMD128", "relaxed-simd": "Relaxed SIMD" };
 

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { StorageDialog } from "../engine/storage-dialog.tsx";
-import { RelayDialog } from "../relay/relay-dialog.tsx";
-import { relays } from "../relay/relays.ts";
+import { relays } from "../engine/relays.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { VIEWS, view } from "./route.ts";
+import { VIEWS, view } from "../ui/views.ts";
+import { RelayDialog } from "./relay-dialog.tsx";
+import { StorageDialog } from "./storage-dialog.tsx";
 import { switchTheme } from "./theme.ts";
 
 export function Header(): VNode {

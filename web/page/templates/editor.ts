@@ -6,9 +6,9 @@ import {
   serializeTemplates,
 } from "../../toolkit/templates/index.ts";
 import { askToKeepStorage } from "../offline/register.ts";
-import type { View } from "../shell/route.ts";
-import { toast } from "../shell/toasts.tsx";
-import { patch, tabSignal } from "../tab-signal.ts";
+import { patch, tabSignal } from "../ui/tab-signal.ts";
+import { toast } from "../ui/toasts.tsx";
+import type { View } from "../ui/views.ts";
 import { saved, withStore } from "./library.ts";
 
 export interface Draft<T extends AnyTemplate> {

@@ -1,8 +1,8 @@
 import type { AnyTemplate } from "../../toolkit/templates/index.ts";
 import { questionEditor } from "../ask/draft.ts";
 import { schemaEditor } from "../extract/extraction.ts";
-import { show } from "../shell/route.ts";
 import { toolEditor } from "../tools/draft.ts";
+import { show } from "../ui/views.ts";
 import type { Draft, Editor } from "./editor.ts";
 
 const EDITORS = { evaluate: questionEditor, call: toolEditor, extract: schemaEditor };

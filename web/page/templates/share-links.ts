@@ -1,9 +1,9 @@
 import { effect } from "@preact/signals";
 import { readAnyShareLink } from "../../toolkit/templates/index.ts";
 import { touched } from "../offline/interaction.ts";
-import { view } from "../shell/route.ts";
-import { toast } from "../shell/toasts.tsx";
 import { messageOf } from "../ui/format.ts";
+import { toast } from "../ui/toasts.tsx";
+import { view } from "../ui/views.ts";
 import { editorOf } from "./editors.ts";
 
 function openLinkInAddress(): void {

@@ -3,7 +3,7 @@ import type { CallResponse, IncompleteCall, Tool, ToolCall } from "../../sdk/ind
 import { Route } from "../engine/route.ts";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
-import { tabSignal } from "../tab-signal.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 import { query, threshold, toolEditor, tools } from "./draft.ts";
 import { carryOut, EVENING, hasDevice } from "./home.ts";
 

@@ -3,8 +3,8 @@ import type { Tool } from "../../sdk/index.ts";
 import { type FormTemplate, TOOL_STARTERS } from "../../toolkit/templates/index.ts";
 import { Definition } from "../forms/definition.ts";
 import { outlineTools } from "../forms/schema.ts";
-import { tabSignal } from "../tab-signal.ts";
 import { Editor } from "../templates/editor.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 
 const BLANK_TOOLS = `[
   {

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { DefinitionField } from "../forms/parts.tsx";
 import { choicesOf, propertiesOf, type ToolOutline } from "../forms/schema.ts";
-import { tabSignal } from "../tab-signal.ts";
 import { Segmented } from "../ui/field.tsx";
 import { formatCount, plural } from "../ui/format.ts";
+import { tabSignal } from "../ui/tab-signal.ts";
 import { outlines, tools } from "./draft.ts";
 
 const MOST_LISTED = 50;

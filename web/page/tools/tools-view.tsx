@@ -1,9 +1,9 @@
 import "./tools.css";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { view } from "../shell/route.ts";
 import { TemplateBar } from "../templates/template-bar.tsx";
 import { useSubmitKey } from "../ui/shortcut.ts";
+import { view } from "../ui/views.ts";
 import { Calls } from "./calls.tsx";
 import { home, send } from "./conversation.ts";
 import { outlines, toolEditor, tools } from "./draft.ts";

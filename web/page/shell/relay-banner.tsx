@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
+import { relays, turnOff } from "../engine/relays.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { relays, turnOff } from "./relays.ts";
 
 /** Stays at the top of the window for as long as a relay is on. */
 export function RelayBanner(): VNode | null {

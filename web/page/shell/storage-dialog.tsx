@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type CachedModel, cache } from "../../sdk/index.ts";
+import { disconnect } from "../engine/session.ts";
+import { cachedModels, refreshSiteModels, siteModels } from "../engine/site-models.ts";
 import { unloadGenerator } from "../generate/generator.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { formatBytes, messageOf } from "../ui/format.ts";
-import { disconnect } from "./session.ts";
-import { cachedModels, refreshSiteModels, siteModels } from "./site-models.ts";
 
 function withoutQuery(address: string): string {
   return address.replace(/\?.*/, "");

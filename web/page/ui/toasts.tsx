@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
-import { Button, IconButton } from "../ui/button.tsx";
+import { Button, IconButton } from "./button.tsx";
 
 interface Toast {
   /** A new toast replaces the one on the same topic. */

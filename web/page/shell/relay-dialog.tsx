@@ -2,14 +2,14 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { OffhandError, type ProviderName, providers } from "../../sdk/index.ts";
 import { TASKS } from "../engine/backends.ts";
+import { turnOn } from "../engine/relays.ts";
 import { preferredBackend } from "../engine/session.ts";
-import { view } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
 import { messageOf } from "../ui/format.ts";
-import { turnOn } from "./relays.ts";
+import { view } from "../ui/views.ts";
 
 interface Form {
   provider: ProviderName;
