@@ -4,13 +4,13 @@ import { load } from "offhand";
 import { OffhandError } from "../../web/sdk/index.ts";
 import {
   BatchRun,
-  DEFAULT_STANDARDS,
+  DEFAULT_GRADING,
   planPasses,
   readExpected,
   reportBatch,
-  reportLesson,
+  reportTeaching,
   suggestRoles,
-  teachSheet,
+  teachDataset,
   withHeads,
 } from "../../web/toolkit/batch/index.ts";
 import { serializeTemplates, toExamples } from "../../web/toolkit/templates/index.ts";
@@ -33,19 +33,19 @@ const offhand: Pick<typeof built, "evaluate" | "preflight" | "teach"> = {
 
 function inputs(rows: string[], template = templateOf(DESK), header = "text,desk") {
   const table = read([header, ...rows].join("\n"));
-  const sheet = { table, template, roles: suggestRoles(table, template) };
-  return { sheet, expected: readExpected(sheet) };
+  const dataset = { table, template, roles: suggestRoles(table, template) };
+  return { dataset, expected: readExpected(dataset) };
 }
 
-async function teach({ sheet, expected }: ReturnType<typeof inputs>) {
-  const lessons = await teachSheet(offhand, sheet, expected, { backend: "local" });
-  const reports = lessons.map((each) => reportLesson(sheet, expected, each, DEFAULT_STANDARDS));
-  return { lessons, reports, template: withHeads(sheet.template, lessons) };
+async function teach({ dataset, expected }: ReturnType<typeof inputs>) {
+  const taught = await teachDataset(offhand, dataset, expected, { backend: "local" });
+  const reports = taught.map((each) => reportTeaching(dataset, expected, each, DEFAULT_GRADING));
+  return { taught, reports, template: withHeads(dataset.template, taught) };
 }
 
-async function ask({ sheet, expected }: ReturnType<typeof inputs>) {
+async function ask({ dataset, expected }: ReturnType<typeof inputs>) {
   const passes = planPasses([{ backend: "local", remote: false }], true);
-  const run = new BatchRun({ ...sheet, passes });
+  const run = new BatchRun({ ...dataset, passes });
   await run.run(offhand, { signal: new AbortController().signal });
   return reportBatch(run.batch, run.results, expected)[0].questions[0];
 }
@@ -74,9 +74,9 @@ test("copies of a row cannot give its answer away", async () => {
 });
 
 test("graded rows that are also examples are counted", async () => {
-  const { lessons } = await teach(inputs(DESK_ROWS));
+  const { taught } = await teach(inputs(DESK_ROWS));
   const template = templateOf(DESK);
-  template.questions[0].examples = toExamples(template.questions[0], lessons[0].examples);
+  template.questions[0].examples = toExamples(template.questions[0], taught[0].examples);
   const report = await ask(inputs([...DESK_ROWS.slice(0, 2), "A new text.,north"], template));
   assert.equal(report.taught_rows, 2);
 });
@@ -102,20 +102,20 @@ test("a few unreadable rows count as wrong, and many are refused", async () => {
 });
 
 test("every labelled row that is left out is accounted for", async () => {
-  const { sheet, expected } = inputs(["same,north", "Same,south", ",north", ...DESK_ROWS]);
+  const { dataset, expected } = inputs(["same,north", "Same,south", ",north", ...DESK_ROWS]);
   const options = { backend: "local", mostExamples: 8 };
-  const [{ examples, notes }] = await teachSheet(offhand, sheet, expected, options);
+  const [{ examples, notes }] = await teachDataset(offhand, dataset, expected, options);
   assert.equal(examples.filter(({ label }) => label === "north").length, 4);
   assert.match(notes.join("|"), /^Line 4 has no text.*\|Lines 2 and 3 give.*\|.*took 8 of 24/);
 });
 
 test("rows that are too much work together are sampled until they fit", async () => {
-  const { sheet, expected } = inputs(DESK_ROWS);
+  const { dataset, expected } = inputs(DESK_ROWS);
   // Reaching the real limit would take minutes of model time.
   const teach: typeof offhand.teach = async (request) => {
     if ((request.examples?.length ?? 0) <= 15) return offhand.teach(request);
     throw new OffhandError("ineligible", "Too much.", { reason: "too_much_work" });
   };
-  const [{ notes }] = await teachSheet({ teach }, sheet, expected, { backend: "local" });
+  const [{ notes }] = await teachDataset({ teach }, dataset, expected, { backend: "local" });
   assert.match(notes.join(), /took 13 of 24/);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
-  DEFAULT_STANDARDS,
+  DEFAULT_GRADING,
   describeSuggestion,
   grade,
   interval,
@@ -51,19 +51,19 @@ test("Wilson's interval matches Newcombe's worked examples", () => {
   assert.deepEqual(rounded(0, 20), ["0.0000", "0.1611"]);
 });
 
-function graded(csv: string, verdicts: object[], standards = DEFAULT_STANDARDS) {
+function graded(csv: string, verdicts: object[], grading = DEFAULT_GRADING) {
   const template = templateOf(choice("team", "a", "b", "Unknown"));
   const roles = { text: [0], expected: [{ question: "team", column: 1 }], group: 2 };
-  const sheet = { template, table: read(`text,team,group\n${csv}`), roles };
+  const dataset = { template, table: read(`text,team,group\n${csv}`), roles };
   const rows = verdicts.map((verdict, row) => ({ row, ...verdict }) as Verdict);
-  const truths = readExpected(sheet).answers.get("team");
-  return grade(sheet, template.questions[0], rows, truths, standards);
+  const truths = readExpected(dataset).answers.get("team");
+  return grade(dataset, template.questions[0], rows, truths, grading);
 }
 
 test("few rows are said not to prove a precision, and many are not", () => {
   const words = (rows: number) => {
     const verdicts = new Array(rows).fill({ pick: 0, confidence: 0.8 });
-    return describeSuggestion(graded("t,a,x\n".repeat(rows), verdicts), DEFAULT_STANDARDS).join();
+    return describeSuggestion(graded("t,a,x\n".repeat(rows), verdicts), DEFAULT_GRADING).join();
   };
   assert.match(words(10), /0\.8 or more.*10 of 10 right.*do not prove it.*as low as 72%/);
   assert.doesNotMatch(words(100), /do not prove/);
@@ -98,6 +98,6 @@ test("groups, confident mistakes and each kind of abstention are counted", () =>
       ["odd", 6, undefined],
     ],
   );
-  const strict = graded(csv, verdicts, { ...DEFAULT_STANDARDS, confident: 0.95, abstain: ["b"] });
+  const strict = graded(csv, verdicts, { ...DEFAULT_GRADING, confident: 0.95, abstain: ["b"] });
   assert.deepEqual(strict.abstentions, { ...ratio(4, 4), refused: 1, declared: 0, unsure: 3 });
 });

@@ -8,8 +8,8 @@ import { errorReply, failureOf, HttpError, jsonReply } from "../sdk/http/replies
 import { respond } from "../sdk/http/routes.ts";
 import { OffhandError } from "../sdk/node.ts";
 import { type Access, refuseHost, refuseOrigin, refuseToken } from "./guards.ts";
-import { type Keeper, stillLoading } from "./keeper.ts";
 import { createMcpServer } from "./mcp.ts";
+import { type Supervisor, stillLoading } from "./supervisor.ts";
 
 export interface AppOptions extends Access {
   maxBodyBytes?: number;
@@ -19,8 +19,8 @@ const PREFLIGHT_CACHE_SECONDS = 600;
 const JSON_RPC_PARSE_ERROR = -32700;
 
 /** The body is read here, so that MCP has the same limits and refusals as the other routes. */
-function mcpRoute(keeper: Keeper, limit?: number): (request: Request) => Promise<Response> {
-  const handler = createMcpHandler(() => createMcpServer(keeper.service));
+function mcpRoute(supervisor: Supervisor, limit?: number): (request: Request) => Promise<Response> {
+  const handler = createMcpHandler(() => createMcpServer(supervisor.service));
   return async (request) => {
     if (request.method !== "POST") return handler.fetch(request);
     let parsedBody: unknown;
@@ -35,13 +35,13 @@ function mcpRoute(keeper: Keeper, limit?: number): (request: Request) => Promise
   };
 }
 
-export function createApp(keeper: Keeper, options: AppOptions): Hono {
+export function createApp(supervisor: Supervisor, options: AppOptions): Hono {
   const { maxBodyBytes } = options;
   const guard =
     (refuse: (request: Request, access: Access) => Response | undefined): MiddlewareHandler =>
     async ({ req }, next) =>
       refuse(req.raw, options) ?? next();
-  const mcp = mcpRoute(keeper, maxBodyBytes);
+  const mcp = mcpRoute(supervisor, maxBodyBytes);
 
   return new Hono()
     .use(guard(refuseHost), guard(refuseOrigin))
@@ -56,11 +56,11 @@ export function createApp(keeper: Keeper, options: AppOptions): Hono {
     )
     .get("/healthz", () => jsonReply({ status: "alive" }))
     .get("/readyz", async () =>
-      (await keeper.isReady()) ? jsonReply({ status: "ready" }) : errorReply(stillLoading()),
+      (await supervisor.isReady()) ? jsonReply({ status: "ready" }) : errorReply(stillLoading()),
     )
     .use(guard(refuseToken))
     .all("/mcp", ({ req }) => mcp(req.raw))
-    .all("*", ({ req }) => respond(keeper.service, req.raw, { maxBodyBytes }))
+    .all("*", ({ req }) => respond(supervisor.service, req.raw, { maxBodyBytes }))
     .onError((error, { req }) => {
       if (error instanceof OffhandError) return errorReply(error);
       if (!req.raw.signal.aborted) console.error("offhand:", error);

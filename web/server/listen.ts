@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type AppOptions, createApp } from "./app.ts";
-import type { Keeper } from "./keeper.ts";
+import type { Supervisor } from "./supervisor.ts";
 
 /** How long the requests in flight have to finish once the server is told to stop. */
 const GRACE_MS = 10_000;
@@ -15,12 +15,12 @@ export interface Listening {
 }
 
 export async function listen(
-  keeper: Keeper,
+  supervisor: Supervisor,
   options: AppOptions & { port: number },
 ): Promise<Listening> {
   // The relay must keep Node's own Request and Response.
   const settings = { overrideGlobalObjects: false };
-  const server = createServer(getRequestListener(createApp(keeper, options).fetch, settings));
+  const server = createServer(getRequestListener(createApp(supervisor, options).fetch, settings));
   await once(server.listen(options.port, options.host), "listening");
   const { address, port } = server.address() as AddressInfo;
   return {

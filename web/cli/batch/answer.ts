@@ -3,12 +3,12 @@
 import type { Offhand } from "../../sdk/node.ts";
 import {
   BatchRun,
+  type Dataset,
   formatEstimate,
   kindOf,
   OutageError,
   planPasses,
   plural,
-  type Sheet,
 } from "../../toolkit/batch/index.ts";
 import type { Values } from "../command.ts";
 import { chooseRoutes } from "./backends.ts";
@@ -65,12 +65,12 @@ async function runRows(
 
 export async function answerSheet(
   offhand: Offhand,
-  sheet: Sheet,
+  dataset: Dataset,
   values: Values,
   answering: Answering,
 ): Promise<number> {
   const passes = planPasses(await chooseRoutes(offhand, values), answering.reverse);
-  const run = new BatchRun({ ...sheet, passes });
+  const run = new BatchRun({ ...dataset, passes });
   const interrupt = new AbortController();
   const { signal } = interrupt;
   await run.check(offhand, signal);

@@ -1,5 +1,5 @@
 import type { LoadOptions, Offhand } from "../../sdk/node.ts";
-import { quote, quoteAll, type Route, routeName, type Stop } from "../../toolkit/batch/index.ts";
+import { quote, quoteAll, type Route, routeName, type Target } from "../../toolkit/batch/index.ts";
 import { text, UsageError, type Values } from "../command.ts";
 import { list } from "./options.ts";
 
@@ -27,13 +27,13 @@ export async function chooseRoutes(offhand: Offhand, values: Values): Promise<[R
       `Every backend is remote. To send it the rows, name one with --backend: ${known}.`,
     );
   }
-  function stop(name: string): Stop {
+  function target(name: string): Target {
     const found = backends.find(({ backend }) => backend === name);
     if (!found) throw new UsageError(`No backend is named ${quote(name)}. Known: ${known}.`);
     return { backend: name, remote: found.remote };
   }
-  const fallbacks = [...new Set([first, ...list(values, "fallback")])].slice(1).map(stop);
-  const main = { ...stop(first), ...(fallbacks.length > 0 && { fallbacks }) };
-  const compared = [...new Set(list(values, "compare"))].map(stop);
+  const fallbacks = [...new Set([first, ...list(values, "fallback")])].slice(1).map(target);
+  const main = { ...target(first), ...(fallbacks.length > 0 && { fallbacks }) };
+  const compared = [...new Set(list(values, "compare"))].map(target);
   return [main, ...compared.filter(({ backend }) => backend !== routeName(main))];
 }

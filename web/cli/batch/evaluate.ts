@@ -56,11 +56,11 @@ ${ASKING_HELP}
     const options = withNamedModels(await loadOptions(values), values);
     checkOutputs(file, values);
     const inputs = await readInputs(file, values);
-    if (values.reverse && !hasChoice(inputs.sheet.template)) {
+    if (values.reverse && !hasChoice(inputs.dataset.template)) {
       throw new UsageError("--reverse needs a choice question, and the template has none.");
     }
     return withOffhand(options, (offhand) =>
-      answerSheet(offhand, inputs.sheet, values, {
+      answerSheet(offhand, inputs.dataset, values, {
         reverse: values.reverse === true,
         printsRows: values.out === undefined && !values.estimate,
         estimateOnly: values.estimate === true,

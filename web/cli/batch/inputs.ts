@@ -6,10 +6,12 @@ import { buffer } from "node:stream/consumers";
 import {
   type ColumnRoles,
   checkFileSize,
+  type Dataset,
   EncodingError,
   type Expected,
   findColumn,
   fold,
+  type GradeOptions,
   InputError,
   LevelNumberingError,
   labelsFor,
@@ -22,8 +24,6 @@ import {
   readTable,
   SEPARATORS,
   type Separator,
-  type Sheet,
-  type Standards,
   suggestExpected,
   suggestGroup,
   type Table,
@@ -39,9 +39,9 @@ import { text, UsageError, type Values, wholeNumber } from "../command.ts";
 import { list, oneOf, readStandards } from "./options.ts";
 
 export interface Inputs {
-  sheet: Sheet;
+  dataset: Dataset;
   expected: Expected;
-  standards: Standards;
+  grading: GradeOptions;
 }
 
 async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -95,7 +95,7 @@ function expectedNames(values: Values, { questions }: Template): [string, string
   });
 }
 
-function chooseRoles(table: Table, template: Template, values: Values, own?: Sheet): ColumnRoles {
+function chooseRoles(table: Table, template: Template, values: Values, own?: Dataset): ColumnRoles {
   const texts = new Set(list(values, "text").map((name) => findColumn(table, name)));
   const columns = new Map(
     (own ? labelsFor(template, own) : suggestExpected(table, template))
@@ -121,14 +121,14 @@ function chooseGroup(table: Table, roles: ColumnRoles, values: Values): number |
   return name ? findColumn(table, name) : undefined;
 }
 
-function checkAbstain({ abstain = [] }: Standards, { questions }: Template): void {
+function checkAbstain({ abstain = [] }: GradeOptions, { questions }: Template): void {
   const labels = questions.flatMap(answerLabels);
   const stray = abstain.find((name) => !labels.some((label) => fold(label) === fold(name)));
   if (stray === undefined) return;
   throw new UsageError(`--abstain takes one of ${quoteAll(labels)}, not ${quote(stray)}.`);
 }
 
-async function readSheet(file: string, values: Values): Promise<Sheet> {
+async function readSheet(file: string, values: Values): Promise<Dataset> {
   const source = text(values, "template") ?? file;
   const given = resolve(source) === resolve(file) ? undefined : await readTemplate(source, values);
   const options = {
@@ -158,7 +158,7 @@ async function readSheet(file: string, values: Values): Promise<Sheet> {
   return { template, table, roles: { ...roles, group }, asked: given ? undefined : own?.asked };
 }
 
-function describeInputs({ sheet: { table, roles }, expected }: Inputs): string {
+function describeInputs({ dataset: { table, roles }, expected }: Inputs): string {
   const name = (column: number): string => table.columns[column] ?? "";
   return [
     `${plural(table.rows.length, "row")}. Text: ${quoteAll(roles.text.map(name))}.`,
@@ -175,11 +175,11 @@ export async function readInputs(file: string, values: Values): Promise<Inputs> 
   if (file === "-" && process.stdin.isTTY) {
     throw new UsageError("Name a CSV, TSV or JSON Lines file.");
   }
-  const standards = readStandards(values);
-  const sheet = await readSheet(file, values);
-  checkAbstain(standards, sheet.template);
+  const grading = readStandards(values);
+  const dataset = await readSheet(file, values);
+  checkAbstain(grading, dataset.template);
   try {
-    const inputs = { sheet, expected: readExpected(sheet), standards };
+    const inputs = { dataset, expected: readExpected(dataset), grading };
     console.error(describeInputs(inputs));
     return inputs;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { DEFAULT_STANDARDS, type Standards } from "../../toolkit/batch/index.ts";
+import { DEFAULT_GRADING, type GradeOptions } from "../../toolkit/batch/index.ts";
 import { STARTERS } from "../../toolkit/templates/index.ts";
 import { type OptionSpecs, text, UsageError, type Values } from "../command.ts";
 
@@ -32,9 +32,9 @@ export const TABLE_HELP = `  --template-name NAME  Which template, when its file
   --encoding NAME       utf-8 by default. Excel also saves windows-1252 and utf-16le
   --separator S         comma, semicolon, tab, pipe or none, if the guess is wrong
   --header-line N       The line with the column names, if the guess is wrong. 0 for none
-  --precision P         What the suggested threshold must reach. ${DEFAULT_STANDARDS.precision} by default
+  --precision P         What the suggested threshold must reach. ${DEFAULT_GRADING.precision} by default
   --confident C         A mistake from this confidence is a confident one, and an answer under it
-                        is an abstention. ${DEFAULT_STANDARDS.confident} by default`;
+                        is an abstention. ${DEFAULT_GRADING.confident} by default`;
 
 export const ASKING_OPTIONS: OptionSpecs = {
   fallback: { type: "string", multiple: true },
@@ -73,11 +73,11 @@ function share(values: Values, name: string): number | undefined {
   throw new UsageError(`--${name} must be from 0 to 1, such as 0.9 or 90%, not "${value}".`);
 }
 
-export function readStandards(values: Values): Standards {
+export function readStandards(values: Values): GradeOptions {
   const abstain = list(values, "abstain");
   return {
-    confident: share(values, "confident") ?? DEFAULT_STANDARDS.confident,
-    precision: share(values, "precision") ?? DEFAULT_STANDARDS.precision,
+    confident: share(values, "confident") ?? DEFAULT_GRADING.confident,
+    precision: share(values, "precision") ?? DEFAULT_GRADING.precision,
     ...(abstain.length > 0 && { abstain }),
   };
 }

@@ -1,5 +1,6 @@
 import {
   type BackendReport,
+  type Dataset,
   describeAbstentions,
   describeInterval,
   describeLesson,
@@ -10,11 +11,10 @@ import {
   formatDuration,
   formatShare,
   type Grades,
-  type LessonReport,
   plural,
   quote,
   type Ratio,
-  type Sheet,
+  type TeachingReport,
   textOf,
   visibleConfusion,
 } from "../../toolkit/batch/index.ts";
@@ -82,7 +82,7 @@ function groupTable({ groups = [] }: Grades): string[] {
   ];
 }
 
-function errors({ table, roles }: Sheet, grades: Grades): string[] {
+function errors({ table, roles }: Dataset, grades: Grades): string[] {
   const { columns, rows } = visibleConfusion(grades, MATRIX_LABELS);
   const matrix = rows.map(({ label, counts }) => [label, ...counts.map(String)]);
   const mistakes = grades.mistakes.slice(0, MISTAKES_SHOWN).flatMap((mistake) => {
@@ -99,14 +99,14 @@ function errors({ table, roles }: Sheet, grades: Grades): string[] {
   ];
 }
 
-function details({ sheet, standards }: Inputs, grades: Grades): string[] {
+function details({ dataset, grading }: Inputs, grades: Grades): string[] {
   const { accuracy } = grades;
   return [
     ...(accuracy ? [describeInterval(accuracy)] : []),
-    ...describeSuggestion(grades, standards),
-    ...describeAbstentions(grades, standards),
+    ...describeSuggestion(grades, grading),
+    ...describeAbstentions(grades, grading),
     ...groupTable(grades),
-    ...(accuracy ? errors(sheet, grades) : []),
+    ...(accuracy ? errors(dataset, grades) : []),
   ];
 }
 
@@ -117,11 +117,11 @@ export function summarize(inputs: Inputs, reports: readonly BackendReport[]): st
       return lines.length > 0 ? ["", `${report.question} on ${backend}`, ...lines] : [];
     }),
   );
-  const key = `Confident means a confidence of ${inputs.standards.confident} or more. A refusal or a failure counts as wrong.`;
+  const key = `Confident means a confidence of ${inputs.grading.confident} or more. A refusal or a failure counts as wrong.`;
   return ["", ...overview(reports), key, ...sections].map(printable).join("\n");
 }
 
-export function summarizeLessons(inputs: Inputs, reports: readonly LessonReport[]): string {
+export function summarizeTeaching(inputs: Inputs, reports: readonly TeachingReport[]): string {
   return reports
     .flatMap((report) => [
       "",

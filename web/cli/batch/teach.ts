@@ -5,9 +5,9 @@ import {
   plural,
   quote,
   quoteAll,
-  reportLesson,
+  reportTeaching,
   teachable,
-  teachSheet,
+  teachDataset,
   withHeads,
 } from "../../toolkit/batch/index.ts";
 import { MAX_EXAMPLES, serializeTemplates } from "../../toolkit/templates/index.ts";
@@ -17,7 +17,7 @@ import { type TableForm, withOffhand } from "./command.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import { TABLE_HELP, TABLE_OPTIONS, TEMPLATE_HELP, TEMPLATE_OPTIONS } from "./options.ts";
 import { checkOutputs, write } from "./outputs.ts";
-import { summarizeLessons } from "./summary.ts";
+import { summarizeTeaching } from "./summary.ts";
 
 async function chooseBackend(offhand: Offhand, values: Values): Promise<string> {
   const { backends } = await offhand.capabilities();
@@ -34,9 +34,9 @@ async function teachAndWrite(
   values: Values,
   mostExamples: number,
 ): Promise<number> {
-  const { sheet, expected, standards } = inputs;
+  const { dataset, expected, grading } = inputs;
   const backend = await chooseBackend(offhand, values);
-  const lessons = await teachSheet(offhand, sheet, expected, {
+  const taught = await teachDataset(offhand, dataset, expected, {
     backend,
     mostExamples,
     spellingOnly: values["spelling-only"] === true,
@@ -44,15 +44,19 @@ async function teachAndWrite(
   });
   write(
     text(values, "out") ?? "-",
-    `${serializeTemplates([withHeads(sheet.template, lessons)], 0)}\n`,
+    `${serializeTemplates([withHeads(dataset.template, taught)], 0)}\n`,
   );
-  const questions = lessons.map((lesson) => reportLesson(sheet, expected, lesson, standards));
+  const questions = taught.map((result) => reportTeaching(dataset, expected, result, grading));
   const report = text(values, "report");
   if (report !== undefined) {
-    const header = { format: "offhand-teaching-report", version: 1, template: sheet.template.name };
-    write(report, `${JSON.stringify({ ...header, backend, ...standards, questions })}\n`);
+    const header = {
+      format: "offhand-teaching-report",
+      version: 1,
+      template: dataset.template.name,
+    };
+    write(report, `${JSON.stringify({ ...header, backend, ...grading, questions })}\n`);
   }
-  console.error(summarizeLessons(inputs, questions));
+  console.error(summarizeTeaching(inputs, questions));
   return 0;
 }
 
@@ -90,10 +94,10 @@ ${TABLE_HELP}
     }
     checkOutputs(file, values);
     const inputs = await readInputs(file, values);
-    const { sheet, expected } = inputs;
-    if (teachable(sheet, expected).length === 0) {
+    const { dataset, expected } = inputs;
+    if (teachable(dataset, expected).length === 0) {
       throw new UsageError(
-        `No row has an answer to teach from. Say where they are with --expected ID=COLUMN. The columns are ${quoteAll(sheet.table.columns)}.`,
+        `No row has an answer to teach from. Say where they are with --expected ID=COLUMN. The columns are ${quoteAll(dataset.table.columns)}.`,
       );
     }
     return withOffhand(options, (offhand) => teachAndWrite(offhand, inputs, values, mostExamples));

@@ -13,12 +13,12 @@ import { loadOptions, MODEL_HELP, MODEL_OPTIONS } from "../config.ts";
 async function diagnoseFile(file: string, values: Values): Promise<number> {
   const options = withNamedModels(await loadOptions(values), values);
   const inputs = await readInputs(file, values);
-  const { template, roles } = inputs.sheet;
+  const { template, roles } = inputs.dataset;
   if (roles.expected.length === 0) {
     console.error("No column holds expected answers, so there is no accuracy. See --expected.");
   }
   return withOffhand(options, (offhand) =>
-    answerSheet(offhand, inputs.sheet, values, {
+    answerSheet(offhand, inputs.dataset, values, {
       reverse: hasChoice(template) && !values["no-reverse"],
       finish(run) {
         const backends = reportRun(run, inputs);

@@ -1,5 +1,5 @@
 import { forwardTo } from "../../server/forward.ts";
-import { Keeper } from "../../server/keeper.ts";
+import { Supervisor } from "../../server/supervisor.ts";
 import type { ToolClient } from "../../toolkit/mcp/run.ts";
 import { type Command, text, UsageError } from "../command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open } from "../config.ts";
@@ -43,8 +43,8 @@ ${MODEL_HELP}`,
       return serveTools(forwardTo(readUrl(url), serverToken()));
     }
     const options = await loadOptions(values);
-    const keeper = new Keeper((signal) => open({ ...options, signal }));
-    keeper.preload();
-    return serveTools(keeper.service).finally(() => keeper.close());
+    const supervisor = new Supervisor((signal) => open({ ...options, signal }));
+    supervisor.preload();
+    return serveTools(supervisor.service).finally(() => supervisor.close());
   },
 };

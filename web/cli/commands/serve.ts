@@ -1,14 +1,14 @@
 import { MAX_BODY_BYTES } from "../../sdk/http/body.ts";
 import type { AppOptions } from "../../server/app.ts";
 import { isLoopback } from "../../server/guards.ts";
-import { Keeper } from "../../server/keeper.ts";
+import { Supervisor } from "../../server/supervisor.ts";
 import { type Command, text, UsageError, type Values, wholeNumber } from "../command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open } from "../config.ts";
 import { serverToken } from "../token.ts";
 
 const DEFAULT_PORT = 8770;
 /** Under the 10 seconds after which System One's clients give up on an attempt. */
-const PATIENCE_MS = 8000;
+const LOAD_WAIT_MS = 8000;
 
 function readOrigin(given: string): string {
   if (given === "*") return given;
@@ -85,20 +85,20 @@ ${MODEL_HELP}`,
   run: async (_, values) => {
     const settings = readSettings(values);
     const options = await loadOptions(values);
-    const keeper = new Keeper((signal) => open({ ...options, signal }), PATIENCE_MS);
+    const supervisor = new Supervisor((signal) => open({ ...options, signal }), LOAD_WAIT_MS);
     const { listen } = await import("../../server/listen.ts");
-    const server = await listen(keeper, settings).catch((error: Error) => {
+    const server = await listen(supervisor, settings).catch((error: Error) => {
       throw new UsageError(`Cannot listen: ${error.message}. Change --port or --host.`);
     });
     const stopped = toldToStop();
     console.log(JSON.stringify({ url: server.url }));
     try {
-      const loaded = keeper.load().then(() => console.error(`Ready at ${server.url}`));
+      const loaded = supervisor.load().then(() => console.error(`Ready at ${server.url}`));
       await Promise.race([stopped, loaded]);
       await stopped;
     } finally {
       await server.close();
-      await keeper.close();
+      await supervisor.close();
     }
     return 0;
   },

@@ -7,14 +7,14 @@ import { Notice } from "../ui/feedback.tsx";
 import { SelectField } from "../ui/field.tsx";
 import { formatBytes, messageOf } from "../ui/format.ts";
 import { taughtTemplate, template } from "./draft.ts";
-import { makeHead, teacher } from "./heads.ts";
+import { makeHead, teachingBackend } from "./heads.ts";
 import { request } from "./request.ts";
 import { route } from "./routing.ts";
 
 type Teaching = "none" | "heads" | "examples";
 
-function teachings(): { value: Teaching; label: string }[] {
-  const bytes = teacher()?.downloadBytes;
+function teachingOptions(): { value: Teaching; label: string }[] {
+  const bytes = teachingBackend()?.downloadBytes;
   const cost = bytes ? ` (${formatBytes(bytes)} download)` : "";
   return [
     { value: "none", label: "Leave them out: the answers may differ from this page's" },
@@ -62,7 +62,7 @@ export function AskCodeDialog({ onClose }: { onClose: () => void }): VNode {
         <SelectField
           label="Your examples"
           value={teaching}
-          options={teachings()}
+          options={teachingOptions()}
           problems={made?.problem ? [made.problem] : []}
           onChange={setTeaching}
         />

@@ -6,14 +6,14 @@ import { examplesOf } from "../examples/examples.ts";
 import { route } from "./routing.ts";
 
 /** The model that heads are made for. Teaching never involves a relay. */
-export function teacher(): BackendChoice | undefined {
+export function teachingBackend(): BackendChoice | undefined {
   return [...route.backends.value, ...route.choices.value].find(({ remote }) => !remote);
 }
 
-/** Fits a head on the question's examples, and downloads the teacher if it has to. */
+/** Fits a head on the question's examples, and downloads the model if it has to. */
 export async function makeHead(question: TemplateQuestion, signal: AbortSignal): Promise<Head> {
   const examples = toExamples(question, examplesOf(question));
   const taught = toQuestion({ ...question, head: undefined, examples });
-  const routing = { primary: teacher()?.name, fallback: route.second.value !== undefined };
+  const routing = { primary: teachingBackend()?.name, fallback: route.second.value !== undefined };
   return (await client.teach({ ...taught, routing }, { signal })).head;
 }

@@ -32,12 +32,12 @@ async function check(asked: EvaluateRequest, source: Template): Promise<Prefligh
     const verdict = await judge(asked);
     if (!verdict || verdict.eligible) return { problems: [], verdict };
     const { fields = [], message = "", reason } = verdict;
-    const blamed = fields.length > 0 ? fields : [{ pointer: "", message }];
-    return { problems: placeFields(blamed, source, reason), verdict };
+    const invalid = fields.length > 0 ? fields : [{ pointer: "", message }];
+    return { problems: placeFields(invalid, source, reason), verdict };
   } catch (error) {
     const details = error instanceof OffhandError ? error.details : undefined;
-    const blamed = details?.fields ?? [{ pointer: "", message: messageOf(error) }];
-    return { problems: placeFields(blamed, source, details?.reason) };
+    const invalid = details?.fields ?? [{ pointer: "", message: messageOf(error) }];
+    return { problems: placeFields(invalid, source, details?.reason) };
   }
 }
 

@@ -14,7 +14,7 @@ import { formatBytes, messageOf, plural } from "../ui/format.ts";
 import { toast } from "../ui/toasts.tsx";
 import type { CriteriaProps } from "./criteria.tsx";
 import { editTemplate, state, template } from "./draft.ts";
-import { makeHead, teacher } from "./heads.ts";
+import { makeHead, teachingBackend } from "./heads.ts";
 
 /** By name, since the list may have changed while a head was made or an undo was on offer. */
 function setHead(id: string, head: Head | undefined): void {
@@ -43,7 +43,7 @@ function HeadMaker({ question }: { question: TemplateQuestion }): VNode {
     return () => stop.abort();
   }, [making]);
 
-  const model = teacher();
+  const model = teachingBackend();
   const usable = toExamples(question, examplesOf(question)).length;
   const action = question.head ? "Make the head again" : "Make a head";
   const download = model?.downloadBytes ? ` (${formatBytes(model.downloadBytes)} download)` : "";

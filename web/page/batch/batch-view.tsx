@@ -82,7 +82,7 @@ export function BatchView(props: BatchViewProps): VNode {
         {job && job.run.done === job.run.total && !job.activity.value && (
           <TeachCard
             {...props}
-            sheet={job.run.batch}
+            dataset={job.run.batch}
             expected={job.expected}
             preferred={backendsOf(job.run.batch)}
           />

@@ -3,12 +3,12 @@
 import {
   type ColumnRoles,
   checkFileSize,
+  type Dataset,
   type ExpectedColumn,
   InputError,
   labelsFor,
   readRequests,
   readTable,
-  type Sheet,
   suggestGroup,
   suggestRoles,
   type Table,
@@ -22,7 +22,7 @@ export interface Draft {
   table?: Table;
   problem?: string;
   /** Present when the rows are System One requests, which bring their own questions. */
-  own?: Sheet;
+  own?: Dataset;
   /** What the user has chosen. The rest follows the questions, which may still change. */
   text?: number[];
   expected: ReadonlyMap<string, ExpectedColumn | null>;
@@ -73,7 +73,7 @@ function rolesOf(draft: Draft, table: Table, template: Template): ColumnRoles {
   return { text, expected, group: group ?? undefined };
 }
 
-export function sheetOf(draft: Draft, table: Table, edited: Template): Sheet {
+export function sheetOf(draft: Draft, table: Table, edited: Template): Dataset {
   const { template, asked } = (!draft.ignoreOwn && draft.own) || {
     template: edited,
     asked: undefined,

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import {
+  type Dataset,
   type Grades,
   type Mistake,
-  type Sheet,
   textOf,
   visibleConfusion,
 } from "../../toolkit/batch/index.ts";
@@ -56,10 +56,10 @@ export function Confusion({ report, label }: { report: Grades; label: string }):
 }
 
 export function Mistakes({
-  sheet,
+  dataset,
   mistakes,
 }: {
-  sheet: Sheet;
+  dataset: Dataset;
   mistakes: readonly Mistake[];
 }): VNode {
   const [shown, setShown] = useState(FIRST_MISTAKES);
@@ -69,10 +69,10 @@ export function Mistakes({
       <p class="hint">{plural(mistakes.length, "mistake")}, the most confident first</p>
       <ol class="plain-list batch-mistakes">
         {mistakes.slice(0, shown).map(({ row: index, answer, expected, confidence }) => {
-          const row = sheet.table.rows[index];
+          const row = dataset.table.rows[index];
           return (
             <li key={index}>
-              <Excerpt text={row ? textOf(row, sheet.roles.text) : ""} />
+              <Excerpt text={row ? textOf(row, dataset.roles.text) : ""} />
               <p class="hint">
                 <strong class="problem">{answer}</strong>, expected <strong>{expected}</strong> ·
                 confidence {formatPercent(confidence)} · line {row?.line}

@@ -2,14 +2,14 @@
 
 import type { VNode } from "preact";
 import {
+  type Dataset,
   describeAbstentions,
   describeInterval,
   describeSuggestion,
   formatShare,
+  type GradeOptions,
   type Grades,
   type Ratio,
-  type Sheet,
-  type Standards,
 } from "../../toolkit/batch/index.ts";
 import { SelectField } from "../ui/field.tsx";
 import { formatCount, plural } from "../ui/format.ts";
@@ -27,24 +27,24 @@ const percentages = (...shares: number[]): { value: string; label: string }[] =>
   shares.map((share) => ({ value: String(share), label: `${Math.round(share * 100)}%` }));
 
 interface StandardsChooserProps {
-  standards: Standards;
-  onChange: (standards: Standards) => void;
+  grading: GradeOptions;
+  onChange: (grading: GradeOptions) => void;
 }
 
-export function StandardsChooser({ standards, onChange }: StandardsChooserProps): VNode {
+export function StandardsChooser({ grading, onChange }: StandardsChooserProps): VNode {
   return (
-    <div class="batch-standards">
+    <div class="batch-grading">
       <SelectField
         label="Precision to reach"
-        value={String(standards.precision)}
+        value={String(grading.precision)}
         options={percentages(0.7, 0.8, 0.9, 0.95, 0.98, 0.99)}
-        onChange={(value) => onChange({ ...standards, precision: Number(value) })}
+        onChange={(value) => onChange({ ...grading, precision: Number(value) })}
       />
       <SelectField
         label="Confident from"
-        value={String(standards.confident)}
+        value={String(grading.confident)}
         options={percentages(0.3, 0.5, 0.7, 0.8, 0.9)}
-        onChange={(value) => onChange({ ...standards, confident: Number(value) })}
+        onChange={(value) => onChange({ ...grading, confident: Number(value) })}
       />
     </div>
   );
@@ -106,19 +106,19 @@ function Groups({ grades: { groups = [] }, label }: { grades: Grades; label: str
 }
 
 interface GradeDetailsProps {
-  sheet: Sheet;
+  dataset: Dataset;
   grades: Grades;
-  standards: Standards;
+  grading: GradeOptions;
   /** Whose figures these are, as in "team on tiny". */
   subject: string;
 }
 
-export function GradeDetails({ sheet, grades, standards, subject }: GradeDetailsProps): VNode {
+export function GradeDetails({ dataset, grades, grading, subject }: GradeDetailsProps): VNode {
   const { accuracy, groups, mistakes } = grades;
-  const [suggestion, doubt] = describeSuggestion(grades, standards);
+  const [suggestion, doubt] = describeSuggestion(grades, grading);
   const notes = [
     ...(accuracy ? [describeInterval(accuracy)] : []),
-    ...describeAbstentions(grades, standards),
+    ...describeAbstentions(grades, grading),
   ];
   return (
     <>
@@ -131,7 +131,7 @@ export function GradeDetails({ sheet, grades, standards, subject }: GradeDetails
       )}
       {groups && <Groups grades={grades} label={`Figures by group of ${subject}`} />}
       {accuracy && <Confusion report={grades} label={`Confusion matrix of ${subject}`} />}
-      {mistakes.length > 0 && <Mistakes sheet={sheet} mistakes={mistakes} />}
+      {mistakes.length > 0 && <Mistakes dataset={dataset} mistakes={mistakes} />}
     </>
   );
 }

@@ -7,7 +7,7 @@ import {
   type Outcome,
   type Results,
   readExpected,
-  stopsOf,
+  targetsOf,
 } from "../../toolkit/batch/index.ts";
 import type { Backends } from "../engine/backends.ts";
 import { messageOf } from "../ui/format.ts";
@@ -26,7 +26,7 @@ const LEAST_REDRAW_MS = 250;
 const REDRAW_MS_PER_ROW = 0.04;
 
 export function backendsOf({ passes }: Batch): string[] {
-  return [...new Set(passes.flatMap(stopsOf).map(({ backend }) => backend))];
+  return [...new Set(passes.flatMap(targetsOf).map(({ backend }) => backend))];
 }
 
 /** The message to show for an error, unless it only says that the user cancelled. */

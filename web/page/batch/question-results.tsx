@@ -4,8 +4,8 @@ import {
   type BackendReport,
   type Batch,
   describeOverlap,
+  type GradeOptions,
   type QuestionReport,
-  type Standards,
 } from "../../toolkit/batch/index.ts";
 import { Bar, Notice } from "../ui/feedback.tsx";
 import { formatCount } from "../ui/format.ts";
@@ -40,10 +40,10 @@ interface QuestionResultsProps {
   /** The question's place in the template. */
   index: number;
   reports: readonly BackendReport[];
-  standards: Standards;
+  grading: GradeOptions;
 }
 
-export function QuestionResults({ batch, index, reports, standards }: QuestionResultsProps): VNode {
+export function QuestionResults({ batch, index, reports, grading }: QuestionResultsProps): VNode {
   const titleId = useId();
   const question = batch.template.questions[index];
   return (
@@ -70,9 +70,9 @@ export function QuestionResults({ batch, index, reports, standards }: QuestionRe
                 <Figure name={`Same as ${reports[0]?.backend}`} ratio={report.agreement} />
               </dl>
               <GradeDetails
-                sheet={batch}
+                dataset={batch}
                 grades={report}
-                standards={standards}
+                grading={grading}
                 subject={`${report.question} on ${backend}`}
               />
               {!report.accuracy && <Distribution report={report} />}

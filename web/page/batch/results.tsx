@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import {
   type BackendReport,
-  DEFAULT_STANDARDS,
+  DEFAULT_GRADING,
   describeShares,
   reportBatch,
 } from "../../toolkit/batch/index.ts";
@@ -70,16 +70,16 @@ function Overview({ reports, children }: OverviewProps): VNode {
 export function Results({ job }: { job: Job }): VNode | null {
   const { run, expected } = job;
   const revision = job.revision.value;
-  const [standards, setStandards] = useState(DEFAULT_STANDARDS);
+  const [grading, setStandards] = useState(DEFAULT_GRADING);
   const reports = useMemo(
-    () => reportBatch(run.batch, run.results, expected, standards),
-    [run, expected, revision, standards],
+    () => reportBatch(run.batch, run.results, expected, grading),
+    [run, expected, revision, grading],
   );
   if (!run.results.some(Boolean)) return null;
   return (
     <>
       <Overview reports={reports}>
-        <StandardsChooser standards={standards} onChange={setStandards} />
+        <StandardsChooser grading={grading} onChange={setStandards} />
       </Overview>
       {expected.notes.map((note) => (
         <Notice key={note}>{note}</Notice>
@@ -91,7 +91,7 @@ export function Results({ job }: { job: Job }): VNode | null {
             batch={run.batch}
             index={index}
             reports={reports}
-            standards={standards}
+            grading={grading}
           />
         ))}
       </div>

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { formatEstimate, kindOf, routeName, stopsOf } from "../../toolkit/batch/index.ts";
+import { formatEstimate, kindOf, routeName, targetsOf } from "../../toolkit/batch/index.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice, ProgressBar } from "../ui/feedback.tsx";
@@ -62,7 +62,7 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
   const names = backendsOf(batch);
   const used = backends.choices.filter(({ name }) => names.includes(name));
   const missing = batch.passes
-    .flatMap(stopsOf)
+    .flatMap(targetsOf)
     .find(({ backend }) => !used.some(({ name }) => name === backend));
   const stale =
     !batch.asked && JSON.stringify(template.questions) !== JSON.stringify(batch.template.questions);

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import {
+  type Dataset,
   type Expected,
   hasChoice,
   InputError,
@@ -8,7 +9,6 @@ import {
   planPasses,
   plural,
   readExpected,
-  type Sheet,
 } from "../../toolkit/batch/index.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
@@ -29,21 +29,21 @@ interface SetupProps extends BatchViewProps {
   onStart: (job: Job) => void;
 }
 
-function checkExpected(sheet: Sheet): { expected?: Expected; error?: InputError } {
+function checkExpected(dataset: Dataset): { expected?: Expected; error?: InputError } {
   try {
-    return { expected: readExpected(sheet) };
+    return { expected: readExpected(dataset) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { error };
   }
 }
 
-function Choices(props: SetupProps & { sheet: Sheet }): VNode {
-  const { draft, sheet, backends, onChange, onStart } = props;
-  const { table, roles, template } = sheet;
+function Choices(props: SetupProps & { dataset: Dataset }): VNode {
+  const { draft, dataset, backends, onChange, onStart } = props;
+  const { table, roles, template } = dataset;
   const [preparing, setPreparing] = useState<AbortController>();
   const [problem, setProblem] = useState<string>();
-  const { expected, error } = useMemo(() => checkExpected(sheet), [sheet]);
+  const { expected, error } = useMemo(() => checkExpected(dataset), [dataset]);
   const wanted = draft.backends ?? [backends.chosen];
   const used = backends.choices.filter(({ name }) => wanted.includes(name));
   const reverse = hasChoice(template) ? draft.reverse : undefined;
@@ -54,14 +54,14 @@ function Choices(props: SetupProps & { sheet: Sheet }): VNode {
 
   async function start(): Promise<void> {
     const stop = new AbortController();
-    const stops = used.map(({ name, remote }) => ({ backend: name, remote }));
-    const [first, ...fallbacks] = stops;
+    const targets = used.map(({ name, remote }) => ({ backend: name, remote }));
+    const [first, ...fallbacks] = targets;
     const chained = first && draft.fallback && fallbacks.length > 0;
-    const passes = planPasses(chained ? [{ ...first, fallbacks }] : stops, reverse === true);
+    const passes = planPasses(chained ? [{ ...first, fallbacks }] : targets, reverse === true);
     setPreparing(stop);
     setProblem(undefined);
     try {
-      onStart(await Job.create(draft.source, { ...sheet, passes }, backends, stop.signal));
+      onStart(await Job.create(draft.source, { ...dataset, passes }, backends, stop.signal));
     } catch (failure) {
       setProblem(problemOf(failure));
       setPreparing(undefined);
@@ -122,7 +122,7 @@ function Choices(props: SetupProps & { sheet: Sheet }): VNode {
             {preparing ? "Getting ready…" : "It tries a few rows, then waits for you."}
           </span>
         </div>
-        {!sheet.asked && <QuestionsLine {...props} />}
+        {!dataset.asked && <QuestionsLine {...props} />}
       </div>
       {expected && roles.text.length > 0 && (
         <TeachCard {...props} expected={expected} preferred={used.map(({ name }) => name)} />
@@ -134,11 +134,11 @@ function Choices(props: SetupProps & { sheet: Sheet }): VNode {
 export function Setup(props: SetupProps): VNode {
   const { draft, template } = props;
   const { table } = draft;
-  const sheet = useMemo(() => table && sheetOf(draft, table, template), [draft, table, template]);
+  const dataset = useMemo(() => table && sheetOf(draft, table, template), [draft, table, template]);
   return (
     <>
-      <FileCard {...props} roles={sheet?.roles} />
-      {sheet && <Choices {...props} sheet={sheet} />}
+      <FileCard {...props} roles={dataset?.roles} />
+      {dataset && <Choices {...props} dataset={dataset} />}
     </>
   );
 }

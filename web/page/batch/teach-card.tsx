@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import {
+  type Dataset,
   type Expected,
-  type Lesson,
-  type Sheet,
+  type TaughtQuestion,
   teachable,
-  teachSheet,
+  teachDataset,
   wordingOf,
 } from "../../toolkit/batch/index.ts";
 import { Button } from "../ui/button.tsx";
@@ -13,38 +13,38 @@ import { Notice } from "../ui/feedback.tsx";
 import { Checkbox, SelectField } from "../ui/field.tsx";
 import { plural } from "../ui/format.ts";
 import { problemOf } from "./job.ts";
-import { Lessons } from "./lessons.tsx";
 import type { BatchViewProps } from "./props.ts";
 import { actionLabel } from "./sending.tsx";
+import { TeachResults } from "./teach-results.tsx";
 
 interface TeachCardProps extends BatchViewProps {
-  sheet: Sheet;
+  dataset: Dataset;
   expected: Expected;
   /** The first local backend among these is offered first. */
   preferred: readonly string[];
 }
 
 export function TeachCard(props: TeachCardProps): VNode | null {
-  const { sheet, expected, preferred, backends } = props;
+  const { dataset, expected, preferred, backends } = props;
   const titleId = useId();
   const [wanted, setWanted] = useState<string>();
   const [spellingOnly, setSpellingOnly] = useState(false);
   const [teaching, setTeaching] = useState<AbortController>();
   const [status, setStatus] = useState("");
   const [problem, setProblem] = useState<string>();
-  const [lessons, setLessons] = useState<Lesson[]>();
-  const questions = useMemo(() => teachable(sheet, expected), [sheet, expected]);
-  // A lesson stays on show when it is put to use, which changes only heads and examples.
-  const subject = JSON.stringify([sheet.roles, wordingOf(sheet.template)]);
+  const [taught, setTaught] = useState<TaughtQuestion[]>();
+  const questions = useMemo(() => teachable(dataset, expected), [dataset, expected]);
+  // The results stay on show when they are put to use, which changes only heads and examples.
+  const subject = JSON.stringify([dataset.roles, wordingOf(dataset.template)]);
   const local = backends.choices.filter(({ remote }) => !remote);
   const model =
     [wanted, ...preferred].flatMap((each) => local.find(({ name }) => name === each) ?? [])[0] ??
     local[0];
 
-  const inputs = [sheet.table, subject, model?.name, spellingOnly];
+  const inputs = [dataset.table, subject, model?.name, spellingOnly];
   useEffect(() => () => teaching?.abort(), [teaching, ...inputs]);
   useEffect(() => {
-    setLessons(undefined);
+    setTaught(undefined);
     setProblem(undefined);
     setStatus("");
   }, inputs);
@@ -55,7 +55,7 @@ export function TeachCard(props: TeachCardProps): VNode | null {
     const stop = new AbortController();
     const { signal } = stop;
     setTeaching(stop);
-    setLessons(undefined);
+    setTaught(undefined);
     setProblem(undefined);
     setStatus("Getting ready…");
     try {
@@ -63,10 +63,10 @@ export function TeachCard(props: TeachCardProps): VNode | null {
       const onQuestion = (id: string, rows: number): void =>
         setStatus(`Teaching ${id} from ${plural(rows, "row")}…`);
       const options = { backend, spellingOnly, signal, onQuestion };
-      const taught = await teachSheet(backends.client, sheet, expected, options);
+      const results = await teachDataset(backends.client, dataset, expected, options);
       signal.throwIfAborted();
-      setLessons(taught);
-      setStatus(`Taught ${plural(taught.length, "question")}.`);
+      setTaught(results);
+      setStatus(`Taught ${plural(results.length, "question")}.`);
     } catch (error) {
       setProblem(problemOf(error));
       setStatus("");
@@ -105,8 +105,8 @@ export function TeachCard(props: TeachCardProps): VNode | null {
         {status}
       </p>
       {problem && <Notice tone="error">{problem}</Notice>}
-      {lessons && (
-        <Lessons {...props} lessons={lessons} model={spellingOnly ? undefined : model.name} />
+      {taught && (
+        <TeachResults {...props} taught={taught} model={spellingOnly ? undefined : model.name} />
       )}
     </section>
   );

@@ -5,7 +5,7 @@ export interface Relay {
   /** The key is in here, and nowhere else. */
   options: RemoteBackendOptions;
   /** Aborted when the relay is turned off. */
-  power: AbortController;
+  lifetime: AbortController;
 }
 
 /** Never stored: a reload turns every relay off and forgets its key. */
@@ -17,7 +17,7 @@ export function turnOff(name: string): void {
   });
   const relay = relays.value.find(({ options }) => options.name === name);
   relays.value = relays.value.filter((other) => other !== relay);
-  relay?.power.abort(error);
+  relay?.lifetime.abort(error);
 }
 
 /** Sends nothing. Options that the SDK would refuse are refused here, with its error. */
@@ -25,5 +25,5 @@ export async function turnOn(options: RemoteBackendOptions): Promise<void> {
   const trial = await load({ model: null, backends: [options] });
   await trial.dispose();
   turnOff(options.name);
-  relays.value = [...relays.value, { options, power: new AbortController() }];
+  relays.value = [...relays.value, { options, lifetime: new AbortController() }];
 }

@@ -137,7 +137,7 @@ function callSignal({ routing }: BaseRequest, options?: CallOptions): AbortSigna
   const allowed = routing?.allow_remote || [];
   const switches = relays.value
     .filter(({ options }) => allowed === true || allowed.includes(options.name))
-    .map(({ power }) => power.signal);
+    .map(({ lifetime }) => lifetime.signal);
   return AbortSignal.any(options?.signal ? [options.signal, ...switches] : switches);
 }
 

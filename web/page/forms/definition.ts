@@ -30,9 +30,9 @@ export class Definition {
   /** Marks the place in `text` that the error blames. False if it blames something else. */
   #mark(error: unknown, text: string): boolean {
     const fields = (error instanceof OffhandError && error.details.fields) || [];
-    const blamed = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#field);
-    if (!blamed) return false;
-    const problem = locate(text, pointerSteps(blamed.pointer).slice(1), blamed.message);
+    const invalid = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#field);
+    if (!invalid) return false;
+    const problem = locate(text, pointerSteps(invalid.pointer).slice(1), invalid.message);
     if (text === this.text.value) this.#refused.value = { text, problem };
     return true;
   }

@@ -10,19 +10,19 @@ function fieldOf({ pointer }: FieldProblem): keyof Form | undefined {
   return Object.hasOwn(form.peek(), name) ? (name as keyof Form) : undefined;
 }
 
-const blamed = computed((): readonly FieldProblem[] => {
+const invalid = computed((): readonly FieldProblem[] => {
   const error = failure.value?.error;
   return (error instanceof OffhandError && error.details.fields) || [];
 });
 
 /** True when the fields show all that is wrong, so that the error needs no repeating. */
 export const failureIsPlaced = computed(
-  () => blamed.value.length > 0 && blamed.value.every(fieldOf),
+  () => invalid.value.length > 0 && invalid.value.every(fieldOf),
 );
 
 function problemsIn(field: keyof Form): FieldProblem[] {
   if (failure.value?.form[field] !== form.value[field]) return [];
-  return blamed.value.filter((problem) => fieldOf(problem) === field);
+  return invalid.value.filter((problem) => fieldOf(problem) === field);
 }
 
 export function messagesFor(field: keyof Form): string[] {

@@ -39,7 +39,7 @@ function TurnBlock({ turn }: { turn: Turn }): VNode {
     focusNext("button", "h3");
     decide(turn, agreed);
   }
-  function fate(index: number): ComponentChildren {
+  function statusOf(index: number): ComponentChildren {
     if (index !== reports.length) return reports[index] ?? "Waits for the call before it.";
     return (
       <>
@@ -62,7 +62,7 @@ function TurnBlock({ turn }: { turn: Turn }): VNode {
       <ul class="plain-list">
         {response.calls.map((call, index) => (
           <CallRow key={index} call={call} remote={remote}>
-            {fate(index)}
+            {statusOf(index)}
           </CallRow>
         ))}
         {response.incomplete.map((call, index) => (

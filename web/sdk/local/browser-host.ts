@@ -4,7 +4,7 @@ import type { Host, WorkerHandle, WorkerListener } from "./host.ts";
 import type { FromWorker, WasmName } from "./protocol.ts";
 
 /** A lock that a worker holds for as long as it lives. */
-export type LifeSign = { kind: "alive"; lock: string };
+export type LivenessLock = { kind: "alive"; lock: string };
 
 // Bundlers only find and copy a file whose address is written out in this form.
 function wasmUrl(name: WasmName): URL {
@@ -62,7 +62,7 @@ function startWorker(script: URL): Worker {
 function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHandle {
   const script = workerUrl ? locate(workerUrl) : new URL("./worker.js", import.meta.url);
   const worker = startWorker(script);
-  worker.onmessage = ({ data }: MessageEvent<FromWorker | LifeSign>): void => {
+  worker.onmessage = ({ data }: MessageEvent<FromWorker | LivenessLock>): void => {
     if (data.kind !== "alive") listener.onMessage(data);
     // No event tells of a worker that the browser has ended, but its lock comes free.
     else void navigator.locks.request(data.lock, () => listener.onDeath("it was ended"));

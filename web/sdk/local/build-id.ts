@@ -9,11 +9,11 @@ declare const OFFHAND_BUILD: string;
 export const BUILD_SECTION = "offhand.build";
 
 /** A worker's first message. */
-export type Greeting = { kind: "hello"; build: string };
+export type Handshake = { kind: "hello"; build: string };
 
 export const buildId = (): string => OFFHAND_BUILD;
 
-export const greeting = (): Greeting => ({ kind: "hello", build: buildId() });
+export const handshake = (): Handshake => ({ kind: "hello", build: buildId() });
 
 export function staleFile(reason: "stale_wasm" | "stale_worker", file: string): OffhandError {
   const message =

@@ -1,6 +1,6 @@
 import { OffhandError } from "../errors.ts";
 import type { FileOptions } from "../types.ts";
-import { buildId, type Greeting, staleFile } from "./build-id.ts";
+import { buildId, type Handshake, staleFile } from "./build-id.ts";
 import type { Host, WorkerHandle } from "./host.ts";
 import type { FromWorker, Method, Methods } from "./protocol.ts";
 
@@ -80,7 +80,7 @@ export class Channel {
     return this.closed.terminated;
   }
 
-  private receive(message: FromWorker | Greeting): void {
+  private receive(message: FromWorker | Handshake): void {
     if (message.kind === "hello") this.build = message.build;
     if (this.build !== buildId()) void this.close(staleFile("stale_worker", "The worker's script"));
     if (this.closed || message.kind === "hello") return;

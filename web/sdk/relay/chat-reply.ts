@@ -1,6 +1,6 @@
 // Reads a chat completion, whole or streamed. Nothing in it is trusted to have its type.
 
-import type { Spoken } from "./exchange.ts";
+import type { RemoteResponse } from "./exchange.ts";
 import { failure } from "./failures.ts";
 import type { Reply } from "./http.ts";
 
@@ -22,7 +22,7 @@ export interface ChatReply {
   calls: { name: string; arguments: string }[];
   /** Whether a token limit ended it. */
   cut: boolean;
-  about: Spoken;
+  about: RemoteResponse;
 }
 
 const badReply = (problem: string): Error => failure("bad_reply", `The reply ${problem}.`);
@@ -30,7 +30,7 @@ const badReply = (problem: string): Error => failure("bad_reply", `The reply ${p
 const count = (value: unknown): number | null =>
   Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : null;
 
-const about = ({ model, usage }: Completion): Spoken => ({
+const about = ({ model, usage }: Completion): RemoteResponse => ({
   model: typeof model === "string" ? model : undefined,
   usage: {
     input_tokens: count(usage?.prompt_tokens),

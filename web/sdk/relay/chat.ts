@@ -11,7 +11,7 @@ import {
   type ListedTools,
   wireNames,
 } from "./chat-request.ts";
-import type { Exchange, Speaker } from "./exchange.ts";
+import type { Exchange, TaskHandler } from "./exchange.ts";
 import { failure } from "./failures.ts";
 
 /** Options of `generate` that only our own decoder can honour. */
@@ -43,7 +43,7 @@ async function completeWhole(exchange: Exchange, body: object): Promise<ChatRepl
   throw failure("cut_short", message);
 }
 
-const call: Speaker = async (exchange) => {
+const call: TaskHandler = async (exchange) => {
   const { check, confidence, now } = exchange;
   const listed = await check<ListedTools>("list_tools", {});
   const request: CallRequest = JSON.parse(exchange.request);
@@ -56,7 +56,7 @@ const call: Speaker = async (exchange) => {
   return { ...(await check<object>("check_calls", { calls, confidence })), ...reply.about };
 };
 
-const extract: Speaker = async (exchange) => {
+const extract: TaskHandler = async (exchange) => {
   const { check, confidence, now } = exchange;
   await check("check_schema", { task: "extract" });
   const request: ExtractRequest = JSON.parse(exchange.request);
@@ -75,7 +75,7 @@ function refuseLocalOptions(request: GenerateRequest): void {
   throw new OffhandError("ineligible", `${fields[0].pointer}: ${message}`, details);
 }
 
-const generate: Speaker = async (exchange) => {
+const generate: TaskHandler = async (exchange) => {
   const { check, onText } = exchange;
   await check("check_schema", { task: "generate" });
   const request: GenerateRequest = JSON.parse(exchange.request);
@@ -91,4 +91,4 @@ const generate: Speaker = async (exchange) => {
   return { text, ...checked, finish_reason: cut ? "length" : "stop", stats: null, ...about };
 };
 
-export const chatSpeakers = { call, extract, generate };
+export const chatHandlers = { call, extract, generate };

@@ -2,7 +2,7 @@
 
 import type { EvaluateRequest } from "../types.ts";
 import { checkEligible } from "./eligibility.ts";
-import type { Exchange, Speaker, Spoken } from "./exchange.ts";
+import type { Exchange, RemoteResponse, TaskHandler } from "./exchange.ts";
 import { openAiWire } from "./openai.ts";
 import type { Outline, Wire } from "./outline.ts";
 import { limitsOf } from "./providers.ts";
@@ -22,9 +22,9 @@ export async function prepareDecision(
   return { wire, outline, body };
 }
 
-export const evaluate: Speaker = async (exchange) => {
+export const evaluate: TaskHandler = async (exchange) => {
   const { wire, outline, body } = await prepareDecision(exchange);
   const received = await exchange.send(wire.path, body, (reply) => reply.text());
   const reply = wire.decode?.(received, outline) ?? received;
-  return exchange.check<Spoken>("check_reply", { reply });
+  return exchange.check<RemoteResponse>("check_reply", { reply });
 };

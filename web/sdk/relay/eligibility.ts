@@ -3,7 +3,7 @@ import type { Content, FieldProblem, ProviderName } from "../types.ts";
 import type { Outline } from "./outline.ts";
 import { type ProviderLimits, providers } from "./providers.ts";
 
-interface Obstacle extends FieldProblem {
+interface Violation extends FieldProblem {
   reason: string;
   limit?: number;
 }
@@ -23,9 +23,9 @@ export function checkEligible(
 ): void {
   const { label, needsInstructions } = providers[provider];
   const { state, questions } = request.outline;
-  const obstacles: Obstacle[] = [];
+  const violations: Violation[] = [];
   const refuse = (reason: string, pointer: string, problem: string, limit?: number): void =>
-    void obstacles.push({ reason, pointer, message: `${label} ${problem}.`, limit });
+    void violations.push({ reason, pointer, message: `${label} ${problem}.`, limit });
   const cap = (
     reason: string,
     pointer: string,
@@ -69,10 +69,10 @@ export function checkEligible(
   cap("too_many_options", "/questions", "options in all", allOptions, limits.total_options);
   cap("too_long", "/state", "bytes in a request", request.bodyBytes, limits.body_bytes);
 
-  const [first] = obstacles;
+  const [first] = violations;
   if (!first) return;
   const { reason, limit } = first;
-  const fields = obstacles.map(({ pointer, message }) => ({ pointer, message }));
+  const fields = violations.map(({ pointer, message }) => ({ pointer, message }));
   const message = `${first.message} Change ${first.pointer}, or use another backend.`;
   throw new OffhandError("ineligible", message, { reason, fields, ...(limit && { limit }) });
 }

@@ -19,7 +19,7 @@ export interface Exchange
 }
 
 /** A checked response, with the model that the server named. */
-export type Spoken = Pick<BaseResponse, "usage"> & { model?: string };
+export type RemoteResponse = Pick<BaseResponse, "usage"> & { model?: string };
 
 /** Does one task in one kind of server's own format. */
-export type Speaker = (exchange: Exchange) => Promise<Spoken>;
+export type TaskHandler = (exchange: Exchange) => Promise<RemoteResponse>;

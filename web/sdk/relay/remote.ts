@@ -1,9 +1,9 @@
 import { OffhandError } from "../errors.ts";
 import type { Backend, BackendResult, Contract, JobName } from "../router/backend.ts";
 import type { RemoteBackendOptions } from "../types.ts";
-import { chatSpeakers } from "./chat.ts";
+import { chatHandlers } from "./chat.ts";
 import { evaluate, prepareDecision } from "./decisions.ts";
-import type { Exchange, Speaker } from "./exchange.ts";
+import type { Exchange, TaskHandler } from "./exchange.ts";
 import { post } from "./http.ts";
 import { baseUrl } from "./options.ts";
 import { limitsOf, providers } from "./providers.ts";
@@ -21,17 +21,17 @@ export function createRemoteBackend(options: RemoteBackendOptions, contract: Con
   const model = options.model?.trim() || info.model;
   const apiKey = options.apiKey?.trim() ?? "";
   const extraBody = structuredClone(options.extraBody);
-  const speakers: Partial<Record<JobName, Speaker>> =
-    provider === "openai-chat" ? chatSpeakers : { evaluate };
+  const handlers: Partial<Record<JobName, TaskHandler>> =
+    provider === "openai-chat" ? chatHandlers : { evaluate };
 
   const checking =
     (request: string): Exchange["check"] =>
     (operation, args) =>
       contract.run(operation, args, request);
 
-  async function speakerFor(task: JobName, request: string): Promise<Speaker> {
-    const speaker = speakers[task];
-    if (speaker) return speaker;
+  async function handlerFor(task: JobName, request: string): Promise<TaskHandler> {
+    const handler = handlers[task];
+    if (handler) return handler;
     await contract.run("validate", { task }, request);
     const message = `${info.label} can only ${info.tasks.join(", ")}. Use another backend to ${task}.`;
     throw new OffhandError("ineligible", message, { reason: "unsupported_task" });
@@ -51,19 +51,19 @@ export function createRemoteBackend(options: RemoteBackendOptions, contract: Con
     slots: SLOTS,
 
     async run(task, request, { signal, now, onText }): Promise<BackendResult> {
-      const speak = await speakerFor(task, request);
+      const handle = await handlerFor(task, request);
       const send: Exchange["send"] = (path, body, read) =>
         post({ url: url + path, apiKey, body, signal, timeoutMs, corsAdvice: info.note }, read);
       const settings = { provider, url, model, extraBody, confidence };
       const exchange = { ...settings, request, now, onText, send, check: checking(request) };
-      const { model: named, ...rest } = await speak(exchange).catch(withoutKey);
-      const sound = named && hideKey(named, apiKey) === named;
-      return { response: { model: sound ? named : (model ?? provider), ...rest } };
+      const { model: named, ...rest } = await handle(exchange).catch(withoutKey);
+      const isSafe = named && hideKey(named, apiKey) === named;
+      return { response: { model: isSafe ? named : (model ?? provider), ...rest } };
     },
 
     async preflight(request) {
       try {
-        await speakerFor("evaluate", request);
+        await handlerFor("evaluate", request);
         await prepareDecision({ provider, model, request, check: checking(request) });
         return { eligible: true };
       } catch (error) {

@@ -1,16 +1,16 @@
 /** A run of this many characters of a key identifies it. Shorter keys are placeholders. */
-const TELLING_RUN = 8;
+const IDENTIFYING_RUN = 8;
 
 /** Whether `text` holds a real key whole. */
 export function quotesKey(text: string, key: string): boolean {
   const secret = key.trim();
-  return secret.length >= 2 * TELLING_RUN && text.includes(secret);
+  return secret.length >= 2 * IDENTIFYING_RUN && text.includes(secret);
 }
 
 /** Servers echo keys whole, cut, escaped or partly masked, so any word that shares a run goes. */
 export function hideKey(text: string, key: string): string {
   if (!key) return text;
-  const run = Math.min(TELLING_RUN, key.length);
+  const run = Math.min(IDENTIFYING_RUN, key.length);
   const forms = [key, encodeURIComponent(key), JSON.stringify(key).replaceAll("/", "\\/")];
   return text.replaceAll(key, "[key]").replace(/\S+/g, (word) => {
     for (let start = 0; start + run <= word.length; start++) {

@@ -5,7 +5,7 @@ import type { Backend, BackendResult, JobName } from "./backend.ts";
 import type { Queue } from "./queue.ts";
 import type { Snapshot } from "./request.ts";
 
-export interface Lane {
+export interface QueuedBackend {
   backend: Backend;
   queue: Queue;
 }
@@ -50,7 +50,10 @@ function summarize(errors: OffhandError[], attempts: Attempt[], call: Call): Off
 }
 
 /** Asks each backend in turn, once at most, until one answers the whole request. */
-export async function askInTurn(lanes: readonly Lane[], call: Call): Promise<BaseResponse> {
+export async function askInTurn(
+  candidates: readonly QueuedBackend[],
+  call: Call,
+): Promise<BaseResponse> {
   const { task, request, stop } = call;
   const { signal } = stop;
   const attempts: Attempt[] = [];
@@ -70,7 +73,7 @@ export async function askInTurn(lanes: readonly Lane[], call: Call): Promise<Bas
       }
     });
 
-  for (const [index, { backend, queue }] of lanes.entries()) {
+  for (const [index, { backend, queue }] of candidates.entries()) {
     const start = performance.now();
     try {
       const run = queue.run(signal, () =>
@@ -78,7 +81,7 @@ export async function askInTurn(lanes: readonly Lane[], call: Call): Promise<Bas
       );
       const result = await unlessAborted(signal, run);
       answered = { backend, result };
-      const escalate = index < lanes.length - 1 && isUnsure(result, request.escalateBelow);
+      const escalate = index < candidates.length - 1 && isUnsure(result, request.escalateBelow);
       const outcome = escalate ? "escalated" : "answered";
       attempts.push({ backend: backend.name, outcome, elapsed_ms: since(start) });
       if (!escalate) break;

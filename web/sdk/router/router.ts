@@ -9,7 +9,7 @@ import type {
   PreflightResponse,
 } from "../types.ts";
 import { onAbort, unlessAborted } from "./abort.ts";
-import { askInTurn, asOffhandError, type Call, type Lane } from "./attempts.ts";
+import { askInTurn, asOffhandError, type Call, type QueuedBackend } from "./attempts.ts";
 import type { Backend, Contract, JobName, RouterOptions } from "./backend.ts";
 import { Queue } from "./queue.ts";
 import { type Snapshot, takeSnapshot } from "./request.ts";
@@ -34,13 +34,16 @@ export function unknownBackend(pointer: string, names: readonly string[]): Field
 }
 
 /** Those named come first, in that order. */
-function putFirst(lanes: readonly Lane[], names: readonly unknown[]): Lane[] {
-  const named = names.flatMap((name) => lanes.filter(({ backend }) => backend.name === name));
-  return [...new Set([...named, ...lanes])];
+function putFirst(
+  candidates: readonly QueuedBackend[],
+  names: readonly unknown[],
+): QueuedBackend[] {
+  const named = names.flatMap((name) => candidates.filter(({ backend }) => backend.name === name));
+  return [...new Set([...named, ...candidates])];
 }
 
 class Router {
-  readonly lanes: readonly Lane[];
+  readonly candidates: readonly QueuedBackend[];
   private readonly contract: Contract;
   private readonly allowRemote: OptIn;
   private readonly life = new AbortController();
@@ -48,11 +51,11 @@ class Router {
 
   constructor(options: RouterOptions) {
     const { backends, priority = [], allowRemote = false, maxQueue = DEFAULT_MAX_QUEUE } = options;
-    const lanes = backends.map((backend) => ({
+    const candidates = backends.map((backend) => ({
       backend,
       queue: new Queue(backend.slots, maxQueue),
     }));
-    this.lanes = putFirst(lanes, priority);
+    this.candidates = putFirst(candidates, priority);
     this.contract = options.contract;
     this.allowRemote = structuredClone(allowRemote);
   }
@@ -91,10 +94,10 @@ class Router {
 
   async route(call: Call): Promise<BaseResponse> {
     const { request } = call;
-    const lanes = putFirst(this.lanes, [request.primary]);
-    const allowed = lanes.filter(({ backend }) => !this.missingOptIn(backend, request));
-    const first = lanes[0]?.backend;
-    if (allowed.length === 0 || (request.primary !== undefined && allowed[0] !== lanes[0])) {
+    const candidates = putFirst(this.candidates, [request.primary]);
+    const allowed = candidates.filter(({ backend }) => !this.missingOptIn(backend, request));
+    const first = candidates[0]?.backend;
+    if (allowed.length === 0 || (request.primary !== undefined && allowed[0] !== candidates[0])) {
       await this.validate(call);
       const refusal = first && this.missingOptIn(first, request);
       if (refusal) {
@@ -108,7 +111,7 @@ class Router {
   async preflight(call: Call): Promise<PreflightResponse> {
     const { request, stop } = call;
     let validated = false;
-    const judge = async ({ backend }: Lane): Promise<Eligibility> => {
+    const judge = async ({ backend }: QueuedBackend): Promise<Eligibility> => {
       const refused = { backend: backend.name, eligible: false };
       const message = this.missingOptIn(backend, request);
       if (message) return { ...refused, reason: "remote_not_allowed", message };
@@ -122,15 +125,15 @@ class Router {
         return { ...refused, reason: error.details.reason, message: error.message };
       }
     };
-    const lanes = putFirst(this.lanes, [request.primary]);
-    const backends = await unlessAborted(stop.signal, Promise.all(lanes.map(judge)));
+    const candidates = putFirst(this.candidates, [request.primary]);
+    const backends = await unlessAborted(stop.signal, Promise.all(candidates.map(judge)));
     if (!validated) await this.validate(call);
     return { ...request.echo, backends };
   }
 
   async dispose(): Promise<void> {
     this.life.abort(disposedError());
-    const parts = [...this.lanes.map(({ backend }) => backend), this.contract];
+    const parts = [...this.candidates.map(({ backend }) => backend), this.contract];
     this.disposal ??= Promise.all(parts.map((part) => part.dispose()));
     await this.disposal;
   }
@@ -150,7 +153,7 @@ class Router {
   }
 
   private unknownNames({ primary, allowRemote }: Snapshot): FieldProblem[] {
-    const names = this.lanes.map(({ backend }) => backend.name);
+    const names = this.candidates.map(({ backend }) => backend.name);
     const check = (name: unknown, pointer: string): FieldProblem[] =>
       typeof name === "string" && !names.includes(name) ? [unknownBackend(pointer, names)] : [];
     const allowed = typeof allowRemote === "boolean" ? [] : allowRemote;
@@ -191,7 +194,7 @@ export function createRouter(options: RouterOptions): Offhand {
       router.call("evaluate", request, settings, (call) => router.preflight(call)),
     capabilities: async () => {
       router.throwIfDisposed();
-      const backends = router.lanes.map(({ backend }) => backend.capabilities());
+      const backends = router.candidates.map(({ backend }) => backend.capabilities());
       return { backends: await Promise.all(backends) };
     },
     dispose: () => router.dispose(),

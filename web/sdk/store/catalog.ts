@@ -62,7 +62,7 @@ export function modelKey(model: string): string {
   return url.href;
 }
 
-interface Holding {
+interface Entry {
   file: string;
   record: ModelRecord;
   parts: Part[];
@@ -76,7 +76,7 @@ export class Catalog {
 
   async list(): Promise<CachedModel[]> {
     const names = new Set(await this.names());
-    const models = (await this.holdings([...names])).map(({ record, parts, finished }) => {
+    const models = (await this.entries([...names])).map(({ record, parts, finished }) => {
       const present = parts.filter((part) => names.has(partFile(part)));
       const complete = finished && present.length === parts.length;
       return { key: record.key, model: record.name, bytes: totalBytes(present), complete };
@@ -85,17 +85,17 @@ export class Catalog {
   }
 
   async delete(model?: string): Promise<boolean> {
-    const holdings = await this.holdings(await this.names());
-    const doomed = holdings.filter(({ record }) => !model || record.key === modelKey(model));
-    for (const { file } of doomed) await this.storage.remove(file);
+    const entries = await this.entries(await this.names());
+    const matching = entries.filter(({ record }) => !model || record.key === modelKey(model));
+    for (const { file } of matching) await this.storage.remove(file);
     await this.sweep();
-    return doomed.length > 0;
+    return matching.length > 0;
   }
 
   /** Removes the files that no model needs. */
   async sweep(): Promise<void> {
     const names = await this.names();
-    const needed = new Set((await this.holdings(names)).flatMap(({ files }) => files));
+    const needed = new Set((await this.entries(names)).flatMap(({ files }) => files));
     // A half-written file counts as the file that it will become.
     const unneeded = names.filter((name) => !needed.has(name.split(".", 2).join(".")));
     await Promise.all(unneeded.map((name) => this.storage.remove(name)));
@@ -107,7 +107,7 @@ export class Catalog {
     return names.filter((name) => /^[0-9a-f]{64}\./.test(name));
   }
 
-  private async holdings(names: string[]): Promise<Holding[]> {
+  private async entries(names: string[]): Promise<Entry[]> {
     const stored = await Promise.all(
       names
         .filter((name) => name.endsWith(".json"))

@@ -3,21 +3,24 @@
 import { type Manifest, unavailable } from "./manifest.ts";
 import { type System, sha256 } from "./system.ts";
 
-type Sealed = Manifest & { checksum?: string };
+type ChecksummedManifest = Manifest & { checksum?: string };
 
 /** Over the parsed value, so that line endings and indentation may change on the way. */
 function checksumOf(system: System, manifest: Manifest): Promise<string> {
   return sha256(system, new TextEncoder().encode(JSON.stringify(manifest)));
 }
 
-export async function withChecksum(system: System, manifest: Manifest): Promise<Sealed> {
+export async function withChecksum(
+  system: System,
+  manifest: Manifest,
+): Promise<ChecksummedManifest> {
   return { ...manifest, checksum: await checksumOf(system, manifest) };
 }
 
 /** A manifest without one passes. */
 export async function verifyChecksum(
   system: System,
-  { checksum, ...manifest }: Sealed,
+  { checksum, ...manifest }: ChecksummedManifest,
   where: string,
 ): Promise<void> {
   if (checksum === undefined || checksum === (await checksumOf(system, manifest))) return;

@@ -23,7 +23,7 @@ export function diskOf(system: System, url: URL): Disk {
   throw unavailable("not_found", `A browser cannot read ${shown(url)}. Serve it over HTTP.`);
 }
 
-function refuseImpostor(url: URL, start: Uint8Array): void {
+function refusePlaceholder(url: URL, start: Uint8Array): void {
   const text = new TextDecoder().decode(start.subarray(0, 256));
   const figures = { url: shown(url) };
   if (/^\s*<(!doctype|html|head|body|meta|!--)/i.test(text)) {
@@ -54,7 +54,7 @@ async function* chunksOf(system: System, url: URL, size?: number): AsyncGenerato
   try {
     const chunks = isOnDisk(url) ? diskOf(system, url).stream(url) : download(url, size);
     for await (const chunk of chunks) {
-      if (length === 0) refuseImpostor(url, chunk);
+      if (length === 0) refusePlaceholder(url, chunk);
       length += chunk.length;
       if (size !== undefined && length > size) throw mismatch(url);
       yield chunk;
@@ -117,7 +117,7 @@ export async function readPart(
     bytes = await diskOf(system, url)
       .read(url)
       .catch((error) => Promise.reject(diskError(url, error)));
-    refuseImpostor(url, bytes);
+    refusePlaceholder(url, bytes);
     onBytes(bytes.length);
   } else {
     bytes = new Uint8Array(part.bytes);

@@ -2,8 +2,8 @@
 
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import type { LifeSign } from "../local/browser-host.ts";
-import { greeting } from "../local/build-id.ts";
+import type { LivenessLock } from "../local/browser-host.ts";
+import { handshake } from "../local/build-id.ts";
 import { browserStorage } from "../store/browser-storage.ts";
 import { createDispatcher } from "./dispatch.ts";
 
@@ -26,15 +26,15 @@ function nextTurn(): Promise<void> {
   return new Promise((resume) => waiting.push(resume));
 }
 
-function holdLifeLock(): Promise<unknown> {
+function holdLivenessLock(): Promise<unknown> {
   return new Promise((held) => {
-    const sign: LifeSign = { kind: "alive", lock: `offhand:worker:${crypto.randomUUID()}` };
+    const liveness: LivenessLock = { kind: "alive", lock: `offhand:worker:${crypto.randomUUID()}` };
     const hold = (): Promise<never> => {
-      postMessage(sign);
+      postMessage(liveness);
       held(null);
       return new Promise(() => {});
     };
-    navigator.locks.request(sign.lock, hold).catch(held);
+    navigator.locks.request(liveness.lock, hold).catch(held);
   });
 }
 
@@ -48,9 +48,9 @@ const dispatch = createDispatcher({
   post: (message) => postMessage(message),
   compile,
   nextTurn,
-  watched: navigator.locks ? holdLifeLock() : Promise.resolve(),
+  watched: navigator.locks ? holdLivenessLock() : Promise.resolve(),
 });
 
-postMessage(greeting());
+postMessage(handshake());
 addEventListener("message", ({ data }) => dispatch(data));
 addEventListener("messageerror", () => postMessage({ kind: "crash", cause: "a message was lost" }));

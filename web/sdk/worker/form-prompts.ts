@@ -18,7 +18,7 @@ function dated(text: string, now: string | undefined): ChatMessage {
 }
 
 /** Lets the first copy of our own `markup` hold control tokens, as the reply's will. */
-function trusting(markup: string, { pieces }: ChatPrompt): ChatPrompt {
+function withTrustedMarkup(markup: string, { pieces }: ChatPrompt): ChatPrompt {
   const index = pieces.findIndex(({ text }) => text.includes(markup));
   const split = pieces.flatMap((piece, each) => {
     if (each !== index) return [piece];
@@ -50,7 +50,7 @@ export function callPrompt(
   if (!learned) {
     const listed = tools.map((tool) => json(tool)).join("\n");
     const rules = `${CALL} Write each call as:\n${SAMPLE_CALL}\n\nThe tools are:\n${listed}`;
-    const prompt = trusting(SAMPLE_CALL, chat.instruct(rules, turns, [], ""));
+    const prompt = withTrustedMarkup(SAMPLE_CALL, chat.instruct(rules, turns, [], ""));
     return { ...prompt, call_syntax: TAGGED_JSON };
   }
   const wrapped = tools.map((tool) => ({ type: "function", function: tool }));

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parentPort } from "node:worker_threads";
-import { greeting } from "../local/build-id.ts";
+import { handshake } from "../local/build-id.ts";
 import { hubSnapshot, hubUrl } from "../sources/node-hub.ts";
 import { folderStorage, nodeStorage } from "../store/node-storage.ts";
 import type { Disk } from "../store/system.ts";
@@ -49,5 +49,5 @@ const dispatch = createDispatcher({
   folder: (url) => ({ path: fileURLToPath(url), storage: folderStorage(fileURLToPath(url)) }),
 });
 
-parentPort?.postMessage(greeting());
+parentPort?.postMessage(handshake());
 parentPort?.on("message", dispatch);

@@ -1,5 +1,5 @@
 import { type EvaluateRequest, type Offhand, OffhandError, type Routing } from "../../sdk/index.ts";
-import { type Outcome, type Route, type Stop, stopsOf } from "./batch.ts";
+import { type Outcome, type Route, type Target, targetsOf } from "./batch.ts";
 
 export type Client = Pick<Offhand, "evaluate" | "preflight">;
 
@@ -42,7 +42,7 @@ async function askOne(
 }
 
 /** Only this backend answers, and only this backend may see the row. */
-export function routingFor({ backend, remote }: Stop): Routing {
+export function routingFor({ backend, remote }: Target): Routing {
   return { primary: backend, fallback: false, ...(remote && { allow_remote: [backend] }) };
 }
 
@@ -58,10 +58,10 @@ export async function ask(
 ): Promise<Outcome> {
   const start = performance.now();
   let outcome = await askOne(offhand, { ...request, routing: routingFor(route) }, signal);
-  for (const stop of stopsOf(route).slice(1)) {
+  for (const target of targetsOf(route).slice(1)) {
     if (!("error" in outcome) || outcome.error.code === "invalid_request") break;
     const lostMs = performance.now() - start;
-    const next = await askOne(offhand, { ...request, routing: routingFor(stop) }, signal);
+    const next = await askOne(offhand, { ...request, routing: routingFor(target) }, signal);
     if (!("error" in next)) {
       const elapsed_ms = next.provenance.elapsed_ms + lostMs;
       return { ...next, provenance: { ...next.provenance, elapsed_ms } };

@@ -18,14 +18,14 @@ export interface ColumnRoles {
   group?: number;
 }
 
-export interface Stop {
+export interface Target {
   backend: string;
   remote: boolean;
 }
 
-export interface Route extends Stop {
+export interface Route extends Target {
   /** Asked in turn when the backends before them refuse a row or fail. */
-  fallbacks?: Stop[];
+  fallbacks?: Target[];
 }
 
 /** One way of asking. Each row is asked once in each pass. */
@@ -35,7 +35,7 @@ export interface Pass extends Route {
 }
 
 /** A file with the questions to ask of it. */
-export interface Sheet {
+export interface Dataset {
   template: Template;
   table: Table;
   roles: ColumnRoles;
@@ -44,7 +44,7 @@ export interface Sheet {
 }
 
 /** Plain data, so that it can be stored. */
-export interface Batch extends Sheet {
+export interface Batch extends Dataset {
   passes: Pass[];
 }
 
@@ -73,7 +73,7 @@ export function hasChoice(template: Template): boolean {
   return template.questions.some(({ type }) => type === "choice");
 }
 
-export function asks({ asked }: Sheet, row: number, question: string): boolean {
+export function asks({ asked }: Dataset, row: number, question: string): boolean {
   return asked?.[row]?.includes(question) ?? true;
 }
 
@@ -82,12 +82,12 @@ export function planPasses(routes: readonly Route[], reverse: boolean): Pass[] {
   return routes.flatMap((route) => orders.map((reversed) => ({ ...route, reversed })));
 }
 
-export function stopsOf(route: Route): Stop[] {
+export function targetsOf(route: Route): Target[] {
   return [route, ...(route.fallbacks ?? [])];
 }
 
 export function routeName(route: Route): string {
-  return stopsOf(route)
+  return targetsOf(route)
     .map(({ backend }) => backend)
     .join(" then ");
 }

@@ -5,7 +5,7 @@ import { quoteAll } from "../input-error.ts";
 import { cellText, fold } from "../tables/table.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
 import { plural } from "../words.ts";
-import { type Sheet, stateOf } from "./batch.ts";
+import { type Dataset, stateOf } from "./batch.ts";
 import type { ExpectedAnswers } from "./expected.ts";
 
 /** With fewer, holding one out leaves next to nothing to learn that answer from. */
@@ -36,10 +36,10 @@ function withoutRepeats(rows: readonly LabelledRow[], notes: string[]): Labelled
   let example = "";
   for (const [first, ...others] of copies.values()) {
     if (!first) continue;
-    const rival = others.find(({ truth }) => truth !== first.truth);
-    if (rival) {
+    const conflicting = others.find(({ truth }) => truth !== first.truth);
+    if (conflicting) {
       disputed += others.length + 1;
-      example ||= `Lines ${first.line} and ${rival.line}`;
+      example ||= `Lines ${first.line} and ${conflicting.line}`;
     } else {
       kept.push(first);
     }
@@ -66,7 +66,7 @@ export function sample(rows: readonly LabelledRow[], size: number): readonly Lab
 
 /** The rows to teach from, and notes on every labelled row that is left out. */
 export function labelledRows(
-  { table, roles }: Sheet,
+  { table, roles }: Dataset,
   expected: ExpectedAnswers,
 ): { rows: LabelledRow[]; notes: string[] } {
   const notes: string[] = [];

@@ -4,7 +4,7 @@ import { InputError, quote, quoteAll } from "../input-error.ts";
 import { cellText, fold, type Table } from "../tables/table.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
 import { plural } from "../words.ts";
-import type { ExpectedColumn, Sheet } from "./batch.ts";
+import type { Dataset, ExpectedColumn } from "./batch.ts";
 
 /** By row: an index into the question's `answerLabels`, or undefined for an unlabelled row. */
 export type ExpectedAnswers = readonly (number | undefined)[];
@@ -123,7 +123,7 @@ function readColumn(
   };
 }
 
-export function readExpected({ table, template, roles }: Sheet): Expected {
+export function readExpected({ table, template, roles }: Dataset): Expected {
   const answers = new Map<string, ExpectedAnswers>();
   const notes: string[] = [];
   for (const source of roles.expected) {

@@ -2,10 +2,10 @@
 
 import { quoteAll } from "../input-error.ts";
 import { formatCount, formatShare, plural } from "../words.ts";
-import type { Grades, Standards } from "./grade.ts";
+import type { GradeOptions, Grades } from "./grade.ts";
 import type { BackendReport, QuestionReport } from "./metrics.ts";
 import { interval, type Ratio } from "./ratio.ts";
-import type { LessonReport } from "./teach.ts";
+import type { TeachingReport } from "./teach.ts";
 import { LEAST_ACCEPTED } from "./threshold.ts";
 
 const outOf = ({ count, of }: Ratio): string => `${formatCount(count)} of ${formatCount(of)}`;
@@ -24,7 +24,7 @@ export function describeInterval(accuracy: Ratio): string {
   return `With ${plural(accuracy.of, "labelled row")}, the 95% interval of the accuracy is ${range}.`;
 }
 
-export function describeSuggestion({ suggestion }: Grades, { precision }: Standards): string[] {
+export function describeSuggestion({ suggestion }: Grades, { precision }: GradeOptions): string[] {
   if (suggestion === undefined) return [];
   if (suggestion === null) {
     return [
@@ -41,7 +41,7 @@ export function describeSuggestion({ suggestion }: Grades, { precision }: Standa
   return [found, `${doubt} The threshold was chosen on the same rows, so check it on new ones.`];
 }
 
-export function describeAbstentions(grades: Grades, { confident }: Standards): string[] {
+export function describeAbstentions(grades: Grades, { confident }: GradeOptions): string[] {
   const { abstentions, labelled_abstentions: others, abstain_labels } = grades;
   if (!abstentions?.of) return [];
   const causes = [
@@ -68,6 +68,6 @@ export function describeOverlap({ taught_rows }: QuestionReport): string[] {
   ];
 }
 
-export function describeLesson({ examples, baseline }: LessonReport): string {
+export function describeLesson({ examples, baseline }: TeachingReport): string {
   return `Taught on ${plural(examples, "row")}. Each was graded by a head that was fitted without it. Always giving the most common answer would score ${formatShare(baseline.share)}.`;
 }

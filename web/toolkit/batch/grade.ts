@@ -2,12 +2,12 @@
 
 import { cellText, fold } from "../tables/table.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
-import type { Sheet } from "./batch.ts";
+import type { Dataset } from "./batch.ts";
 import type { ExpectedAnswers } from "./expected.ts";
 import { type Ratio, shareWhere } from "./ratio.ts";
 import { type Suggestion, suggestThreshold } from "./threshold.ts";
 
-export interface Standards {
+export interface GradeOptions {
   /** From this confidence a mistake is a confident one. Under it, an answer is an abstention. */
   confident: number;
   /** What a suggested threshold has to reach. */
@@ -16,13 +16,13 @@ export interface Standards {
   abstain?: readonly string[];
 }
 
-export const DEFAULT_STANDARDS: Standards = { confident: 0.5, precision: 0.95 };
+export const DEFAULT_GRADING: GradeOptions = { confident: 0.5, precision: 0.95 };
 
 const ABSTAINING = ["unknown", "undetermined", "unclear", "unsure", "ambiguous", "cannot tell"];
 const NO_GROUP = "(no group)";
 
 /** What became of a row that was asked. `pick` is an index into the question's `answerLabels`. */
-export type Verdict =
+export type Prediction =
   | { row: number; pick: number; confidence: number }
   | { row: number; pick?: undefined; lost: "refused" | "failed" };
 
@@ -70,7 +70,7 @@ export interface Grades extends Figures {
   groups?: (Figures & { group: string; rows: number })[];
 }
 
-type Judged = Verdict & { truth: number | undefined; unlabelled: boolean };
+type Judged = Prediction & { truth: number | undefined; unlabelled: boolean };
 
 function countAbstentions(
   rows: readonly Judged[],
@@ -112,7 +112,7 @@ function figuresOf(
 }
 
 /** "Plain" and "plain " are one group, under the spelling that came first. */
-function groupNamer({ table, roles }: Sheet): (row: number) => string | undefined {
+function groupNamer({ table, roles }: Dataset): (row: number) => string | undefined {
   const names = new Map<string, string>();
   return (row) => {
     if (roles.group === undefined) return undefined;
@@ -124,36 +124,36 @@ function groupNamer({ table, roles }: Sheet): (row: number) => string | undefine
 }
 
 export function grade(
-  sheet: Sheet,
+  dataset: Dataset,
   question: TemplateQuestion,
-  verdicts: readonly Verdict[],
+  predictions: readonly Prediction[],
   expected: ExpectedAnswers | undefined,
-  { confident, precision, abstain = ABSTAINING }: Standards,
+  { confident, precision, abstain = ABSTAINING }: GradeOptions,
 ): Grades {
   const labels = answerLabels(question);
   const abstaining = labels.map((label) => abstain.some((each) => fold(each) === fold(label)));
-  const source = sheet.roles.expected.find((each) => each.question === question.id);
-  const groupOf = groupNamer(sheet);
+  const source = dataset.roles.expected.find((each) => each.question === question.id);
+  const groupOf = groupNamer(dataset);
   const groups = new Map<string, Judged[]>();
   const confusion = labels.map(() => new Array<number>(labels.length + 1).fill(0));
   const mistakes: Mistake[] = [];
   const answers: { confidence: number; right: boolean }[] = [];
 
-  const rows = verdicts.map((verdict): Judged => {
-    const { row } = verdict;
-    const { line = 0, cells = [] } = sheet.table.rows[row] ?? {};
+  const rows = predictions.map((prediction): Judged => {
+    const { row } = prediction;
+    const { line = 0, cells = [] } = dataset.table.rows[row] ?? {};
     const truth = expected?.[row];
     // A label that matches no answer is a slip, and no sign that the row has no right answer.
     const unlabelled = !source || !cellText(cells[source.column]).trim();
-    const judged = { ...verdict, truth, unlabelled };
+    const judged = { ...prediction, truth, unlabelled };
     const group = groupOf(row);
     if (group !== undefined && !groups.get(group)?.push(judged)) groups.set(group, [judged]);
     if (truth === undefined) return judged;
     const tally = confusion[truth] ?? [];
-    const column = verdict.pick ?? labels.length;
+    const column = prediction.pick ?? labels.length;
     tally[column] = (tally[column] ?? 0) + 1;
-    if (verdict.pick === undefined) return judged;
-    const { pick, confidence } = verdict;
+    if (prediction.pick === undefined) return judged;
+    const { pick, confidence } = prediction;
     answers.push({ confidence, right: pick === truth });
     if (pick !== truth) {
       const wrong = { expected: labels[truth] ?? "", answer: labels[pick] ?? "", confidence };

@@ -14,7 +14,13 @@ import {
 } from "./batch.ts";
 import { stateKey } from "./examples.ts";
 import type { Expected } from "./expected.ts";
-import { DEFAULT_STANDARDS, type Grades, grade, type Standards, type Verdict } from "./grade.ts";
+import {
+  DEFAULT_GRADING,
+  type GradeOptions,
+  type Grades,
+  grade,
+  type Prediction,
+} from "./grade.ts";
 import { type Ratio, ratio } from "./ratio.ts";
 
 export interface QuestionReport extends Grades {
@@ -65,9 +71,9 @@ function countPairs(a: Picks, b: Picks, counted: "same" | "different"): Ratio {
 
 type Outcomes = readonly (Outcome | undefined)[];
 
-function verdictsOf(batch: Batch, outcomes: Outcomes, question: TemplateQuestion): Verdict[] {
+function predictionsOf(batch: Batch, outcomes: Outcomes, question: TemplateQuestion): Prediction[] {
   const labels = answerLabels(question);
-  return outcomes.flatMap((outcome, row): Verdict | [] => {
+  return outcomes.flatMap((outcome, row): Prediction | [] => {
     if (!outcome || !asks(batch, row, question.id)) return [];
     const answer = answerIn(outcome, question);
     if (answer) return { row, pick: pickedIndex(answer, labels), confidence: answer.confidence };
@@ -97,7 +103,7 @@ function reportPass(
   results: Results,
   expected: Expected,
   pass: Pass,
-  standards: Standards,
+  grading: GradeOptions,
 ): BackendReport {
   const backend = routeName(pass);
   const index = batch.passes.indexOf(pass);
@@ -119,10 +125,10 @@ function reportPass(
     const picks = picksOf(results, index, question);
     const counts = answerLabels(question).map(() => 0);
     for (const pick of picks) if (pick !== undefined) counts[pick] = (counts[pick] ?? 0) + 1;
-    const verdicts = verdictsOf(batch, outcomes, question);
+    const predictions = predictionsOf(batch, outcomes, question);
     const truths = expected.answers.get(question.id);
     const report: QuestionReport = {
-      ...grade(batch, question, verdicts, truths, standards),
+      ...grade(batch, question, predictions, truths, grading),
       counts,
     };
     const taught = countTaughtRows(batch, outcomes, question, expected);
@@ -144,9 +150,9 @@ export function reportBatch(
   batch: Batch,
   results: Results,
   expected: Expected,
-  standards: Standards = DEFAULT_STANDARDS,
+  grading: GradeOptions = DEFAULT_GRADING,
 ): BackendReport[] {
   return batch.passes
     .filter(({ reversed }) => !reversed)
-    .map((pass) => reportPass(batch, results, expected, pass, standards));
+    .map((pass) => reportPass(batch, results, expected, pass, grading));
 }

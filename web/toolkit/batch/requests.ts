@@ -11,7 +11,7 @@ import {
   type Table,
 } from "../tables/table.ts";
 import { answerLabels, type Template, type TemplateQuestion } from "../templates/template.ts";
-import type { ExpectedColumn, Sheet } from "./batch.ts";
+import type { Dataset, ExpectedColumn } from "./batch.ts";
 import { suggestGroup } from "./columns.ts";
 
 const MOST_QUESTIONS = 100;
@@ -96,7 +96,7 @@ function describeTeaching({ rows }: Table, column: number): string[] {
  * The file's own questions, and its table with a column of labels for each. Questions that differ
  * under one id become "q" and "q (2)". Undefined for any other kind of table.
  */
-export function readRequests(name: string, table: Table): Sheet | undefined {
+export function readRequests(name: string, table: Table): Dataset | undefined {
   const [state, column] = [table.columns.indexOf("state"), table.columns.indexOf("questions")];
   if (state < 0 || column < 0) return undefined;
   const found = new Map<string, { index: number; question: TemplateQuestion }>();
@@ -140,7 +140,7 @@ export function readRequests(name: string, table: Table): Sheet | undefined {
 }
 
 /** The file's labels for another template: by question id, or when each has only one question. */
-export function labelsFor({ questions }: Template, { roles }: Sheet): ExpectedColumn[] {
+export function labelsFor({ questions }: Template, { roles }: Dataset): ExpectedColumn[] {
   const alone = questions.length === 1 && roles.expected.length === 1;
   return questions.flatMap(({ id }) =>
     roles.expected

@@ -13,7 +13,7 @@ import {
   type Results,
   routeName,
   stateOf,
-  stopsOf,
+  targetsOf,
   textOf,
 } from "./batch.ts";
 
@@ -95,15 +95,17 @@ export class BatchRun {
     const { asked, template } = this.batch;
     const sets = asked ? template.questions.map(({ id }) => [id]) : [undefined];
     const trials = this.#passes.flatMap(({ pass, questions }) =>
-      stopsOf(pass).flatMap((stop) => sets.map((ids) => [stop, only(questions, ids)] as const)),
+      targetsOf(pass).flatMap((target) =>
+        sets.map((ids) => [target, only(questions, ids)] as const),
+      ),
     );
     const refusals: string[] = [];
-    for (const [stop, questions] of trials) {
-      const request = { state: "A short text.", questions, routing: routingFor(stop) };
+    for (const [target, questions] of trials) {
+      const request = { state: "A short text.", questions, routing: routingFor(target) };
       const { backends } = await offhand.preflight(request, { signal });
-      const verdict = backends.find(({ backend }) => backend === stop.backend);
+      const verdict = backends.find(({ backend }) => backend === target.backend);
       if (verdict?.eligible !== false) continue;
-      const message = verdict.message ?? `${stop.backend} cannot answer these questions.`;
+      const message = verdict.message ?? `${target.backend} cannot answer these questions.`;
       if (verdict.reason === "remote_not_allowed") throw new InputError(message);
       refusals.push(message);
     }
@@ -179,15 +181,15 @@ export class BatchRun {
   }
 
   #watchForOutage(outcomes: readonly Outcome[]): void {
-    for (const [index, lane] of this.#passes.entries()) {
+    for (const [index, state] of this.#passes.entries()) {
       const outcome = outcomes[index];
       if (!outcome || !("error" in outcome)) {
-        lane.failuresInARow = 0;
-      } else if (kindOf(outcome) === "failed" && ++lane.failuresInARow >= MAX_FAILURES_IN_A_ROW) {
+        state.failuresInARow = 0;
+      } else if (kindOf(outcome) === "failed" && ++state.failuresInARow >= MAX_FAILURES_IN_A_ROW) {
         if (this.done === this.total) return;
         for (const each of this.#passes) each.failuresInARow = 0;
         throw new OutageError(
-          `Stopped, because ${routeName(lane.pass)} failed ${MAX_FAILURES_IN_A_ROW} rows in a row. ${outcome.error.message}`,
+          `Stopped, because ${routeName(state.pass)} failed ${MAX_FAILURES_IN_A_ROW} rows in a row. ${outcome.error.message}`,
         );
       }
     }

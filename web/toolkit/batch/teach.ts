@@ -8,13 +8,13 @@ import { toQuestion } from "../templates/request.ts";
 import { answerLabels, type Template, type TemplateQuestion } from "../templates/template.ts";
 import { formatCount, plural } from "../words.ts";
 import { routingFor } from "./ask.ts";
-import type { Sheet } from "./batch.ts";
+import type { Dataset } from "./batch.ts";
 import { describeScarcity, type LabelledRow, labelledRows, sample } from "./examples.ts";
 import type { Expected } from "./expected.ts";
-import { type Grades, grade, type Standards, type Verdict } from "./grade.ts";
+import { type GradeOptions, type Grades, grade, type Prediction } from "./grade.ts";
 import { type Ratio, ratio } from "./ratio.ts";
 
-type Teacher = Pick<Offhand, "teach">;
+type TeachClient = Pick<Offhand, "teach">;
 
 export interface TeachOptions {
   /** A local backend. The heads will fit its model and no other. */
@@ -25,16 +25,16 @@ export interface TeachOptions {
   onQuestion?: (id: string, examples: number) => void;
 }
 
-export interface Lesson {
+export interface TaughtQuestion {
   question: TemplateQuestion;
   head: Head;
   examples: LabelledText[];
   /** For each row, the answer of a head that was fitted without it. */
-  heldOut: Verdict[];
+  heldOut: Prediction[];
   notes: string[];
 }
 
-export interface LessonReport extends Grades {
+export interface TeachingReport extends Grades {
   examples: number;
   /** The accuracy of always giving the most common answer. */
   baseline: Ratio;
@@ -67,7 +67,7 @@ interface Fitted {
 
 /** Leaves out the rows that the model refuses, as long as they are few. */
 async function fit(
-  offhand: Teacher,
+  offhand: TeachClient,
   question: TemplateQuestion,
   offered: readonly LabelledRow[],
   { backend, spellingOnly, signal }: TeachOptions,
@@ -100,11 +100,11 @@ async function fit(
   }
 }
 
-function heldOutVerdicts(
+function heldOutPredictions(
   question: TemplateQuestion,
   offered: readonly LabelledRow[],
   { response, rows }: Fitted,
-): Verdict[] {
+): Prediction[] {
   const labels = answerLabels(question);
   return offered.map((each) => {
     const prediction = response.cross_validation?.predictions[rows.indexOf(each)];
@@ -116,11 +116,11 @@ function heldOutVerdicts(
 }
 
 async function teachQuestion(
-  offhand: Teacher,
+  offhand: TeachClient,
   question: TemplateQuestion,
   labelled: readonly LabelledRow[],
   options: TeachOptions,
-): Promise<Lesson> {
+): Promise<TaughtQuestion> {
   const offered = sample(labelled, options.mostExamples ?? MAX_EXAMPLES);
   options.onQuestion?.(question.id, offered.length);
   const fitted = await fit(offhand, question, offered, options);
@@ -143,54 +143,54 @@ async function teachQuestion(
   if (question.head || question.examples?.length) {
     notes.push("The new head knows only these rows, and not what the question was taught before.");
   }
-  const heldOut = heldOutVerdicts(question, offered, fitted);
+  const heldOut = heldOutPredictions(question, offered, fitted);
   return { question, head: response.head, examples: labelledTexts(question, rows), heldOut, notes };
 }
 
-/** One lesson for each question that has labelled rows. All are checked before any is taught. */
-export async function teachSheet(
-  offhand: Teacher,
-  sheet: Sheet,
+/** Teaches each question that has labelled rows. All are checked before any is taught. */
+export async function teachDataset(
+  offhand: TeachClient,
+  dataset: Dataset,
   expected: Expected,
   options: TeachOptions,
-): Promise<Lesson[]> {
-  const courses = teachable(sheet, expected).map((question) => {
-    const { rows, notes } = labelledRows(sheet, expected.answers.get(question.id) ?? []);
+): Promise<TaughtQuestion[]> {
+  const trainingSets = teachable(dataset, expected).map((question) => {
+    const { rows, notes } = labelledRows(dataset, expected.answers.get(question.id) ?? []);
     if (new Set(rows.map(({ truth }) => truth)).size > 1) return { question, rows, notes };
     const need = `${quote(question.id)} needs rows with at least two different answers. Label more, or leave its column out.`;
     throw new InputError([need, ...notes].join(" "));
   });
-  const lessons: Lesson[] = [];
-  for (const { question, rows, notes } of courses) {
-    const lesson = await teachQuestion(offhand, question, rows, options);
-    lessons.push({ ...lesson, notes: [...notes, ...lesson.notes] });
+  const taught: TaughtQuestion[] = [];
+  for (const { question, rows, notes } of trainingSets) {
+    const result = await teachQuestion(offhand, question, rows, options);
+    taught.push({ ...result, notes: [...notes, ...result.notes] });
   }
-  return lessons;
+  return taught;
 }
 
-export function teachable({ template }: Sheet, expected: Expected): TemplateQuestion[] {
+export function teachable({ template }: Dataset, expected: Expected): TemplateQuestion[] {
   return template.questions.filter(({ id }) =>
     expected.answers.get(id)?.some((truth) => truth !== undefined),
   );
 }
 
-export function reportLesson(
-  sheet: Sheet,
+export function reportTeaching(
+  dataset: Dataset,
   expected: Expected,
-  { question, examples, heldOut, notes }: Lesson,
-  standards: Standards,
-): LessonReport {
-  const grades = grade(sheet, question, heldOut, expected.answers.get(question.id), standards);
+  { question, examples, heldOut, notes }: TaughtQuestion,
+  grading: GradeOptions,
+): TeachingReport {
+  const grades = grade(dataset, question, heldOut, expected.answers.get(question.id), grading);
   const byAnswer = (grades.confusion ?? []).map((row) => row.reduce((sum, n) => sum + n, 0));
   const baseline = ratio(Math.max(0, ...byAnswer), heldOut.length);
   return { ...grades, examples: examples.length, baseline, notes };
 }
 
-/** The template with each lesson's head. It holds none of the rows' text. */
-export function withHeads(template: Template, lessons: readonly Lesson[]): Template {
+/** The template with the heads that were taught. It holds none of the rows' text. */
+export function withHeads(template: Template, taught: readonly TaughtQuestion[]): Template {
   const questions = template.questions.map(({ examples, ...question }) => {
-    const lesson = lessons.find((each) => each.question.id === question.id);
-    return lesson ? { ...question, head: lesson.head } : question;
+    const result = taught.find((each) => each.question.id === question.id);
+    return result ? { ...question, head: result.head } : question;
   });
   return { ...template, questions };
 }

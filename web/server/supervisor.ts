@@ -25,15 +25,15 @@ export const stillLoading = (): OffhandError =>
   unavailable("loading", "The model is still loading. Try again shortly.");
 
 /** Keeps the models loaded for a long-lived process: after a crash, it loads them again. */
-export class Keeper {
+export class Supervisor {
   readonly service: Service;
   private current: Instance | undefined;
   private readonly life = new AbortController();
 
-  /** A request waits for a load for `patienceMs` at most, and is then `busy`. */
+  /** A request waits for a load for `loadWaitMs` at most, and is then `busy`. */
   constructor(
     private readonly open: Open,
-    private readonly patienceMs?: number,
+    private readonly loadWaitMs?: number,
   ) {
     const method =
       (name: RequestMethod) =>
@@ -91,9 +91,9 @@ export class Keeper {
   }
 
   private waitFor({ opening }: Instance): Promise<Offhand> {
-    if (this.patienceMs === undefined) return opening;
+    if (this.loadWaitMs === undefined) return opening;
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(stillLoading()), this.patienceMs);
+      const timer = setTimeout(() => reject(stillLoading()), this.loadWaitMs);
       opening.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }

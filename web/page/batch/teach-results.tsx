@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import {
-  DEFAULT_STANDARDS,
+  type Dataset,
+  DEFAULT_GRADING,
   describeLesson,
   type Expected,
-  type Lesson,
-  reportLesson,
-  type Sheet,
+  reportTeaching,
+  type TaughtQuestion,
   withHeads,
   wordingOf,
 } from "../../toolkit/batch/index.ts";
@@ -19,26 +19,32 @@ import { messageOf, plural } from "../ui/format.ts";
 import { Figure, GradeDetails, StandardsChooser } from "./grades.tsx";
 import type { BatchViewProps } from "./props.ts";
 
-interface LessonsProps extends BatchViewProps {
-  sheet: Sheet;
+interface TeachResultsProps extends BatchViewProps {
+  dataset: Dataset;
   expected: Expected;
-  lessons: readonly Lesson[];
+  taught: readonly TaughtQuestion[];
   /** The only one that the heads fit. Undefined when they fit all. */
   model: string | undefined;
 }
 
-export function Lessons({ sheet, expected, lessons, model, template }: LessonsProps): VNode {
-  const [standards, setStandards] = useState(DEFAULT_STANDARDS);
+export function TeachResults({
+  dataset,
+  expected,
+  taught,
+  model,
+  template,
+}: TeachResultsProps): VNode {
+  const [grading, setStandards] = useState(DEFAULT_GRADING);
   const [notice, setNotice] = useState<{ tone: "info" | "error"; text: string }>();
   const reports = useMemo(
-    () => lessons.map((lesson) => reportLesson(sheet, expected, lesson, standards)),
-    [sheet, expected, lessons, standards],
+    () => taught.map((result) => reportTeaching(dataset, expected, result, grading)),
+    [dataset, expected, taught, grading],
   );
 
   function use(): void {
-    if (wordingOf(template) === wordingOf(sheet.template))
-      questionEditor.edit(withHeads(template, lessons));
-    else questionEditor.open({ template: withHeads(sheet.template, lessons) });
+    if (wordingOf(template) === wordingOf(dataset.template))
+      questionEditor.edit(withHeads(template, taught));
+    else questionEditor.open({ template: withHeads(dataset.template, taught) });
     setNotice({ tone: "info", text: "The editor's questions have the heads. Save them there." });
   }
 
@@ -46,7 +52,7 @@ export function Lessons({ sheet, expected, lessons, model, template }: LessonsPr
     const kept: string[] = [];
     const summary = (): string => (kept.length > 0 ? `Kept ${kept.join(" and ")}. ` : "");
     try {
-      for (const { question, examples } of lessons) {
+      for (const { question, examples } of taught) {
         addExamples(question, examples);
         kept.push(`${plural(examples.length, "example")} for ${question.id}`);
       }
@@ -58,7 +64,7 @@ export function Lessons({ sheet, expected, lessons, model, template }: LessonsPr
 
   return (
     <>
-      <StandardsChooser standards={standards} onChange={setStandards} />
+      <StandardsChooser grading={grading} onChange={setStandards} />
       <div class="batch-sides">
         {reports.map((report) => (
           <div key={report.question} class="stack">
@@ -70,9 +76,9 @@ export function Lessons({ sheet, expected, lessons, model, template }: LessonsPr
             <p class="hint">{describeLesson(report)}</p>
             {report.notes.length > 0 && <Notice>{report.notes.join(" ")}</Notice>}
             <GradeDetails
-              sheet={sheet}
+              dataset={dataset}
               grades={report}
-              standards={standards}
+              grading={grading}
               subject={`${report.question}, cross-validated`}
             />
           </div>
@@ -84,7 +90,7 @@ export function Lessons({ sheet, expected, lessons, model, template }: LessonsPr
         </Button>
         <Button
           icon="download"
-          onClick={() => exportTemplates([withHeads(sheet.template, lessons)])}
+          onClick={() => exportTemplates([withHeads(dataset.template, taught)])}
         >
           Export the template
         </Button>
