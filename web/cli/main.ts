@@ -4,20 +4,14 @@ import manifest from "../../package.json" with { type: "json" };
 import { OffhandError } from "../sdk/node.ts";
 import { type Command, UsageError } from "./command.ts";
 import { cache } from "./commands/cache.ts";
-import { call } from "./commands/call.ts";
 import { capabilities } from "./commands/capabilities.ts";
 import { diagnose } from "./commands/diagnose.ts";
-import { embed } from "./commands/embed.ts";
-import { evaluate } from "./commands/evaluate.ts";
-import { extract } from "./commands/extract.ts";
-import { generate } from "./commands/generate.ts";
 import { inspect } from "./commands/inspect.ts";
 import { mcp } from "./commands/mcp.ts";
 import { pack } from "./commands/pack.ts";
-import { preflight } from "./commands/preflight.ts";
 import { serve } from "./commands/serve.ts";
 import { site } from "./commands/site.ts";
-import { teach } from "./commands/teach.ts";
+import { call, embed, evaluate, extract, generate, preflight, teach } from "./commands/tasks.ts";
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({

@@ -5,7 +5,9 @@ import { browserHost } from "./local/browser-host.ts";
 import { cacheOn, inspectOn } from "./models.ts";
 import type { Inspection, InspectOptions, LoadOptions, ModelCache, Offhand } from "./types.ts";
 
-export * from "./public.ts";
+export { OffhandError } from "./errors.ts";
+export { type ProviderInfo, providers } from "./relay/providers.ts";
+export type * from "./types.ts";
 
 /** Downloads or reads the models and starts their workers. After that they work offline. */
 export function load(options: LoadOptions = {}): Promise<Offhand> {

@@ -13,7 +13,9 @@ import type {
   PackSummary,
 } from "./types.ts";
 
-export * from "./public.ts";
+export { OffhandError } from "./errors.ts";
+export { type ProviderInfo, providers } from "./relay/providers.ts";
+export type * from "./types.ts";
 
 /** Downloads or reads the models and starts their workers. After that they work offline. */
 export function load(options: LoadOptions = {}): Promise<Offhand> {

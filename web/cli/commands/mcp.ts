@@ -2,8 +2,7 @@ import { forwardTo } from "../../server/forward.ts";
 import { Supervisor } from "../../server/supervisor.ts";
 import type { ToolClient } from "../../toolkit/mcp/run.ts";
 import { type Command, text, UsageError } from "../command.ts";
-import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open } from "../config.ts";
-import { serverToken } from "../token.ts";
+import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open, serverToken } from "../config.ts";
 
 /** The server's base, also when the address of its MCP route was given. */
 function readUrl(given: string): string {

@@ -3,8 +3,7 @@ import type { AppOptions } from "../../server/app.ts";
 import { isLoopback } from "../../server/guards.ts";
 import { Supervisor } from "../../server/supervisor.ts";
 import { type Command, text, UsageError, type Values, wholeNumber } from "../command.ts";
-import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open } from "../config.ts";
-import { serverToken } from "../token.ts";
+import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open, serverToken } from "../config.ts";
 
 const DEFAULT_PORT = 8770;
 /** Under the 10 seconds after which System One's clients give up on an attempt. */
