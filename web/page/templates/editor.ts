@@ -8,7 +8,7 @@ import {
 import { askToKeepStorage } from "../offline/register.ts";
 import { patch, tabSignal } from "../ui/tab-signal.ts";
 import { toast } from "../ui/toasts.tsx";
-import type { View } from "../ui/views.ts";
+import { show, type View } from "../ui/views.ts";
 import { saved, withStore } from "./library.ts";
 
 export interface Draft<T extends AnyTemplate> {
@@ -35,6 +35,9 @@ const textOf = (template: AnyTemplate): string => serializeTemplates([template],
 
 let replacements = 0;
 
+/** Each view makes its editor as the page starts, and so takes the templates of that kind. */
+const editors = new Map<AnyTemplate["kind"], Editor<AnyTemplate>>();
+
 /** The template that one view is editing in this tab. */
 export class Editor<T extends AnyTemplate> {
   readonly kind: EditorKind<T>;
@@ -49,6 +52,7 @@ export class Editor<T extends AnyTemplate> {
     this.kind = kind;
     this.#draft = tabSignal(storedAs, { template: kind.starters[0].template });
     this.#starterTexts = new Set(kind.starters.map(({ template }) => textOf(template)));
+    editors.set(kind.blank.kind, this);
   }
 
   edit(change: Partial<T>): void {
@@ -114,4 +118,16 @@ export class Editor<T extends AnyTemplate> {
     if (entry && this.#is(entry.template)) return entry.unsaved ? "in-memory" : "saved";
     return this.#starterTexts.has(this.#text.value) ? "starter" : "unsaved";
   }
+}
+
+export function editorOf({ kind }: AnyTemplate): Editor<AnyTemplate> {
+  const editor = editors.get(kind);
+  if (!editor) throw new Error(`No view edits a template of the kind ${kind}.`);
+  return editor;
+}
+
+export function openInItsView(draft: Draft<AnyTemplate>): void {
+  const editor = editorOf(draft.template);
+  editor.open(draft);
+  show(editor.kind.view);
 }

@@ -13,7 +13,7 @@ import { Notice } from "../ui/feedback.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
 import type { Editor } from "./editor.ts";
-import { editorOf, openInItsView } from "./editors.ts";
+import { editorOf, openInItsView } from "./editor.ts";
 import { OpenButton, SavedEntry, UNREADABLE_NAMES, UnreadableRow } from "./entries.tsx";
 import { exportAll, STORAGE_PROBLEMS, saved, unreadable, unstored, withStore } from "./library.ts";
 

@@ -4,7 +4,7 @@ import { touched } from "../offline/interaction.ts";
 import { messageOf } from "../ui/format.ts";
 import { toast } from "../ui/toasts.tsx";
 import { view } from "../ui/views.ts";
-import { editorOf } from "./editors.ts";
+import { editorOf } from "./editor.ts";
 
 function openLinkInAddress(): void {
   const link = location.hash;
