@@ -14,7 +14,7 @@ import { teachTable } from "../batch/teach.ts";
 import type { Command } from "../command.ts";
 import { requestCommand } from "../requests.ts";
 
-const requests = requestCommand<EvaluateRequest>({
+const evaluateRequests = requestCommand<EvaluateRequest>({
   name: "evaluate",
   summary: "Answer choice, score and noul questions about a text",
   example: {
@@ -24,9 +24,9 @@ const requests = requestCommand<EvaluateRequest>({
   ask: (offhand, request) => offhand.evaluate(request),
 });
 
-export const evaluate: Command = withTableForm(requests, evaluateTable);
+export const evaluate: Command = withTableForm(evaluateRequests, evaluateTable);
 
-const requests = requestCommand<TeachRequest>({
+const teachRequests = requestCommand<TeachRequest>({
   name: "teach",
   summary: "Fit a head on the examples of a question, to ship in their place",
   example: {
@@ -40,7 +40,7 @@ const requests = requestCommand<TeachRequest>({
   ask: (offhand, request) => offhand.teach(request),
 });
 
-export const teach: Command = withTableForm(requests, teachTable);
+export const teach: Command = withTableForm(teachRequests, teachTable);
 
 export const call: Command = requestCommand<CallRequest>({
   name: "call",
