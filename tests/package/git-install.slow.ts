@@ -1,4 +1,4 @@
-// `npm run test:git`. It compiles the engine from nothing, which is too slow for `npm test`.
+// It compiles the engine from nothing, which is too slow for `npm test`.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";

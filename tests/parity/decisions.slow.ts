@@ -1,0 +1,3 @@
+import { testFloatDecisions } from "./decision-cases.ts";
+
+testFloatDecisions("large");
