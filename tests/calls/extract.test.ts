@@ -65,13 +65,12 @@ test("fills nested objects and arrays of objects", async () => {
 });
 
 test("reads a long text whole, wherever the values are", async () => {
-  const filler = "The weather stayed mild, and the meeting went on much as it always does. ".repeat(
-    30,
-  );
+  const sentence = "The weather stayed mild, and the meeting went on much as it always does. ";
+  const padding = sentence.repeat(30);
   for (const text of [
-    `${BILL} ${filler}${filler}`,
-    `${filler}${BILL} ${filler}`,
-    filler + filler + BILL,
+    `${BILL} ${padding}${padding}`,
+    `${padding}${BILL} ${padding}`,
+    padding + padding + BILL,
   ]) {
     const { value, fields } = await tiny.extract({ text, schema: INVOICE });
     assert.deepEqual([value.total, value.due], [1250.5, "2026-07-03"]);

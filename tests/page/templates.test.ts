@@ -150,7 +150,7 @@ test("damaged and newer entries are kept, shown and can be downloaded", async (t
 function fillStorage() {
   for (let size = 1 << 22, index = 0; size >= 1; index++) {
     try {
-      localStorage.setItem(`filler ${index}`, "x".repeat(size));
+      localStorage.setItem(`padding ${index}`, "x".repeat(size));
     } catch {
       size >>= 1;
     }

@@ -39,7 +39,7 @@ test("the last sentence of 8,000 tokens counts, and the work grows with the leng
   assert.equal((await tiny.evaluate(request(800))).answers.team.choice, "billing");
 });
 
-test("a noul follows its one sentence, and filler alone is a no", async () => {
+test("a noul follows its one sentence, and unrelated text alone is a no", async () => {
   const refund = { type: "noul", instructions: "Does the writer ask for a refund?" };
   assert.ok((await ask(standard, among("Please give me a full refund."), refund)).noul > 0.5);
   assert.ok((await ask(standard, among(""), refund)).noul < 0.5);

@@ -9,18 +9,18 @@ const tiny = await load({ model: await ensurePack("tiny") });
 const standard = await load({ model: await smallStandard() });
 after(() => Promise.all([tiny.dispose(), standard.dispose()]));
 
-const lesson = { ...DESK, examples: DESK_EXAMPLES };
+const withExamples = { ...DESK, examples: DESK_EXAMPLES };
 const pointers = ({ details }) => details.fields.map(({ pointer }) => pointer);
 
 for (const [name, offhand] of Object.entries({ tiny, standard })) {
   test(`${name} learns from examples, and their head gives the same answers`, async () => {
-    const { head } = await offhand.teach(lesson);
+    const { head } = await offhand.teach(withExamples);
     const shipped = JSON.stringify(head);
     assert.ok(shipped.length < 15_000);
     assert.doesNotMatch(shipped, /parcel|invoice|crashes/);
     const reversed = { ...DESK, criteria: DESK.criteria.toReversed(), head: JSON.parse(shipped) };
     for (const [desk, state] of Object.entries(DESK_CASES)) {
-      const answer = await ask(offhand, state, lesson);
+      const answer = await ask(offhand, state, withExamples);
       assert.deepEqual([answer.choice, answer.taught], [desk, true]);
       assert.deepEqual(await ask(offhand, state, reversed), answer);
     }
@@ -30,12 +30,12 @@ for (const [name, offhand] of Object.entries({ tiny, standard })) {
 test("a head depends neither on the cache nor on the tasks that are loaded", async () => {
   const cold = await load({ model: await ensurePack("tiny"), tasks: ["evaluate"] });
   await cold.teach({ ...DESK, examples: DESK_EXAMPLES.slice(3, 8) });
-  assert.deepEqual((await cold.teach(lesson)).head, (await tiny.teach(lesson)).head);
+  assert.deepEqual((await cold.teach(withExamples)).head, (await tiny.teach(withExamples)).head);
   await cold.dispose();
 });
 
 test("examples are read once, and one more costs one more", async () => {
-  const question = { ...lesson, instructions: "Which desk takes it?" };
+  const question = { ...withExamples, instructions: "Which desk takes it?" };
   const work = async (q) =>
     (await tiny.preflight({ state: "Hello", questions: { q } })).backends[0].work;
   const untaught = await work({ ...question, examples: [] });
@@ -82,7 +82,7 @@ test("examples teach a noul that the model alone would guess, and a score", asyn
 });
 
 test("cross-validation predicts each example from the others, and copies give nothing away", async () => {
-  const { cross_validation } = await tiny.teach({ ...lesson, cross_validate: true });
+  const { cross_validation } = await tiny.teach({ ...withExamples, cross_validate: true });
   const { accuracy, predictions } = cross_validation;
   const right = predictions.filter(({ answer }, row) => answer === DESK_EXAMPLES[row].answer);
   assert.equal(predictions.length, DESK_EXAMPLES.length);
@@ -99,7 +99,7 @@ test("cross-validation predicts each example from the others, and copies give no
 });
 
 test("a head for another question or model, or a damaged one, is refused by name", async () => {
-  const { head } = await tiny.teach(lesson);
+  const { head } = await tiny.teach(withExamples);
   const withHead = (changes, question = {}) =>
     ask(tiny, "Hi", { ...DESK, ...question, head: { ...head, ...changes } });
   const reworded = withHead({}, { instructions: "Which desk?" });
@@ -126,7 +126,7 @@ test("bad examples are named, and so are those that the model cannot read", asyn
   assert.deepEqual(pointers(unreadable), ["/examples/0/state", "/examples/2/state"]);
 });
 
-test("an aborted lesson does not hold up the next", async () => {
+test("an aborted `teach` does not hold up the next", async () => {
   const examples = Array.from({ length: 1000 }, (_, row) => ({
     state: `Ticket ${row} is about a late parcel. `.repeat(20),
     answer: DESK.criteria[row % 3],
@@ -136,6 +136,6 @@ test("an aborted lesson does not hold up the next", async () => {
   await ask(tiny, "A short request overtakes it.", DESK);
   abort.abort();
   await assert.rejects(teaching, { name: "AbortError" });
-  const next = { ...lesson, instructions: "Where to?" };
+  const next = { ...withExamples, instructions: "Where to?" };
   assert.equal((await ask(tiny, DESK_CASES.south, next)).choice, "south");
 });
