@@ -63,7 +63,7 @@ async function runRows(
   await run.run(offhand, { signal, onRow }).finally(() => inPlace && console.error());
 }
 
-export async function answerSheet(
+export async function answerDataset(
   offhand: Offhand,
   dataset: Dataset,
   values: Values,

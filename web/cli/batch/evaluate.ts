@@ -3,7 +3,7 @@
 import { type BatchRun, exportCsv, hasChoice } from "../../toolkit/batch/index.ts";
 import { text, UsageError, type Values } from "../command.ts";
 import { loadOptions } from "../config.ts";
-import { answerSheet } from "./answer.ts";
+import { answerDataset } from "./answer.ts";
 import { withNamedModels } from "./backends.ts";
 import { type TableForm, withOffhand } from "./command.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
@@ -60,7 +60,7 @@ ${ASKING_HELP}
       throw new UsageError("--reverse needs a choice question, and the template has none.");
     }
     return withOffhand(options, (offhand) =>
-      answerSheet(offhand, inputs.dataset, values, {
+      answerDataset(offhand, inputs.dataset, values, {
         reverse: values.reverse === true,
         printsRows: values.out === undefined && !values.estimate,
         estimateOnly: values.estimate === true,

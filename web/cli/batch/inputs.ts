@@ -36,7 +36,7 @@ import {
   type Template,
 } from "../../toolkit/templates/index.ts";
 import { text, UsageError, type Values, wholeNumber } from "../command.ts";
-import { list, oneOf, readStandards } from "./options.ts";
+import { list, oneOf, readGrading } from "./options.ts";
 
 export interface Inputs {
   dataset: Dataset;
@@ -128,7 +128,7 @@ function checkAbstain({ abstain = [] }: GradeOptions, { questions }: Template): 
   throw new UsageError(`--abstain takes one of ${quoteAll(labels)}, not ${quote(stray)}.`);
 }
 
-async function readSheet(file: string, values: Values): Promise<Dataset> {
+async function readDataset(file: string, values: Values): Promise<Dataset> {
   const source = text(values, "template") ?? file;
   const given = resolve(source) === resolve(file) ? undefined : await readTemplate(source, values);
   const options = {
@@ -175,8 +175,8 @@ export async function readInputs(file: string, values: Values): Promise<Inputs> 
   if (file === "-" && process.stdin.isTTY) {
     throw new UsageError("Name a CSV, TSV or JSON Lines file.");
   }
-  const grading = readStandards(values);
-  const dataset = await readSheet(file, values);
+  const grading = readGrading(values);
+  const dataset = await readDataset(file, values);
   checkAbstain(grading, dataset.template);
   try {
     const inputs = { dataset, expected: readExpected(dataset), grading };

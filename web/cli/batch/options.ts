@@ -73,7 +73,7 @@ function share(values: Values, name: string): number | undefined {
   throw new UsageError(`--${name} must be from 0 to 1, such as 0.9 or 90%, not "${value}".`);
 }
 
-export function readStandards(values: Values): GradeOptions {
+export function readGrading(values: Values): GradeOptions {
   const abstain = list(values, "abstain");
   return {
     confident: share(values, "confident") ?? DEFAULT_GRADING.confident,

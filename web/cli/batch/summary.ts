@@ -3,10 +3,10 @@ import {
   type Dataset,
   describeAbstentions,
   describeInterval,
-  describeLesson,
   describeOverlap,
   describeShares,
   describeSuggestion,
+  describeTeaching,
   formatCount,
   formatDuration,
   formatShare,
@@ -126,7 +126,7 @@ export function summarizeTeaching(inputs: Inputs, reports: readonly TeachingRepo
     .flatMap((report) => [
       "",
       `${report.question}: cross-validated accuracy ${formatRatio(report.accuracy)}`,
-      describeLesson(report),
+      describeTeaching(report),
       ...report.notes,
       ...details(inputs, report),
     ])

@@ -1,6 +1,6 @@
 import { hasChoice, kindOf } from "../../toolkit/batch/index.ts";
 import { STARTERS } from "../../toolkit/templates/index.ts";
-import { answerSheet } from "../batch/answer.ts";
+import { answerDataset } from "../batch/answer.ts";
 import { withNamedModels } from "../batch/backends.ts";
 import { reportBadInput, withOffhand } from "../batch/command.ts";
 import { readInputs } from "../batch/inputs.ts";
@@ -18,7 +18,7 @@ async function diagnoseFile(file: string, values: Values): Promise<number> {
     console.error("No column holds expected answers, so there is no accuracy. See --expected.");
   }
   return withOffhand(options, (offhand) =>
-    answerSheet(offhand, inputs.dataset, values, {
+    answerDataset(offhand, inputs.dataset, values, {
       reverse: hasChoice(template) && !values["no-reverse"],
       finish(run) {
         const backends = reportRun(run, inputs);

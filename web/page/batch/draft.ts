@@ -73,7 +73,7 @@ function rolesOf(draft: Draft, table: Table, template: Template): ColumnRoles {
   return { text, expected, group: group ?? undefined };
 }
 
-export function sheetOf(draft: Draft, table: Table, edited: Template): Dataset {
+export function datasetOf(draft: Draft, table: Table, edited: Template): Dataset {
   const { template, asked } = (!draft.ignoreOwn && draft.own) || {
     template: edited,
     asked: undefined,

@@ -26,12 +26,12 @@ const GROUP_FIGURES = [
 const percentages = (...shares: number[]): { value: string; label: string }[] =>
   shares.map((share) => ({ value: String(share), label: `${Math.round(share * 100)}%` }));
 
-interface StandardsChooserProps {
+interface GradingChooserProps {
   grading: GradeOptions;
   onChange: (grading: GradeOptions) => void;
 }
 
-export function StandardsChooser({ grading, onChange }: StandardsChooserProps): VNode {
+export function GradingChooser({ grading, onChange }: GradingChooserProps): VNode {
   return (
     <div class="batch-grading">
       <SelectField

@@ -8,7 +8,7 @@ import {
 } from "../../toolkit/batch/index.ts";
 import { Notice } from "../ui/feedback.tsx";
 import { formatCount, formatDuration } from "../ui/format.ts";
-import { StandardsChooser } from "./grades.tsx";
+import { GradingChooser } from "./grades.tsx";
 import type { Job } from "./job.ts";
 import { QuestionResults } from "./question-results.tsx";
 import { RowsTable } from "./rows-table.tsx";
@@ -70,7 +70,7 @@ function Overview({ reports, children }: OverviewProps): VNode {
 export function Results({ job }: { job: Job }): VNode | null {
   const { run, expected } = job;
   const revision = job.revision.value;
-  const [grading, setStandards] = useState(DEFAULT_GRADING);
+  const [grading, setGrading] = useState(DEFAULT_GRADING);
   const reports = useMemo(
     () => reportBatch(run.batch, run.results, expected, grading),
     [run, expected, revision, grading],
@@ -79,7 +79,7 @@ export function Results({ job }: { job: Job }): VNode | null {
   return (
     <>
       <Overview reports={reports}>
-        <StandardsChooser grading={grading} onChange={setStandards} />
+        <GradingChooser grading={grading} onChange={setGrading} />
       </Overview>
       {expected.notes.map((note) => (
         <Notice key={note}>{note}</Notice>

@@ -14,7 +14,7 @@ import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { BackendChooser, ExpectedChooser, TextChooser } from "./choosers.tsx";
-import { type Draft, sheetOf } from "./draft.ts";
+import { type Draft, datasetOf } from "./draft.ts";
 import { QuestionsLine } from "./drop.tsx";
 import { FileCard } from "./file-card.tsx";
 import { Job, problemOf } from "./job.ts";
@@ -134,7 +134,10 @@ function Choices(props: SetupProps & { dataset: Dataset }): VNode {
 export function Setup(props: SetupProps): VNode {
   const { draft, template } = props;
   const { table } = draft;
-  const dataset = useMemo(() => table && sheetOf(draft, table, template), [draft, table, template]);
+  const dataset = useMemo(
+    () => table && datasetOf(draft, table, template),
+    [draft, table, template],
+  );
   return (
     <>
       <FileCard {...props} roles={dataset?.roles} />

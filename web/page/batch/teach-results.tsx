@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import {
   type Dataset,
   DEFAULT_GRADING,
-  describeLesson,
+  describeTeaching,
   type Expected,
   reportTeaching,
   type TaughtQuestion,
@@ -16,7 +16,7 @@ import { exportTemplates } from "../templates/library.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { messageOf, plural } from "../ui/format.ts";
-import { Figure, GradeDetails, StandardsChooser } from "./grades.tsx";
+import { Figure, GradeDetails, GradingChooser } from "./grades.tsx";
 import type { BatchViewProps } from "./props.ts";
 
 interface TeachResultsProps extends BatchViewProps {
@@ -34,7 +34,7 @@ export function TeachResults({
   model,
   template,
 }: TeachResultsProps): VNode {
-  const [grading, setStandards] = useState(DEFAULT_GRADING);
+  const [grading, setGrading] = useState(DEFAULT_GRADING);
   const [notice, setNotice] = useState<{ tone: "info" | "error"; text: string }>();
   const reports = useMemo(
     () => taught.map((result) => reportTeaching(dataset, expected, result, grading)),
@@ -64,7 +64,7 @@ export function TeachResults({
 
   return (
     <>
-      <StandardsChooser grading={grading} onChange={setStandards} />
+      <GradingChooser grading={grading} onChange={setGrading} />
       <div class="batch-sides">
         {reports.map((report) => (
           <div key={report.question} class="stack">
@@ -73,7 +73,7 @@ export function TeachResults({
               <Figure name="Cross-validated accuracy" ratio={report.accuracy} />
               <Figure name="Confident mistakes" ratio={report.confident_mistakes} />
             </dl>
-            <p class="hint">{describeLesson(report)}</p>
+            <p class="hint">{describeTeaching(report)}</p>
             {report.notes.length > 0 && <Notice>{report.notes.join(" ")}</Notice>}
             <GradeDetails
               dataset={dataset}

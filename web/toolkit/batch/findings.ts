@@ -68,6 +68,6 @@ export function describeOverlap({ taught_rows }: QuestionReport): string[] {
   ];
 }
 
-export function describeLesson({ examples, baseline }: TeachingReport): string {
+export function describeTeaching({ examples, baseline }: TeachingReport): string {
   return `Taught on ${plural(examples, "row")}. Each was graded by a head that was fitted without it. Always giving the most common answer would score ${formatShare(baseline.share)}.`;
 }
