@@ -16,6 +16,8 @@ function accepts(instruction: number[]): boolean {
   return globalThis.WebAssembly?.validate(new Uint8Array([...header, ...signature, ...code]));
 }
 
+export const hasRelaxedSimd = (): boolean => accepts(RELAXED_DOT_PRODUCT);
+
 function unsupported(message: string): OffhandError {
   return new OffhandError("backend_failed", message, { reason: "unsupported_runtime" });
 }
@@ -25,8 +27,8 @@ export function chooseKernel(host: Host, wanted?: KernelTier): KernelTier {
     throw unsupported("Offhand needs WebAssembly SIMD: Chrome 95, Firefox 114 or Safari 16.4.");
   }
   if (wanted === "simd128") return wanted;
-  if (!accepts(RELAXED_DOT_PRODUCT)) host.enableRelaxedSimd?.();
-  if (accepts(RELAXED_DOT_PRODUCT)) return "relaxed-simd";
+  if (!hasRelaxedSimd()) host.enableRelaxedSimd?.();
+  if (hasRelaxedSimd()) return "relaxed-simd";
   if (wanted) throw unsupported("This browser has no relaxed SIMD. Leave `kernel` unset.");
   return "simd128";
 }
