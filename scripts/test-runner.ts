@@ -1,10 +1,13 @@
 // Finds test files and runs them with Node's own runner.
 
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { SourceMap } from "node:module";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { pipeline } from "node:stream/promises";
+import { run } from "node:test";
+import { spec, type TestEvent } from "node:test/reporters";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, type Plugin, transform } from "esbuild";
 import { buildDir, root } from "./setup/paths.ts";
 
@@ -45,16 +48,15 @@ const sourceUrls: Plugin = {
     }),
 };
 
-/** Loading TypeScript module by module would cost each file's process about a second. */
-async function bundleTests(files: string[], outdir: string): Promise<string[]> {
-  // Node runs files in the order of their names.
-  const entryPoints = files.map((file, index) => ({
-    in: join(root, "tests", file),
-    out: `${String(index).padStart(3, "0")}-${file.replace(/\.ts$/, "").replaceAll("/", "-")}`,
-  }));
+/**
+ * Loading TypeScript module by module would cost each file's process about a second. Resolves to
+ * each bundle's path, with its source's.
+ */
+async function bundleTests(files: string[], outdir: string): Promise<Map<string, string>> {
   await build({
     absWorkingDir: root,
-    entryPoints,
+    entryPoints: files.map((file) => join("tests", file)),
+    outbase: "tests",
     outdir,
     bundle: true,
     packages: "external",
@@ -67,20 +69,58 @@ async function bundleTests(files: string[], outdir: string): Promise<string[]> {
     sourcesContent: false,
     plugins: [sourceUrls],
   });
-  return entryPoints.map(({ out }) => join(outdir, `${out}.js`));
+  return new Map(files.map((file) => [join(outdir, file.replace(/ts$/, "js")), `tests/${file}`]));
 }
 
-/** Resolves to whether all passed. The output ends with Node's summary. */
+type Place = { file?: string; line?: number; column?: number };
+
+function placeInSource({ file, line = 1, column = 1 }: Place): Place {
+  if (!file || !existsSync(`${file}.map`)) return {};
+  const map = new SourceMap(JSON.parse(readFileSync(`${file}.map`, "utf8")));
+  const entry = map.findEntry(line - 1, column - 1);
+  if (!("originalSource" in entry)) return {};
+  const source = fileURLToPath(new URL(entry.originalSource, pathToFileURL(file)));
+  return { file: source, line: entry.originalLine + 1, column: entry.originalColumn + 1 };
+}
+
+/** Places failures in their sources, and lists the files' times ahead of the summary. */
+async function* annotated(
+  events: AsyncIterable<TestEvent>,
+  sources: Map<string, string>,
+): AsyncGenerator<TestEvent> {
+  const times: string[] = [];
+  for await (const event of events) {
+    if (event.type === "test:complete" && sources.has(event.data.name)) {
+      const { duration_ms, passed } = event.data.details;
+      const seconds = (duration_ms / 1000).toFixed(1).padStart(6);
+      times.push(`${seconds} s  ${sources.get(event.data.name)}${passed ? "" : "  FAILED"}`);
+    } else if (event.type === "test:plan" && event.data.nesting === 0) {
+      const message = ["Each file's time:", ...times.sort().reverse()].join("\n");
+      yield { type: "test:diagnostic", data: { nesting: 0, message } };
+    }
+    yield event.type === "test:fail"
+      ? { ...event, data: { ...event.data, ...placeInSource(event.data) } }
+      : event;
+  }
+}
+
+/** Resolves to whether all passed. The output ends with Node's summary, and then any failures. */
 export async function runTests(files: string[], env: NodeJS.ProcessEnv): Promise<boolean> {
   mkdirSync(buildDir, { recursive: true });
   const folder = mkdtempSync(join(buildDir, "tests-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const sources = await bundleTests(files, folder);
+
+  // Node starts each file with this process's variables and flags.
+  Object.assign(process.env, env);
+  process.execArgv = ["--enable-source-maps"];
   // One more than the cores, since a file often waits for a browser or a server.
-  const atOnce = Math.min(availableParallelism() + 1, MOST_AT_ONCE);
-  const flags = ["--enable-source-maps", "--test", `--test-concurrency=${atOnce}`];
-  try {
-    const args = [...flags, "--test-reporter=spec", ...(await bundleTests(files, folder))];
-    return spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status === 0;
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const concurrency = Math.min(availableParallelism() + 1, MOST_AT_ONCE);
+  const events = run({ files: [...sources.keys()], concurrency });
+  let passed = true;
+  events.on("test:fail", () => {
+    passed = false;
+  });
+  await pipeline(annotated(events, sources), new spec(), process.stdout, { end: false });
+  return passed;
 }
