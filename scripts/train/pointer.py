@@ -1,4 +1,4 @@
-"""Trains a pointer adapter, or tunes one on your own tools. See docs/training.md."""
+"""Trains a pointer adapter (CONTRIBUTING.md), or tunes one on your tools (docs/guides/call.md)."""
 
 import argparse
 import json

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-// Every bound on size and work. docs/grammar.md states them for users.
+// Every bound on size and work. docs/reference/grammar.md states them for users.
 namespace offhand::grammar {
 
 inline constexpr std::size_t kMaxSubschemas = 20'000;

@@ -135,7 +135,7 @@ export function logitsAfter(engine: Engine, tokens: number[], exactCache: boolea
   return [...new Float32Array(engine.exchange("logits", args, "").bytes.buffer)];
 }
 
-/** Also reports the largest difference, which docs/models.md quotes. A NaN fails. */
+/** Also reports the largest difference, which the docs quote. A NaN fails. */
 export function assertClose(t: TestContext, actual: number[], expected: number[], limit: number) {
   assert.equal(actual.length, expected.length);
   const largest = Math.max(...actual.map((value, index) => Math.abs(value - expected[index])));
