@@ -1,37 +1,71 @@
+// Puts rows to the shipped SDK. Null stands for a request that the model would not take.
+
 import type { OffhandError } from "../../web/sdk/errors.ts";
-import type { Answer, KernelTier, Offhand } from "../../web/sdk/types.ts";
-import type { DecisionRow } from "./decisions.ts";
+import type {
+  Answer,
+  CallResponse,
+  ExtractResponse,
+  ModelOptions,
+  Offhand,
+} from "../../web/sdk/types.ts";
+import { type CallRow, type DecisionRow, examplesOf, type RecordRow } from "./sets.ts";
 import { shippedSdk } from "./shipped.ts";
 
-/** Null for a refusal. */
 export type Outcome = Answer | null;
 
-export async function unlessRefused<Result>(request: Promise<Result>): Promise<Result | null> {
+/** For rows that give none, so that a figure does not depend on the day. */
+const NOW = "2026-06-15T10:00:00+00:00";
+
+async function unlessRefused<Result>(request: Promise<Result>): Promise<Result | null> {
   try {
     return await request;
   } catch (error) {
-    if ((error as OffhandError).code === "ineligible") return null;
+    if (["ineligible", "unsupported_schema"].includes((error as OffhandError).code)) return null;
     throw error;
   }
 }
 
-async function ask(offhand: Offhand, { state, question }: DecisionRow): Promise<Outcome> {
-  const response = await unlessRefused(offhand.evaluate({ state, questions: { question } }));
-  return response?.answers.question ?? null;
-}
-
 export async function answerRows(offhand: Offhand, rows: DecisionRow[]): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
-  for (const row of rows) outcomes.push(await ask(offhand, row));
+  for (const { state, question } of rows) {
+    const response = await unlessRefused(offhand.evaluate({ state, questions: { question } }));
+    outcomes.push(response?.answers.question ?? null);
+  }
   return outcomes;
+}
+
+/** Teaches a set's one question on `fitRows`, and asks it about `rows`. */
+export async function answerTaught(
+  offhand: Offhand,
+  fitRows: DecisionRow[],
+  rows: DecisionRow[],
+): Promise<Outcome[]> {
+  const { question } = fitRows[0] as DecisionRow;
+  const taught = await unlessRefused(offhand.teach({ ...question, examples: examplesOf(fitRows) }));
+  const head = taught?.head;
+  if (!head) return rows.map(() => null);
+  return answerRows(
+    offhand,
+    rows.map((row) => ({ ...row, question: { ...row.question, head } })),
+  );
+}
+
+export function askCall(offhand: Offhand, row: CallRow): Promise<CallResponse | null> {
+  const { query, tools, now = NOW } = row;
+  return unlessRefused(offhand.call({ query, tools, now }));
+}
+
+export function askRecord(offhand: Offhand, row: RecordRow): Promise<ExtractResponse | null> {
+  const { text, schema, now = NOW } = row;
+  return unlessRefused(offhand.extract({ text, schema, now }));
 }
 
 export async function withModel<Result>(
   model: string,
   work: (offhand: Offhand) => Promise<Result>,
-  kernel?: KernelTier,
+  options: ModelOptions = {},
 ): Promise<Result> {
-  const offhand = await (await shippedSdk()).load({ model, tasks: ["evaluate"], kernel });
+  const offhand = await (await shippedSdk()).load({ model, tasks: ["evaluate"], ...options });
   try {
     return await work(offhand);
   } finally {

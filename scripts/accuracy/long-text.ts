@@ -1,10 +1,10 @@
 // Long tickets and e-mails, each with one deciding sentence among filler.
 
-import type { Question } from "../../web/sdk/types.ts";
-import { answerRows, withModel } from "./answers.ts";
-import type { DecisionRow, Label } from "./decisions.ts";
+import type { Offhand, Question } from "../../web/sdk/types.ts";
+import { answerRows } from "./answers.ts";
 import written from "./long-text.json" with { type: "json" };
-import { type Scores, scoreRows } from "./metrics.ts";
+import { type DecisionScores, scoreDecisions, withOutcomes } from "./metrics.ts";
+import type { DecisionRow, Label } from "./sets.ts";
 
 interface Half {
   fillers: Record<string, string[]>;
@@ -66,14 +66,15 @@ export function longRows(half: "fit" | "dev", position: Position): DecisionRow[]
     });
 }
 
-export function longTextScores(pack: string, limit?: number): Promise<Record<string, Scores>> {
-  return withModel(pack, async (offhand) => {
-    const scores: Record<string, Scores> = {};
-    for (const position of Object.keys(POSITIONS) as Position[]) {
-      console.error(`Answering long texts: ${position}`);
-      const rows = longRows("dev", position).slice(0, limit);
-      scores[position] = scoreRows(rows, await answerRows(offhand, rows));
-    }
-    return scores;
-  });
+export async function longTextScores(
+  offhand: Offhand,
+  limit?: number,
+): Promise<Record<string, DecisionScores>> {
+  const scores: Record<string, DecisionScores> = {};
+  for (const position of Object.keys(POSITIONS) as Position[]) {
+    console.error(`Answering long texts: ${position}`);
+    const rows = longRows("dev", position).slice(0, limit);
+    scores[position] = scoreDecisions(withOutcomes(rows, await answerRows(offhand, rows)));
+  }
+  return scores;
 }

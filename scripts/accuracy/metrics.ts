@@ -1,24 +1,58 @@
-import type { Answer } from "../../web/sdk/types.ts";
+// Scores for decisions, calls and records. Shares are from 0 to 1.
+
+import type { Answer, CallResponse, ExtractResponse, Question } from "../../web/sdk/types.ts";
 import { pickedIndex } from "../../web/toolkit/batch/batch.ts";
-import { formatTable, mean } from "../bench/figures.ts";
+import { mean } from "../bench/figures.ts";
 import type { Outcome } from "./answers.ts";
-import type { Label } from "./decisions.ts";
+import { type Comparison, gradeCalls, gradeFields, type Verdict } from "./grading.ts";
+import type { CallRow, DecisionRow, Label, RecordRow } from "./sets.ts";
 
 const CALIBRATION_BINS = 5;
+/** The confidence from which an app is taken to run a call, and to trust a decision or a field. */
+export const CALL_THRESHOLD = 0.6;
+export const TRUST_THRESHOLD = 0.8;
 
-export interface Graded {
+export interface Decision {
+  question: Question;
   label: Label;
   outcome: Outcome;
 }
 
-/** Shares are from 0 to 1. A refusal is wrong, and less confident than any answer. */
-export interface Scores {
+export interface Answered<Row, Response> {
+  row: Row;
+  response: Response | null;
+}
+
+/** How many answers, requests with calls, or values reach their threshold. */
+export interface Confident {
+  confident: number;
+  confident_wrong: number;
+}
+
+/** A refusal is wrong, and less confident than any answer. */
+export interface DecisionScores extends Confident {
   rows: number;
   refused: number;
   accuracy: number;
-  confident_half: number;
+  /** With a refusal as right as a guess among the question's options would be. */
+  with_guesses: number;
+  surer_half: number;
   /** Expected calibration error over the answered rows. Null when there are none. */
   ece: number | null;
+}
+
+export interface CallScores extends Confident {
+  rows: number;
+  /** Requests with every call and argument right. */
+  accuracy: number;
+  surer_half: number;
+  mean_confidence: number;
+}
+
+export interface RecordScores extends Confident {
+  rows: number;
+  fields: number;
+  whole: number;
 }
 
 export interface Agreement {
@@ -40,19 +74,35 @@ function pickOf(answer: Answer): string {
   return keys[pickedIndex(answer, keys)] as string;
 }
 
-function accuracy(rows: Graded[]): number {
-  return mean(
-    rows.map(({ label, outcome }) => Number(!!outcome && pickOf(outcome) === `${label}`)),
-  );
+function share(rights: boolean[]): number {
+  return mean(rights.map(Number));
+}
+
+function surerHalf(verdicts: Verdict[]): number {
+  const surestFirst = verdicts.toSorted((a, b) => b.confidence - a.confidence);
+  return share(surestFirst.slice(0, Math.ceil(verdicts.length / 2)).map(({ right }) => right));
+}
+
+function countConfident(verdicts: Verdict[], threshold: number): Confident {
+  const sure = verdicts.filter(({ confidence }) => confidence >= threshold);
+  return { confident: sure.length, confident_wrong: sure.filter(({ right }) => !right).length };
+}
+
+function isRight({ label, outcome }: Decision): boolean {
+  return !!outcome && pickOf(outcome) === `${label}`;
+}
+
+function chance(question: Question): number {
+  return 1 / (question.type === "noul" ? 2 : Object.keys(question.criteria).length);
 }
 
 /** The gap between the pick's probability and being right, in bins of equal count. */
-function calibrationError(rows: Graded[]): number | null {
+function calibrationError(rows: Decision[]): number | null {
   const picks = rows
-    .flatMap(({ label, outcome }) => {
-      if (!outcome) return [];
-      const probability = probabilitiesOf(outcome)[pickOf(outcome)] as number;
-      return [{ probability, gap: probability - accuracy([{ label, outcome }]) }];
+    .flatMap((row) => {
+      if (!row.outcome) return [];
+      const probability = probabilitiesOf(row.outcome)[pickOf(row.outcome)] as number;
+      return [{ probability, gap: probability - Number(isRight(row)) }];
     })
     .sort((a, b) => a.probability - b.probability);
   const gaps = new Array<number>(CALIBRATION_BINS).fill(0);
@@ -63,15 +113,71 @@ function calibrationError(rows: Graded[]): number | null {
   return picks.length ? gaps.reduce((sum, gap) => sum + Math.abs(gap), 0) / picks.length : null;
 }
 
-export function score(rows: Graded[]): Scores {
-  const confidence = ({ outcome }: Graded): number => outcome?.confidence ?? -1;
-  const surestFirst = rows.toSorted((a, b) => confidence(b) - confidence(a));
+export function withOutcomes(rows: DecisionRow[], outcomes: Outcome[]): Decision[] {
+  return rows.map(({ question, label }, row) => ({
+    question,
+    label,
+    outcome: outcomes[row] ?? null,
+  }));
+}
+
+export function scoreDecisions(rows: Decision[]): DecisionScores {
+  const verdicts = rows.map((row) => ({
+    right: isRight(row),
+    confidence: row.outcome?.confidence ?? -1,
+  }));
   return {
     rows: rows.length,
     refused: rows.filter(({ outcome }) => !outcome).length,
-    accuracy: accuracy(rows),
-    confident_half: accuracy(surestFirst.slice(0, Math.ceil(rows.length / 2))),
+    accuracy: share(rows.map(isRight)),
+    with_guesses: mean(
+      rows.map((row) => (row.outcome ? Number(isRight(row)) : chance(row.question))),
+    ),
+    surer_half: surerHalf(verdicts),
+    ...countConfident(verdicts, TRUST_THRESHOLD),
     ece: calibrationError(rows),
+  };
+}
+
+export function scoreCalls(rows: Answered<CallRow, CallResponse>[], how: Comparison): CallScores {
+  const verdicts = rows.map(({ row, response }) => ({
+    ...gradeCalls(response, row, how),
+    calls: response?.calls.length ?? 0,
+  }));
+  const withCalls = verdicts.filter(({ calls }) => calls > 0);
+  return {
+    rows: rows.length,
+    accuracy: share(verdicts.map(({ right }) => right)),
+    surer_half: surerHalf(verdicts),
+    mean_confidence: mean(verdicts.map(({ confidence }) => confidence)),
+    ...countConfident(withCalls, CALL_THRESHOLD),
+  };
+}
+
+/** A list or an object is as confident as its least confident part. An absent field has 0. */
+function fieldConfidence(response: ExtractResponse | null, key: string): number {
+  const parts = Object.entries(response?.fields ?? {}).filter(([pointer]) =>
+    `${pointer}/`.startsWith(`/${key}/`),
+  );
+  return parts.length ? Math.min(...parts.map(([, { confidence }]) => confidence)) : 0;
+}
+
+export function scoreRecords(
+  rows: Answered<RecordRow, ExtractResponse>[],
+  how: Comparison,
+): RecordScores {
+  const records = rows.map(({ row, response }) =>
+    [...gradeFields(response, row, how)].map(([key, right]) => ({
+      right,
+      confidence: fieldConfidence(response, key),
+    })),
+  );
+  const fields = records.flat();
+  return {
+    rows: rows.length,
+    fields: share(fields.map(({ right }) => right)),
+    whole: share(records.map((record) => record.every(({ right }) => right))),
+    ...countConfident(fields, TRUST_THRESHOLD),
   };
 }
 
@@ -90,23 +196,4 @@ export function agreement(ours: Outcome[], reference: Outcome[]): Agreement {
     mean_change: mean(changes),
     largest_change: Math.max(0, ...changes),
   };
-}
-
-export function scoreRows(rows: { label: Label }[], outcomes: Outcome[]): Scores {
-  return score(rows.map(({ label }, row) => ({ label, outcome: outcomes[row] ?? null })));
-}
-
-export function formatScores(scores: Record<string, Scores>): string {
-  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-  return formatTable([
-    ["Set", "Rows", "Refused", "Accuracy", "Confident half", "ECE"],
-    ...Object.entries(scores).map(([name, { rows, refused, accuracy, confident_half, ece }]) => [
-      name,
-      `${rows}`,
-      `${refused}`,
-      percent(accuracy),
-      percent(confident_half),
-      ece?.toFixed(3) ?? "",
-    ]),
-  ]);
 }

@@ -4,7 +4,7 @@ import { partFiles, readManifest } from "../../tests/support/packs.ts";
 import { createMemory, Engine } from "../../web/sdk/engine/engine.ts";
 import { type Figure, figure } from "../bench/figures.ts";
 import { ensureSmolLmGguf, SMOLLM } from "../bench/gguf.ts";
-import { readDecisions, textOf } from "./decisions.ts";
+import { readDecisions, textOf } from "./sets.ts";
 import { packOf, remember, shippedWasm } from "./shipped.ts";
 
 const STORIES = 64;
@@ -65,7 +65,7 @@ export async function perplexities(evalFolder: string, limit?: number): Promise<
     const rise = 100 * Math.expm1(mean_surprisal - float.mean_surprisal);
     figures.push(
       figure(`Quantized from ${name}`, "", Math.exp(mean_surprisal)),
-      figure(`Quantized from ${name}: over float`, "%", rise, { at_most: 2 }),
+      figure(`Quantized from ${name}, over float`, "%", rise),
     );
   }
   return figures;

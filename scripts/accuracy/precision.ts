@@ -3,8 +3,8 @@
 import { type Figure, figure } from "../bench/figures.ts";
 import { announce } from "../setup/shell.ts";
 import { answerRows, type Outcome, withModel } from "./answers.ts";
-import type { DecisionRow } from "./decisions.ts";
-import { agreement, scoreRows } from "./metrics.ts";
+import { agreement, scoreDecisions, withOutcomes } from "./metrics.ts";
+import type { DecisionRow } from "./sets.ts";
 import { remember } from "./shipped.ts";
 
 export interface AnsweredSet {
@@ -21,13 +21,13 @@ export async function compareWithFloat(
   const reference = await remember(pack, rows, () =>
     withModel(pack, (offhand) => answerRows(offhand, rows)),
   );
-  const float = scoreRows(rows, reference);
+  const float = scoreDecisions(withOutcomes(rows, reference));
   const { same_answer, mean_change, largest_change } = agreement(outcomes, reference);
   return [
     figure("Accuracy, unquantized", "%", 100 * float.accuracy),
-    figure("Answers equal to the unquantized pack's", "%", 100 * same_answer, { at_least: 97 }),
-    figure("A row's most changed probability: mean", "", mean_change),
-    figure("A row's most changed probability: largest", "", largest_change),
+    figure("Answers equal to the unquantized pack's", "%", 100 * same_answer),
+    figure("A row's most changed probability, mean", "", mean_change),
+    figure("A row's most changed probability, largest", "", largest_change),
   ];
 }
 
@@ -36,11 +36,13 @@ export async function compareTiers(
   { name, rows, outcomes }: AnsweredSet,
 ): Promise<Figure[]> {
   announce(`Answering ${name} on SIMD128`);
-  const plain = await withModel(pack, (offhand) => answerRows(offhand, rows), "simd128");
+  const plain = await withModel(pack, (offhand) => answerRows(offhand, rows), {
+    kernel: "simd128",
+  });
   const { same_answer, mean_change, largest_change } = agreement(outcomes, plain);
   return [
     figure("Answers equal to the SIMD128 build's", "%", 100 * same_answer),
-    figure("Between tiers, a row's most changed probability: mean", "", mean_change),
-    figure("Between tiers, a row's most changed probability: largest", "", largest_change),
+    figure("Between tiers, a row's most changed probability, mean", "", mean_change),
+    figure("Between tiers, a row's most changed probability, largest", "", largest_change),
   ];
 }

@@ -1,5 +1,12 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { readManifest, scratchFolder } from "../../tests/support/packs.ts";
@@ -40,7 +47,13 @@ export async function packOf(model: string, bits?: number): Promise<string> {
   );
 }
 
-/** Keeps a slow result for as long as the pack, the engine and the input stay the same. */
+function shippedScripts(): Buffer {
+  const folder = join(distDir, "sdk");
+  const scripts = readdirSync(folder).filter((file) => file.endsWith(".js"));
+  return Buffer.concat(scripts.sort().map((file) => readFileSync(join(folder, file))));
+}
+
+/** Keeps a slow result for as long as the pack, the engine, the SDK and the input stay the same. */
 export async function remember<Result>(
   pack: string,
   input: unknown,
@@ -49,6 +62,7 @@ export async function remember<Result>(
   const key = createHash("sha256")
     .update(readFileSync(join(pack, "manifest.json")))
     .update(shippedWasm(pack))
+    .update(shippedScripts())
     .update(JSON.stringify(input))
     .digest("hex");
   const file = join(cacheDir, "accuracy-1", `${key}.json`);

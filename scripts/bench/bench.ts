@@ -1,6 +1,6 @@
 import type { KernelTier, ModelOptions } from "../../web/sdk/types.ts";
 import type { Browser, Tab } from "./browser.ts";
-import type { Figure } from "./figures.ts";
+import { type Figure, mean } from "./figures.ts";
 import { waitUntilIdle } from "./machine.ts";
 import type { Sample } from "./page/sample.ts";
 
@@ -22,6 +22,11 @@ export interface Series {
 
 export function series(turn: () => Promise<number>): Series {
   return { turn, results: [] };
+}
+
+/** Each turn gives the mean time of its requests. */
+export function meanTime(time: () => Promise<Sample[]>): Series {
+  return series(async () => mean((await time()).map(({ ms }) => ms)));
 }
 
 export function onThreads(count: number): string {

@@ -1,4 +1,4 @@
-// Draws a report's speed-ups: npx tsx scripts/bench/chart.ts REPORT.json > docs/performance.svg
+// Draws a report's speed-ups: npx tsx scripts/bench/chart.ts REPORT.json > docs/speed.svg
 import { readFileSync } from "node:fs";
 import { runCommand, UsageError } from "./command.ts";
 import { type Figure, formatNumber } from "./figures.ts";
@@ -22,8 +22,7 @@ const STYLE = `
   .note, .tick { fill: var(--faint) }
   .tick { text-anchor: middle }
   .grid { stroke: var(--grid) }
-  .bar { fill: var(--bar) }
-  .target { stroke: var(--ink); stroke-width: 2 }`;
+  .bar { fill: var(--bar) }`;
 
 type Scale = (value: number) => number;
 
@@ -35,12 +34,8 @@ function text(kind: string, x: number, y: number, content: string): string {
   return `<text class="${kind}" x="${x}" y="${y}">${escapeXml(content)}</text>`;
 }
 
-function upright(kind: string, x: number, top: number, bottom: number): string {
-  return `<path class="${kind}" d="M${x} ${top}V${bottom}"/>`;
-}
-
-function targetOf({ target }: Figure): number {
-  return target && "at_least" in target ? target.at_least : 1;
+function gridLine(x: number, top: number, bottom: number): string {
+  return `<path class="grid" d="M${x} ${top}V${bottom}"/>`;
 }
 
 /** The ticks that just span the values and 1, where the bars start. */
@@ -60,7 +55,6 @@ function bar(row: Figure, y: number, x: Scale): string[] {
   return [
     text("label", MARGIN, y, row.name),
     `<rect class="bar" x="${start}" y="${y - 6}" width="${end - start}" height="12"/>`,
-    upright("target", x(targetOf(row)), y - 9, y + 9),
     text("value", PLOT.right + 16, y, `${formatNumber(row.value)}×`),
   ];
 }
@@ -70,9 +64,7 @@ function draw(report: Report): string {
     .map(({ title, figures }) => ({ title, rows: figures.filter(({ peer }) => peer) }))
     .filter(({ rows }) => rows.length > 0);
   if (groups.length === 0) throw new UsageError("The report compares nothing with a peer.");
-  const ticks = ticksAround(
-    groups.flatMap(({ rows }) => rows.flatMap((row) => [row.value, targetOf(row)])),
-  );
+  const ticks = ticksAround(groups.flatMap(({ rows }) => rows.map((row) => row.value)));
   const x = logScale(Math.min(...ticks), Math.max(...ticks));
 
   let y = PLOT.top;
@@ -90,8 +82,8 @@ function draw(report: Report): string {
     `<rect class="paper" width="${WIDTH}" height="${height}"/>`,
     text("title", MARGIN, 24, "How many times faster Offhand is than its peers"),
     text("note", MARGIN, 46, describeSetting(report)),
-    text("note", MARGIN, 64, "Medians, on a logarithmic scale. The upright marks are the targets."),
-    ...ticks.map((tick) => upright("grid", x(tick), PLOT.top + ROW, y + ROW / 2)),
+    text("note", MARGIN, 64, "Medians, on a logarithmic scale."),
+    ...ticks.map((tick) => gridLine(x(tick), PLOT.top + ROW, y + ROW / 2)),
     ...ticks.map((tick) => text("tick", x(tick), y + 1.2 * ROW, `${tick}×`)),
     ...body,
     "</svg>",

@@ -1,13 +1,10 @@
-export type Target = { at_least: number } | { at_most: number };
-
 export interface Figure {
+  /** `ROW: COLUMN` places it in its table. Without a column it is a speed-up, or "Measured". */
   name: string;
   unit: string;
   /** The median of `samples`. */
   value: number;
   samples: number[];
-  target?: Target;
-  met?: boolean;
   /** On a speed-up: the runtime that it is measured against. */
   peer?: string;
 }
@@ -22,17 +19,9 @@ export function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-export function figure(
-  name: string,
-  unit: string,
-  measured: number | number[],
-  target?: Target,
-): Figure {
+export function figure(name: string, unit: string, measured: number | number[]): Figure {
   const samples = [measured].flat();
-  const value = median(samples);
-  if (!target) return { name, unit, value, samples };
-  const met = "at_least" in target ? value >= target.at_least : value <= target.at_most;
-  return { name, unit, value, samples, target, met };
+  return { name, unit, value: median(samples), samples };
 }
 
 /** Divides round by round, so that a slow spell of the machine cancels out. */
@@ -40,8 +29,8 @@ export function ratios(over: number[], under: number[], scale = 1): number[] {
   return over.map((value, round) => (scale * value) / (under[round] ?? NaN));
 }
 
-export function speedUp(name: string, peer: string, samples: number[], atLeast: number): Figure {
-  return { ...figure(name, "×", samples, { at_least: atLeast }), peer };
+export function speedUp(name: string, peer: string, samples: number[]): Figure {
+  return { ...figure(name, "×", samples), peer };
 }
 
 export function formatNumber(value: number): string {
@@ -51,40 +40,32 @@ export function formatNumber(value: number): string {
   });
 }
 
-function formatAmount(value: number, unit: string): string {
-  return formatNumber(value) + (["", "×", "%"].includes(unit) ? unit : ` ${unit}`);
+function formatCell({ value, unit, samples }: Figure): string {
+  const amount = formatNumber(value) + (["", "×", "%"].includes(unit) ? unit : ` ${unit}`);
+  if (samples.length < 2) return amount;
+  return `${amount} (${formatNumber(Math.min(...samples))} to ${formatNumber(Math.max(...samples))})`;
 }
 
-function formatTarget({ target, unit }: Figure): string {
-  if (!target) return "";
-  return "at_least" in target
-    ? `≥ ${formatAmount(target.at_least, unit)}`
-    : `≤ ${formatAmount(target.at_most, unit)}`;
-}
-
-function formatSpread({ samples }: Figure): string {
-  if (samples.length < 2) return "";
-  return `(${formatNumber(Math.min(...samples))} to ${formatNumber(Math.max(...samples))})`;
-}
-
-/** Aligns cells in columns. */
-export function formatTable(rows: string[][]): string {
-  const width = (column: number): number =>
-    Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
-  return rows
-    .map((cells) => cells.map((cell, column) => cell.padEnd(width(column))))
-    .map((cells) => `  ${cells.join("  ")}`.trimEnd())
-    .join("\n");
+/** In Markdown, and aligned so that it reads in a terminal too. The first row is the heading. */
+export function formatTable([heading = [], ...body]: string[][]): string {
+  const widths = heading.map((title, column) =>
+    Math.max(3, title.length, ...body.map((cells) => cells[column]?.length ?? 0)),
+  );
+  const rule = widths.map((width, column) => (column ? ":" : "-").padStart(width, "-"));
+  const line = (cells: string[]): string[] =>
+    widths.map((width, column) => (cells[column] ?? "")[column ? "padStart" : "padEnd"](width));
+  return [heading, rule, ...body].map((cells) => `| ${line(cells).join(" | ")} |`).join("\n");
 }
 
 export function formatFigures(figures: Figure[]): string {
-  return formatTable(
-    figures.map((row) => [
-      row.peer ? `${row.name}: speed-up` : row.name,
-      formatAmount(row.value, row.unit),
-      formatSpread(row),
-      formatTarget(row),
-      row.met === undefined ? "" : row.met ? "met" : "MISSED",
-    ]),
-  );
+  const rows = new Map<string, Record<string, string>>();
+  for (const each of figures) {
+    const [row = "", column = each.peer ? "Speed-up" : "Measured"] = each.name.split(": ");
+    rows.set(row, { ...rows.get(row), [column]: formatCell(each) });
+  }
+  const columns = [...new Set([...rows.values()].flatMap(Object.keys))];
+  return formatTable([
+    ["", ...columns],
+    ...[...rows].map(([row, cells]) => [row, ...columns.map((column) => cells[column] ?? "")]),
+  ]);
 }

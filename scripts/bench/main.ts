@@ -1,10 +1,11 @@
 import { parseArgs } from "node:util";
-import { evalFolderArgument } from "../accuracy/decisions.ts";
+import { evalFolderArgument } from "../accuracy/sets.ts";
 import { buildAll } from "../setup/all.ts";
 import { Bench, type Case } from "./bench.ts";
 import { Browser } from "./browser.ts";
 import { calls } from "./cases/calls.ts";
 import { choices } from "./cases/choices.ts";
+import { decisions } from "./cases/decisions.ts";
 import { encoder } from "./cases/encoder.ts";
 import { growth } from "./cases/growth.ts";
 import { kernel } from "./cases/kernel.ts";
@@ -23,24 +24,25 @@ import { ensurePeers } from "./peers.ts";
 import { type CaseResult, describeSetting, type Report } from "./report.ts";
 
 const CASES: Record<string, Case> = {
-  sizes,
-  memory,
-  kernel,
+  decisions,
+  calls,
+  growth,
   minilm,
   smollm,
-  needle,
+  choices,
+  "warm-start": warmStart,
+  kernel,
   encoder,
+  needle,
   laya,
   kev,
-  choices,
-  calls,
-  "warm-start": warmStart,
-  growth,
+  sizes,
+  memory,
 };
 
 const USAGE = `Usage: npm run bench -- [EVAL_FOLDER] [options]
 
-  EVAL_FOLDER     holds the everyday and devices sets, which the choices and calls cases need
+  EVAL_FOLDER     holds the everyday, devices and records sets, for decisions, calls and choices
   --cases A,B     some of ${Object.keys(CASES).join(", ")}
   --browser NAME  chromium (the default) or firefox
   --rounds N      timed rounds after the warm-up, instead of each case's own 3 to 7
@@ -64,7 +66,7 @@ async function runCase(name: string, bench: Bench): Promise<CaseResult> {
 
 function formatCase({ name, title, figures, skipped, error }: CaseResult): string {
   const excuse = skipped ?? error;
-  return `\n${name}: ${title}\n${excuse ? `  ${excuse}` : formatFigures(figures)}`;
+  return `\n${name}: ${title}\n\n${excuse ?? formatFigures(figures)}`;
 }
 
 async function main(): Promise<void> {
@@ -106,7 +108,7 @@ async function main(): Promise<void> {
   const { turns, disturbedTurns } = bench;
   if (disturbedTurns > 0) print(`\n${disturbedTurns} of ${turns} turns began on a busy machine.`);
   const report: Report = {
-    version: 1,
+    version: 2,
     ...setting,
     peers,
     turns,

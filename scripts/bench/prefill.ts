@@ -43,8 +43,8 @@ export function prefillCase(model: string, readers: Reader[]): Case {
           const rates = results.map((perSecond) => (perSecond * reader.multiplyAddsAToken) / 1e9);
           const share = ratios(rates, bare.results, 100);
           figures.push(
-            figure(name, "tokens/s", results),
-            figure(`${name}: share of the bare loop`, "%", share, { at_least: 60 }),
+            figure(`${name}: Rate`, "tokens/s", results),
+            figure(`${name}: Share of the bare loop`, "%", share),
           );
         }
       }

@@ -12,7 +12,7 @@ export interface CaseResult {
 
 /** What `npm run bench -- --json` prints. */
 export interface Report {
-  version: 1;
+  version: 2;
   machine: Machine;
   browser: string;
   peers: Record<string, string>;

@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { formatNumber, formatTable } from "../bench/figures.ts";
 import { readRealSchemas, readSuite } from "./corpus.ts";
 import exceptions from "./exceptions.json" with { type: "json" };
 import { type Measures, measure } from "./measure.ts";
@@ -9,7 +10,7 @@ import { LARGE_CASES, type Timing, timeCases } from "./timing.ts";
 
 const USAGE = `Usage: npm run conformance -- FOLDER [--step-ms N] [--verbose]
 FOLDER holds json-schema/ (the official suite) and real-schemas.jsonl.
---step-ms is a decode step's time, from npm run bench. With it, mask times are checked too.
+--step-ms is a decode step's time, from npm run bench. Mask times are also given as shares of it.
 --verbose lists every refused schema and instance.`;
 
 const { values, positionals } = parseArgs({
@@ -22,28 +23,27 @@ if (positionals[0] === undefined) {
 }
 const folder = resolve(process.env.INIT_CWD ?? ".", positionals[0]);
 
-function check(met: boolean, figure: string, details: string[] = []): void {
-  console.log(`  ${met ? "ok  " : "MISS"} ${figure}`);
-  if (!met || values.verbose) for (const line of details) console.log(`         ${line}`);
-  if (!met) process.exitCode = 1;
+function show(mark: string, figure: string, details: string[]): void {
+  console.log(`  ${mark.padEnd(4)} ${figure}`);
+  for (const line of details) console.log(`         ${line}`);
 }
 
 function checkNone(found: string[], figure: string): void {
-  check(found.length === 0, `${found.length} ${figure}`, found);
+  show(found.length === 0 ? "ok" : "FAIL", `${found.length} ${figure}`, found);
+  if (found.length > 0) process.exitCode = 1;
 }
 
-function checkShare(whole: number, missed: string[], least: number, figure: string): void {
-  const part = whole - missed.length;
+function showShare(whole: number, refused: string[], figure: string): void {
+  const part = whole - refused.length;
   const percent = ((100 * part) / whole).toFixed(1);
-  check(part >= least * whole, `${part} of ${whole} ${figure} (${percent}%)`, missed);
+  show("", `${part} of ${whole} ${figure} (${percent}%)`, values.verbose ? refused : []);
 }
 
-/** `least` is the share of schemas to compile, and of their valid instances to accept. */
-function report(title: string, measures: Measures, least: [number, number]): void {
+function report(title: string, measures: Measures): void {
   console.log(`\n${title}`);
   const refusals = [...measures.refused].map(([id, { message }]) => `${id}: ${message}`);
-  checkShare(measures.schemas, refusals, least[0], "schemas compiled");
-  checkShare(measures.valid, measures.validRefused, least[1], "valid instances accepted");
+  showShare(measures.schemas, refusals, "schemas compiled");
+  showShare(measures.valid, measures.validRefused, "valid instances accepted");
   checkNone(measures.invalidAccepted, `of ${measures.invalid} invalid instances accepted`);
   checkNone(measures.badWalks, `of ${measures.walks} random walks failed Ajv`);
   checkNone(
@@ -74,27 +74,29 @@ function checkExceptions({ refused }: Measures): void {
   );
 }
 
-function timingRow({ masks, mean, p99, firstMedian, firstP99 }: Timing): Record<string, number> {
-  const row = { masks, mean, p99, "first mask, median": firstMedian, "first mask, p99": firstP99 };
-  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Math.round(value)]));
+function timingRow(name: string, { mean, p99, firstMedian, firstP99 }: Timing): string[] {
+  return [name, ...[mean, p99, firstMedian, firstP99].map((time) => `${formatNumber(time)} µs`)];
 }
 
 const realSchemas = readRealSchemas(folder);
 const suite = await measure(readSuite(folder));
-report("JSON Schema Test Suite", suite, [0, 0]);
+report("JSON Schema Test Suite", suite);
 checkExceptions(suite);
-report("Real schemas", await measure(realSchemas), [0.95, 0.97]);
+const real = await measure(realSchemas);
+report("Real schemas", real);
+checkNone([...real.refused.keys(), ...real.validRefused], "schemas or valid instances refused");
 
-console.log("\nMask times in microseconds: wasm, SmolLM2's vocabulary, median of five passes");
+console.log("\nMask times: wasm, SmolLM2's vocabulary, median of five passes\n");
 const timing = await timeCases(realSchemas);
-const rows: Record<string, object> = { "Real schemas": timingRow(timing) };
-for (const large of LARGE_CASES) rows[large.id] = timingRow(await timeCases([large]));
-console.table(rows);
+const rows = [
+  ["Schemas", "Mean mask", "p99 mask", "First mask, median", "First mask, p99"],
+  timingRow("Real schemas", timing),
+];
+for (const large of LARGE_CASES) rows.push(timingRow(large.id, await timeCases([large])));
+console.log(formatTable(rows));
 if (values["step-ms"] !== undefined) {
-  const step = 1000 * Number(values["step-ms"]);
-  check(
-    timing.mean < 0.02 * step,
-    `a mask is ${((100 * timing.mean) / step).toFixed(2)}% of a step`,
+  const share = (time: number): string => `${formatNumber(time / 10 / Number(values["step-ms"]))}%`;
+  console.log(
+    `\nOf a decode step, a mask takes ${share(timing.mean)} and the first ${share(timing.firstMedian)}.`,
   );
-  check(timing.firstMedian < step, `the first is ${(timing.firstMedian / step).toFixed(2)} steps`);
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { useEmptyCache } from "../../tests/support/packs.ts";
 import { withModel } from "../accuracy/answers.ts";
-import { evalFolderArgument, examplesOf, readDecisions } from "../accuracy/decisions.ts";
+import { evalFolderArgument, examplesOf, readDecisions } from "../accuracy/sets.ts";
 import { runCommand } from "../bench/command.ts";
 import { ensurePack } from "../setup/models.ts";
 import { root } from "../setup/paths.ts";

@@ -4,16 +4,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type { CallResponse, ExtractResponse, Offhand } from "../../web/sdk/types.ts";
-import {
-  askCall,
-  askRecord,
-  type CallRow,
-  gradeCalls,
-  gradeFields,
-  type RecordRow,
-  readRows,
-  type Verdict,
-} from "../accuracy/fillings.ts";
+import { askCall, askRecord } from "../accuracy/answers.ts";
+import { gradeCalls, gradeFields, type Verdict } from "../accuracy/grading.ts";
+import { type CallRow, type RecordRow, readRows } from "../accuracy/sets.ts";
 import { packOf, shippedSdk } from "../accuracy/shipped.ts";
 import { callersPath, countOption, runCommand, UsageError } from "../bench/command.ts";
 import { formatTable, mean } from "../bench/figures.ts";

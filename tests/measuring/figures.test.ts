@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { agreement, score } from "../../scripts/accuracy/metrics.ts";
-import { figure, formatFigures, ratios } from "../../scripts/bench/figures.ts";
+import { agreement, scoreDecisions } from "../../scripts/accuracy/metrics.ts";
+import { figure, formatFigures, ratios, speedUp } from "../../scripts/bench/figures.ts";
 
 const noul = (yes) => ({ type: "noul", noul: yes, confidence: Math.abs(2 * yes - 1) });
+const score = (rows) => scoreDecisions(rows.map((row) => ({ question: { type: "noul" }, ...row })));
 const near = (actual, expected) => assert.ok(Math.abs(actual - expected) < 1e-9, `${actual}`);
 
 test("a refusal is wrong, the least confident, and outside the calibration error", () => {
@@ -13,8 +14,21 @@ test("a refusal is wrong, the least confident, and outside the calibration error
     { label: true, outcome: noul(0.95) },
     { label: false, outcome: noul(0.05) },
   ]);
-  assert.deepEqual(counts, { rows: 4, refused: 1, accuracy: 0.5, confident_half: 1 });
+  assert.deepEqual(counts, {
+    rows: 4,
+    refused: 1,
+    accuracy: 0.5,
+    with_guesses: 0.625,
+    surer_half: 1,
+    confident: 2,
+    confident_wrong: 0,
+  });
   near(ece, (0.65 + 2 * 0.05) / 3);
+});
+
+test("a wrong decision is counted as confident from 0.8", () => {
+  const scores = score([0.05, 0.15, 0.95].map((yes) => ({ label: true, outcome: noul(yes) })));
+  assert.deepEqual([scores.confident_wrong, scores.confident], [1, 2]);
 });
 
 test("the calibration error has five bins of equal count", () => {
@@ -43,14 +57,16 @@ test("agreement counts a refusal on one side as a different answer", () => {
   near(result.largest_change, 0.3);
 });
 
-test("a target is judged by the median of the rounds' ratios", () => {
-  const samples = ratios([10, 40, 90], [10, 20, 10]);
+test("figures make a Markdown table, with the median and range of the rounds' ratios", () => {
   const table = formatFigures([
-    figure("Faster", "×", samples, { at_least: 2.5 }),
-    figure("Size", "MB", 1234.5, { at_most: 2000 }),
-    figure("Broken", "%", NaN, { at_most: 2 }),
+    figure("Short: Ours", "ms", 1234.5),
+    speedUp("Short", "peer", ratios([10, 40, 90], [10, 20, 10])),
+    figure("Long: Ours", "ms", [2, 4]),
   ]);
-  assert.match(table, /Faster +2× +\(1 to 9\) +≥ 2\.5× +MISSED/);
-  assert.match(table, /Size +1,235 MB +≤ 2,000 MB +met/);
-  assert.match(table, /Broken.*MISSED/);
+  assert.deepEqual(table.split("\n"), [
+    "|       |          Ours |    Speed-up |",
+    "| ----- | ------------: | ----------: |",
+    "| Short |      1,235 ms | 2× (1 to 9) |",
+    "| Long  | 3 ms (2 to 4) |             |",
+  ]);
 });

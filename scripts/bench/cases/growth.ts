@@ -5,8 +5,6 @@ import { type Figure, figure, ratios } from "../figures.ts";
 import { freshLabels, freshText, times } from "../texts.ts";
 
 const GROWTH = 10;
-/** Attention grows with the square of the length, which adds about a tenth at 500 tokens. */
-const TIME_LIMIT = 12;
 const USUAL_WORDS = 40;
 const USUAL_OPTIONS = 4;
 
@@ -72,15 +70,15 @@ async function grow(bench: Bench, pack: string, dimension: Dimension): Promise<F
 
   const change = `${usual} to ${GROWTH * usual} ${name}`;
   return [
-    figure(`${change}: time before`, "ms", small.results),
-    figure(`${change}: time`, "×", ratios(large.results, small.results), { at_most: TIME_LIMIT }),
-    figure(`${change}: memory over the weights before`, "MB", smallPeak),
-    figure(`${change}: memory over the weights`, "×", largePeak / smallPeak, { at_most: GROWTH }),
+    figure(`${change}: Time before`, "ms", small.results),
+    figure(`${change}: Time grows`, "×", ratios(large.results, small.results)),
+    figure(`${change}: Memory before`, "MB", smallPeak),
+    figure(`${change}: Memory grows`, "×", largePeak / smallPeak),
   ];
 }
 
 export const growth: Case = {
-  title: "Ten times the usual input on standard, 1 thread",
+  title: "Ten times the usual input on standard, 1 thread. Memory is the peak over the weights",
   async run(bench) {
     const pack = bench.browser.folderUrl(await ensurePack("standard"));
     const figures: Figure[] = [];

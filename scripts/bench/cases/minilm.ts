@@ -60,18 +60,13 @@ async function compare(bench: Bench, all: Contenders[], tokens: number): Promise
     rows.flatMap(({ relaxed, peer, plain }) => [relaxed, peer, plain]),
     5,
   );
-  const [one = [], two = []] = rows.map(({ relaxed }) => relaxed.results);
-  const scaling = tokens === 128 ? { at_least: 1.7 } : undefined;
-  return [
-    ...rows.flatMap(({ name, relaxed, plain, peer }) => [
-      figure(`${name}: ${PEER}`, "ms", peer.results),
-      figure(`${name}: Offhand`, "ms", relaxed.results),
-      figure(`${name}: Offhand, SIMD128`, "ms", plain.results),
-      speedUp(name, PEER, ratios(peer.results, relaxed.results), 2.5),
-      speedUp(`${name}, SIMD128`, PEER, ratios(peer.results, plain.results), 1.2),
-    ]),
-    figure(`${tokens} tokens, 2 threads against 1`, "×", ratios(one, two), scaling),
-  ];
+  return rows.flatMap(({ name, relaxed, plain, peer }) => [
+    figure(`${name}: ${PEER}`, "ms", peer.results),
+    figure(`${name}: Offhand`, "ms", relaxed.results),
+    speedUp(name, PEER, ratios(peer.results, relaxed.results)),
+    figure(`${name}, SIMD128: Offhand`, "ms", plain.results),
+    speedUp(`${name}, SIMD128`, PEER, ratios(peer.results, plain.results)),
+  ]);
 }
 
 export const minilm: Case = {

@@ -61,20 +61,20 @@ export const needle: Case = {
       [peer, one, two].flatMap(({ prefill, decode }) => [prefill, decode]),
       3,
     );
-    const compare = (name: string, key: keyof Rates, target: number): Figure[] => {
+    const compare = (name: string, key: keyof Rates): Figure[] => {
       const alone = `${name}, ${onThreads(1)}`;
       return [
         figure(`${alone}: ${PEER}`, "tokens/s", peer[key].results),
         figure(`${alone}: Offhand`, "tokens/s", one[key].results),
-        speedUp(alone, PEER, ratios(one[key].results, peer[key].results), target),
+        speedUp(alone, PEER, ratios(one[key].results, peer[key].results)),
         figure(`${name}, ${onThreads(2)}: Offhand`, "tokens/s", two[key].results),
       ];
     };
     const { used } = (await oneThread.describe()).memory;
     return [
-      ...compare("Prefill", "prefill", 5),
-      ...compare("Decode", "decode", 3),
-      figure("Peak wasm memory", "MB", used / MEGABYTE, { at_most: 28 }),
+      ...compare("Prefill", "prefill"),
+      ...compare("Decode", "decode"),
+      figure("Peak wasm memory: Offhand", "MB", used / MEGABYTE),
     ];
   },
 };

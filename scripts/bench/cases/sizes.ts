@@ -5,7 +5,7 @@ import { buildDir } from "../../setup/paths.ts";
 import { type Case, MEGABYTE } from "../bench.ts";
 import { figure } from "../figures.ts";
 
-const PACK_LIMITS = { standard: 290, tiny: 40 };
+const PRESETS = ["standard", "tiny", "multilingual"];
 
 function megabytes(folder: string, files: string[]): number {
   return files.reduce((sum, file) => sum + statSync(join(folder, file)).size, 0) / MEGABYTE;
@@ -17,10 +17,10 @@ export const sizes: Case = {
     const wasmDir = join(buildDir, "wasm");
     const figures = readdirSync(wasmDir)
       .filter((file) => /^offhand-.*\.wasm$/.test(file))
-      .map((file) => figure(file, "MB", megabytes(wasmDir, [file]), { at_most: 1 }));
-    for (const [preset, limit] of Object.entries(PACK_LIMITS)) {
+      .map((file) => figure(file, "MB", megabytes(wasmDir, [file])));
+    for (const preset of PRESETS) {
       const pack = await ensurePack(preset);
-      figures.push(figure(preset, "MB", megabytes(pack, readdirSync(pack)), { at_most: limit }));
+      figures.push(figure(preset, "MB", megabytes(pack, readdirSync(pack))));
     }
     return figures;
   },

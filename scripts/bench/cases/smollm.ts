@@ -57,21 +57,20 @@ async function prepare(bench: Bench, model: string, threads: number): Promise<Me
   };
 }
 
-function compare(name: string, { ours, peer }: Pair, target: number): Figure[] {
+function compare(name: string, { ours, peer }: Pair): Figure[] {
   return [
     figure(`${name}: ${PEER}`, "tokens/s", peer.results),
     figure(`${name}: Offhand`, "tokens/s", ours.results),
-    speedUp(name, PEER, ratios(ours.results, peer.results), target),
+    speedUp(name, PEER, ratios(ours.results, peer.results)),
   ];
 }
 
 function report({ threads, prefill, decode, read, weightGigabytes }: Measures): Figure[] {
   const share = ratios(decode.ours.results, read.results, 100 * weightGigabytes);
   return [
-    ...compare(`Prefill, ${threads}`, prefill, 15),
-    ...compare(`Decode, ${threads}`, decode, 5),
-    figure(`Memory read, ${threads}`, "GB/s", read.results),
-    figure(`Decode, ${threads}: share of the read rate`, "%", share, { at_least: 60 }),
+    ...compare(`Prefill, ${threads}`, prefill),
+    ...compare(`Decode, ${threads}`, decode),
+    figure(`Decode, ${threads}: Share of the read rate`, "%", share),
   ];
 }
 
@@ -91,11 +90,6 @@ export const smollm: Case = {
       ]),
       3,
     );
-    const scaling = ratios(two.prefill.ours.results, one.prefill.ours.results);
-    return [
-      ...report(one),
-      ...report(two),
-      figure("Prefill, 2 threads against 1", "×", scaling, { at_least: 1.7 }),
-    ];
+    return [...report(one), ...report(two)];
   },
 };

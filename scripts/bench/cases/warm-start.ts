@@ -43,9 +43,9 @@ export const warmStart: Case = {
     }
     await bench.interleave([peer, ours], 5);
     return [
-      figure(`First answer: ${PEER}`, "ms", peer.results),
-      figure("First answer: Offhand", "ms", ours.results),
-      speedUp("Warm start", PEER, ratios(peer.results, ours.results), 2),
+      figure(`Warm start: ${PEER}`, "ms", peer.results),
+      figure("Warm start: Offhand", "ms", ours.results),
+      speedUp("Warm start", PEER, ratios(peer.results, ours.results)),
     ];
   },
 };

@@ -4,6 +4,7 @@ import type {
   BaseResponse,
   CallRequest,
   EvaluateRequest,
+  ExtractRequest,
   LoadOptions,
   Offhand,
 } from "../../../web/sdk/types.ts";
@@ -40,6 +41,10 @@ export function timeEvaluations(requests: EvaluateRequest[]): Promise<Sample[]> 
 
 export function timeCalls(requests: CallRequest[]): Promise<Sample[]> {
   return timeEach(requests, async (request) => counts(await offhand.call(request)));
+}
+
+export function timeExtractions(requests: ExtractRequest[]): Promise<Sample[]> {
+  return timeEach(requests, async (request) => counts(await offhand.extract(request)));
 }
 
 export function timeCompletions(prompts: string[], maxTokens: number): Promise<Sample[]> {
