@@ -40,13 +40,17 @@ endfunction()
 
 offhand_layer(base)
 offhand_layer(text base)
+offhand_layer(english text)
 offhand_layer(weights base)
+offhand_layer(convert weights)
 offhand_layer(nn weights)
 offhand_layer(arch nn)
 offhand_layer(grammar text)
 offhand_layer(decode grammar)
 offhand_layer(contract base)
-offhand_layer(tasks arch decode contract)
+offhand_layer(model arch decode contract)
+offhand_layer(decide model)
+offhand_layer(calls model english)
 
 # Most code runs a few times a request, and is compiled for size alone. These files run for each
 # character, token or weight.
@@ -62,11 +66,12 @@ if(EMSCRIPTEN)
                    wordpiece)
   offhand_optimize(-Os grammar costs derivatives endings machine machine_structure masks matcher
                    shortest solver spelling terms vocabulary)
-  offhand_optimize(-O2 weights lora quantize tensor_store)
+  offhand_optimize(-O2 weights tensor_store)
+  offhand_optimize(-O2 convert lora quantize)
   offhand_optimize(-O2 nn attention coded_linear feed_forward linear log_probabilities norm)
   offhand_optimize(-Os arch needle/lanes needle/mlp needle/probes)
   offhand_optimize(-O2 decode sampler)
-  offhand_optimize(-O2 tasks pointer/head)
+  offhand_optimize(-O2 calls pointer/head)
 endif()
 
 add_subdirectory(kernels)

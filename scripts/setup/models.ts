@@ -37,9 +37,11 @@ function versionOf(description: unknown, paths: string[]): string {
 
 /** The code that decides the bytes of a component made from safetensors. */
 function quantizerFiles(): string[] {
-  const weights = readdirSync(join(root, "src/weights"))
-    .filter((name) => !/^(gguf|tensor_store|source_file|safetensors)/.test(name))
-    .map((name) => join("src/weights", name));
+  const weights = ["src/convert", "src/weights"].flatMap((folder) =>
+    readdirSync(join(root, folder))
+      .filter((name) => !/^(gguf|tensor_store|source_file|safetensors)/.test(name))
+      .map((name) => join(folder, name)),
+  );
   const paths = [...weights.sort(), "kernels/encoding.h", "kernels/rotation.cpp"];
   return paths.map((path) => join(root, path));
 }

@@ -1,9 +1,9 @@
-add_library(operations OBJECT exports.cpp contract_operations.cpp model_operations.cpp)
+add_library(operations OBJECT exports.cpp contract_operations.cpp model_operations.cpp diagnostics.cpp)
 add_library(conversions OBJECT exports.cpp convert_operations.cpp)
 target_compile_definitions(conversions PRIVATE OFFHAND_CONVERTER)
-add_library(core_family OBJECT family.cpp)
+add_library(core_family OBJECT family.cpp core.cpp)
 target_compile_definitions(core_family PRIVATE OFFHAND_FAMILY=kCoreFamily)
-add_library(extended_family OBJECT family.cpp)
+add_library(extended_family OBJECT family.cpp extended.cpp)
 target_compile_definitions(extended_family PRIVATE OFFHAND_FAMILY=kExtendedFamily)
 
 if(NOT EMSCRIPTEN)
@@ -44,13 +44,13 @@ endfunction()
 
 add_library(host OBJECT host.cpp)
 
-offhand_binary(offhand-converter conversions weights text kernels_portable pool_single)
+offhand_binary(offhand-converter conversions convert text kernels_portable pool_single)
 add_custom_target(engine DEPENDS offhand-converter)
 
 # One family's engine for one tier, with and without shared memory.
 function(offhand_engines name family kernels)
-  offhand_binary(${name} operations ${family} tasks ${kernels} pool_single)
-  offhand_binary(${name}-threads operations ${family} tasks ${kernels} pool_shared)
+  offhand_binary(${name} operations ${family} decide calls ${kernels} pool_single)
+  offhand_binary(${name}-threads operations ${family} decide calls ${kernels} pool_shared)
   add_dependencies(engine ${name} ${name}-threads)
 endfunction()
 

@@ -1,10 +1,10 @@
 #include <utility>
 
+#include "calls/forms/remote.h"
 #include "contract/call.h"
 #include "contract/reply.h"
 #include "contract/request.h"
 #include "grammar/grammar.h"
-#include "tasks/forms/remote.h"
 #include "wasm/operation.h"
 
 // The payload of each operation is a request, as JSON text. None needs a model.

@@ -1,9 +1,9 @@
 #include <cstdint>
 #include <map>
 
+#include "convert/converter.h"
 #include "text/tokenizer.h"
 #include "wasm/operation.h"
-#include "weights/converter.h"
 
 namespace offhand::wasm {
 namespace {

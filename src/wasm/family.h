@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tasks/families/family.h"
+#include "model/family.h"
 
 namespace offhand::wasm {
 

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "kernels/pool.h"
-#include "tasks/diagnostics.h"
-#include "tasks/embed.h"
-#include "tasks/model.h"
+#include "model/embed.h"
+#include "model/model.h"
 #include "wasm/clock.h"
+#include "wasm/diagnostics.h"
 #include "wasm/family.h"
 #include "wasm/operation.h"
 

@@ -27,7 +27,7 @@ Weights = dict[str, Any]
 
 
 def logits_of(evidence: Evidence, weights: Weights) -> Tensor:
-    """As src/tasks/blend.cpp does."""
+    """As src/decide/blend.cpp does."""
     sums = torch.zeros(len(evidence.row.options))
     if evidence.likelihoods is not None:
         sums = sums + evidence.likelihoods

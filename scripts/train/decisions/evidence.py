@@ -12,7 +12,7 @@ from torch import Tensor
 
 from models import embed
 
-# As in src/tasks/shortlist.h.
+# As in src/decide/shortlist.h.
 MOST_PROMPTED = 16
 SHORTLIST = 10
 EMPTY_STATES = ("", "N/A")

@@ -1,4 +1,4 @@
-"""A text and a form as one sequence of tokens. src/tasks/pointer/layout.cpp does the same."""
+"""A text and a form as one sequence of tokens. src/calls/pointer/layout.cpp does the same."""
 
 import re
 import string

@@ -7,7 +7,7 @@
 #include "arch/config.h"
 #include "arch/network.h"
 #include "base/error.h"
-#include "weights/quantize.h"
+#include "convert/quantize.h"
 
 namespace offhand {
 namespace {

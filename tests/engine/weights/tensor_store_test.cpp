@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "weights/quantize.h"
+#include "convert/quantize.h"
 
 using namespace offhand;
 using namespace offhand::weights;

@@ -1,6 +1,6 @@
 // How a chat model writes a tool call, learned by having its template write some.
 
-/** The text around a call's JSON. src/tasks/writing/chat_caller.cpp reads it. */
+/** The text around a call's JSON. src/calls/written/chat_caller.cpp reads it. */
 export interface CallSyntax {
   /** Any of them starts the first call. */
   openings: string[];

@@ -1,4 +1,4 @@
-// What a chat model reads around a question when it evaluates: see src/tasks/readouts/letters.cpp.
+// What a chat model reads around a question when it evaluates: see src/decide/readouts/letters.cpp.
 
 import { Template } from "@huggingface/jinja";
 import type { ChatSettings } from "./chat.ts";

@@ -1,0 +1,246 @@
+#include "calls/forms/form.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "calls/forms/facets.h"
+#include "calls/forms/wording.h"
+
+namespace offhand::forms {
+namespace {
+
+using grammar::Demand;
+using grammar::Place;
+using grammar::Shapes;
+using Kind = FormPart::Kind;
+
+// The way from the root to a part.
+struct Trail {
+  std::string path, name;
+  bool required = true;
+  std::optional<std::size_t> group{};
+  bool repeats = false;  // It is in an array of objects within its group.
+  std::size_t depth = 0;
+};
+
+class FormReader {
+ public:
+  explicit FormReader(Form& form) : form_(form), validator_(*form.validator) {}
+
+  void read(FormPart& part, const Facets& facets, const Trail& trail) {
+    part.first_slot = form_.slots.size();
+    const bool is_untyped = takes_anything(part.place);
+    if (const Json* given = facets.find("default");
+        given && validator_.accepts(*given, part.place)) {
+      part.fallback = *given;
+    } else if (!is_untyped && validator_.accepts(Json(), part.place)) {
+      part.fallback.emplace();
+    }
+    if (trail.depth <= kMaxFormDepth && ++parts_ <= kMaxFormParts) read_kind(part, facets, trail);
+    part.end_slot = form_.slots.size();
+  }
+
+ private:
+  void read_kind(FormPart& part, const Facets& facets, Trail trail) {
+    if (has_keys(part.place) && facets.find("const") == nullptr && facets.find("enum") == nullptr) {
+      part.kind = Kind::object;
+      return read_members(part, part.place, facets, trail);
+    }
+    const Place items = validator_.items(part.place);
+    const Facets item_facets = facets.items();
+    const bool is_array = !items.empty() && facets.find("enum") == nullptr &&
+                          facets.find("const") == nullptr &&
+                          (!takes_anything(part.place) || !item_facets.all().empty());
+    if (!is_array) {
+      if (trail.depth > 0 || !is_object(part.place))
+        return read_slot(part, part.place, facets, facets, trail);
+      part.kind = Kind::object;  // A tool with no parameters.
+      return;
+    }
+    // A list of records, of which a text may have none.
+    if (trail.depth == 0 && validator_.accepts(Json::array(), part.place))
+      part.fallback = Json::array();
+    trail.path += "/-";
+    if (!has_keys(items)) {
+      part.kind = Kind::list;
+      return read_slot(part, items, facets, item_facets, trail);
+    }
+    if (opened_twice(item_facets)) return;
+    part.kind = Kind::objects;
+    trail.repeats = trail.group.has_value();
+    if (!trail.repeats) {
+      trail.group = form_.groups++;
+      trail.required = true;
+    }
+    read_members(part, items, item_facets, trail);
+  }
+
+  bool is_object(const Place& place) const {
+    return std::any_of(place.begin(), place.end(),
+                       [&](Demand demand) { return !validator_.shapes(demand).objects.empty(); });
+  }
+
+  bool takes_anything(const Place& place) const {
+    return is_object(place) && !validator_.items(place).empty() &&
+           validator_.is_open(place, Shapes::string);
+  }
+
+  bool has_keys(const Place& place) const {
+    for (const Demand demand : place) {
+      for (const auto& shape : validator_.shapes(demand).objects) {
+        if (!shape.properties.empty()) return true;
+      }
+    }
+    return false;
+  }
+
+  bool opened_twice(const Facets& facets) const {
+    const Json* properties = facets.find("properties");
+    return properties != nullptr && std::count(open_.begin(), open_.end(), properties) >= 2;
+  }
+
+  void read_members(FormPart& part, const Place& place, const Facets& facets, const Trail& trail) {
+    if (opened_twice(facets)) {
+      part.kind = Kind::literal;
+      return;
+    }
+    std::map<std::string, std::uint32_t> demanded;  // By how many of the shapes.
+    std::uint32_t shapes = 0;
+    for (const Demand demand : place) {
+      for (const auto& shape : validator_.shapes(demand).objects) {
+        ++shapes;
+        for (const grammar::Property& property : shape.properties) {
+          const auto [entry, is_new] = demanded.try_emplace(validator_.key_of(property), 0);
+          if (is_new) part.members.emplace_back().key = entry->first;
+          entry->second += property.required ? 1 : 0;
+        }
+      }
+    }
+    open_.push_back(facets.find("properties"));
+    for (FormPart& member : part.members) {
+      member.place = validator_.member(place, member.key);
+      read(member, facets.member(member.key),
+           {child_pointer(trail.path, member.key),
+            trail.name + (trail.name.empty() ? "" : ".") + member.key,
+            trail.required && demanded[member.key] == shapes, trail.group, trail.repeats,
+            trail.depth + 1});
+    }
+    open_.pop_back();
+    for (const FormPart& member : part.members) {
+      if (member.members.empty() && member.end_slot > member.first_slot) {
+        settle_unit(member.first_slot, part.first_slot);
+      }
+    }
+  }
+
+  // `facets` are of one value, and `whole` of the list if it is in one.
+  void read_slot(FormPart& part, const Place& place, const Facets& whole, const Facets& facets,
+                 const Trail& trail) {
+    Slot slot;
+    slot.path = trail.path;
+    slot.name = trail.name.empty() ? "value" : trail.name;
+    for (const char* keyword : {"description", "title"}) {
+      if (slot.description.empty()) slot.description = whole.text(keyword);
+      if (slot.description.empty()) slot.description = facets.text(keyword);
+    }
+    slot.is_list = part.kind == Kind::list || trail.repeats;
+    slot.group = trail.group;
+    slot.required = trail.required && !part.fallback;
+    slot.validator = form_.validator;
+    slot.place = place;
+    if (!choose_kind(slot, facets)) {
+      part.kind = Kind::literal;
+      return;
+    }
+    if (part.kind != Kind::list) {
+      part.kind = Kind::slot;
+      if (slot.options.size() == 1 && !part.fallback) {
+        part.fallback = slot.options[0].value;
+        if (trail.required) return;  // There is nothing to choose.
+      }
+    }
+    form_.slots.push_back(std::move(slot));
+    maxima_.push_back(facets.find(facets.find("maximum") ? "maximum" : "exclusiveMaximum"));
+    if (trail.depth == 0) settle_unit(0, 0);
+  }
+
+  // False if no span or option can fill it.
+  bool choose_kind(Slot& slot, const Facets& facets) {
+    const bool takes_numbers = validator_.is_open(slot.place, Shapes::number);
+    if (validator_.is_open(slot.place, Shapes::string)) {
+      const Json* example = facets.find("default");
+      const bool looks_numeric = facets.find("minimum") || facets.find("maximum") ||
+                                 (example != nullptr && example->is_number());
+      if (!takes_numbers || !looks_numeric || facets.names_type("string")) {
+        choose_layout(slot, facets);
+        return true;
+      }
+    }
+    if (takes_numbers) {
+      const bool whole = facets.names_type("integer") && !facets.names_type("number");
+      slot.kind = whole ? SlotKind::integer : SlotKind::number;
+      return true;
+    }
+    slot.kind = SlotKind::options;
+    read_options(slot, facets);
+    return !slot.options.empty();
+  }
+
+  void read_options(Slot& slot, const Facets& facets) {
+    std::map<std::string, std::uint32_t> seen;
+    const auto offer = [&](const Json& value, const Json* title) {
+      if (value.is_null() || !validator_.accepts(value, slot.place)) return;
+      const auto [entry, is_new] = seen.try_emplace(value.dump(), 0);
+      if (!is_new) return;
+      const Json& label = !value.is_string() && title != nullptr ? *title : value;
+      slot.options.push_back(
+          {label.is_string() ? label.get_ref<const std::string&>() : entry->first, value});
+    };
+    offer(true, nullptr);
+    offer(false, nullptr);
+    for (const Facets::Facet& facet : facets.all()) {
+      if (const Json* value = grammar::member(*facet.schema, "const")) {
+        offer(*value,
+              &facet == facets.all().data() ? nullptr : grammar::member(*facet.schema, "title"));
+      }
+      if (const Json* values = grammar::member(*facet.schema, "enum")) {
+        for (const Json& value : *values) offer(value, nullptr);
+      }
+    }
+  }
+
+  // Once its object is read, since another slot there may hold the unit.
+  void settle_unit(std::size_t index, std::size_t first_sibling) {
+    Slot& slot = form_.slots[index];
+    if ((slot.kind == SlotKind::integer || slot.kind == SlotKind::number) && slot.layout.empty()) {
+      choose_unit(slot, maxima_[index], std::span(form_.slots).subspan(first_sibling));
+    }
+  }
+
+  Form& form_;
+  grammar::Validator& validator_;
+  std::size_t parts_ = 0;
+  std::vector<const Json*> open_;    // The `properties` of the objects being read.
+  std::vector<const Json*> maxima_;  // Of each slot.
+};
+
+}  // namespace
+
+Form read_form(const Json& schema, std::string_view pointer) {
+  Form form;
+  form.validator = std::make_shared<grammar::Validator>(grammar::compile_schema(schema, pointer));
+  form.root.place = grammar::Validator::root();
+  try {
+    if (form.validator->shapes(0).empty()) {
+      throw grammar::Refusal{grammar::Refusal::Kind::unsatisfiable, "nothing satisfies it"};
+    }
+    const grammar::References references(schema);
+    FormReader(form).read(form.root, Facets(schema, references), {});
+  } catch (const grammar::Refusal& refusal) {
+    throw refusal.at("schema", std::string(pointer));
+  }
+  return form;
+}
+
+}  // namespace offhand::forms

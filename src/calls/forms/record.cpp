@@ -1,0 +1,327 @@
+#include "calls/forms/record.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "calls/forms/filled.h"
+#include "calls/forms/literals.h"
+#include "calls/forms/response.h"
+#include "grammar/references.h"
+#include "text/unicode.h"
+
+namespace offhand::forms {
+namespace {
+
+using grammar::Demand;
+using Kind = FormPart::Kind;
+using Picks = std::vector<const Pick*>;
+
+constexpr float kLiteralConfidence = 0.6F;
+
+class Builder {
+ public:
+  Builder(const Form& form, const Picks& picks, std::string_view text, const Known& known)
+      : form_(form), validator_(*form.validator), picks_(picks), text_(text), known_(known) {}
+
+  // A part that is `needed` comes to a value or says what it lacks.
+  Filled fill(const FormPart& part, const Picks& outer, const Given& given, bool needed) {
+    Picks picks;
+    for (const Pick* pick : outer) {
+      if (pick->slot >= part.first_slot && pick->slot < part.end_slot) picks.push_back(pick);
+    }
+    if (picks.empty() && is_valid(given, part)) return from_known(given, known_, text_);
+    Filled filled;
+    switch (part.kind) {
+      case Kind::slot:
+        filled = fill_slot(part, picks);
+        break;
+      case Kind::list:
+        filled = fill_list(part, picks);
+        break;
+      case Kind::object:
+        filled = fill_object(part, part.place, picks, given, needed && !part.fallback);
+        break;
+      case Kind::objects:
+        filled = fill_objects(part, picks, given);
+        break;
+      case Kind::literal:
+        if (!known_.is_reply) filled = fill_literal(part);
+        break;
+    }
+    if (filled.value || filled.lacks()) return filled;
+    if (is_valid(given, part)) return from_known(given, known_, text_);
+    if (!needed) return {};
+    return part.fallback ? Filled{part.fallback} : lacking();
+  }
+
+ private:
+  bool is_valid(const Given& given, const FormPart& part) {
+    // An object is always gone through, since defaults may hold keys that are for other tools.
+    return given.value != nullptr &&
+           !(part.kind == Kind::object && given.value->is_object() && !known_.is_reply) &&
+           validator_.accepts(*given.value, part.place);
+  }
+
+  static Filled from_pick(const Pick& pick) {
+    const Value& value = pick.value;
+    return single(value.json, {"", false, pick.confidence, value.begin,
+                               pick.has_span ? value.end : value.begin});
+  }
+
+  Filled fill_slot(const FormPart& part, const Picks& picks) {
+    const Pick* best = nullptr;
+    for (const Pick* pick : picks) {
+      if (best != nullptr && pick->confidence <= best->confidence) continue;
+      if (validator_.accepts(pick->value.json, part.place)) best = pick;
+    }
+    return best != nullptr ? from_pick(*best) : Filled{};
+  }
+
+  Filled fill_list(const FormPart& part, const Picks& picks) {
+    std::vector<Filled> items;
+    for (const Pick* pick : picks) {
+      if (validator_.accepts(pick->value.json, form_.slots[pick->slot].place))
+        items.push_back(from_pick(*pick));
+    }
+    return fill_array(part, items);
+  }
+
+  Filled fill_objects(const FormPart& part, const Picks& picks, const Given& given) {
+    // Within an item of a group, a slot's second pick starts the second object.
+    std::vector<std::size_t> indices, counts(part.end_slot - part.first_slot);
+    const bool is_inner = std::exchange(in_group_, true);
+    for (const Pick* pick : picks)
+      indices.push_back(is_inner ? counts[pick->slot - part.first_slot]++ : pick->item);
+    const grammar::Place place = validator_.items(part.place);
+    std::vector<Filled> items;
+    for (std::size_t index = 0; index != SIZE_MAX;) {
+      Picks own;
+      std::size_t next = index + 1 < given.items() ? index + 1 : SIZE_MAX;
+      for (std::size_t i = 0; i < picks.size(); ++i) {
+        if (indices[i] == index) own.push_back(picks[i]);
+        if (indices[i] > index) next = std::min(next, indices[i]);
+      }
+      items.push_back(fill_object(part, place, own, given.item(index), false));
+      index = next;
+    }
+    in_group_ = is_inner;
+    return fill_array(part, items);
+  }
+
+  // Drops repeats and then the least confident items, until the array is valid or empty.
+  Filled fill_array(const FormPart& part, std::vector<Filled>& items) {
+    std::size_t most = 0;
+    bool unique = true;
+    for (const Demand demand : part.place) {
+      for (const auto& shape : validator_.shapes(demand).arrays) {
+        most = std::max<std::size_t>(most, shape.max);
+        unique = unique && shape.unique != grammar::kAnyValue;
+      }
+    }
+    for (std::size_t i = 0; unique && i < items.size(); ++i) {
+      for (std::size_t j = 0; j < i && items[i].value; ++j) {
+        if (items[j].value && *items[j].value == *items[i].value) items[i].value.reset();
+      }
+    }
+    for (;; least_confident(items).value.reset()) {
+      Filled array{Json::array()};
+      for (const Filled& item : items) {
+        if (!item.value) continue;
+        array.adopt_notes(item, std::to_string(array.value->size()));
+        array.value->push_back(*item.value);
+      }
+      if (array.value->empty()) return {};
+      if (array.lacks() ? array.value->size() <= most
+                        : validator_.accepts(*array.value, part.place))
+        return array;
+      if (known_.is_reply) return {};  // A reply is judged, never mended.
+    }
+  }
+
+  Filled fill_object(const FormPart& part, const grammar::Place& place, const Picks& picks,
+                     const Given& given, bool needed) {
+    std::vector<Filled> members;
+    bool is_empty = given.value == nullptr || !given.value->is_object();
+    for (const FormPart& member : part.members) {
+      members.push_back(fill(member, picks, given.member(member.key), false));
+      is_empty = is_empty && !members.back().value;
+    }
+    if (is_empty && !needed) return {};
+
+    // A union, a condition or a dependency gives several shapes. The one that loses least is taken.
+    const grammar::ObjectShape* best = nullptr;
+    float least_loss = std::numeric_limits<float>::max();
+    for (const Demand demand : place) {
+      for (const auto& shape : validator_.shapes(demand).objects) {
+        const float loss = loss_in(shape, part, members);
+        if (loss >= least_loss) continue;
+        least_loss = loss;
+        best = &shape;
+      }
+    }
+    return best != nullptr ? shape_object(*best, part, members, picks, given) : Filled{};
+  }
+
+  bool suits(const grammar::ObjectShape& shape, const FormPart& member, const Filled& filled) {
+    const grammar::Place place = validator_.member(shape, member.key);
+    if (!filled.lacks()) return filled.value && validator_.accepts(*filled.value, place);
+    return !place.empty() && !validator_.shapes(place[0]).empty();
+  }
+
+  bool demands(const grammar::ObjectShape& shape, const FormPart& member) const {
+    for (const grammar::Property& property : shape.properties) {
+      if (property.required && validator_.key_of(property) == member.key) return true;
+    }
+    return false;
+  }
+
+  // Dropping what was said costs its confidence. Having to ask costs a little.
+  float loss_in(const grammar::ObjectShape& shape, const FormPart& part,
+                const std::vector<Filled>& members) {
+    float loss = 0;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      if (suits(shape, part.members[i], members[i])) continue;
+      loss += members[i].weight() + (demands(shape, part.members[i]) ? 0.25F : 0);
+    }
+    return loss;
+  }
+
+  // The one option that this shape leaves a member, as it does for a union's tag.
+  Filled only_option(const grammar::ObjectShape& shape, const FormPart& member) {
+    Filled only = lacking();
+    if (member.kind != Kind::slot || member.first_slot == member.end_slot) return only;
+    for (const SlotOption& option : form_.slots[member.first_slot].options) {
+      if (!validator_.accepts(option.value, validator_.member(shape, member.key))) continue;
+      if (only.value) return lacking();
+      only = Filled{option.value};
+    }
+    return only;
+  }
+
+  Filled shape_object(const grammar::ObjectShape& shape, const FormPart& part,
+                      std::vector<Filled>& members, const Picks& picks, const Given& given) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const FormPart& member = part.members[i];
+      Filled& filled = members[i];
+      if (!suits(shape, member, filled)) {
+        const bool was_given = filled.value.has_value();
+        filled = {};
+        if (!demands(shape, member)) continue;
+        if (!was_given) filled = fill(member, picks, given.member(member.key), true);
+        if (!suits(shape, member, filled) || (member.kind == Kind::slot && filled.lacks())) {
+          filled = only_option(shape, member);
+        }
+      }
+      count += filled.value ? 1 : 0;
+    }
+    for (; count > shape.max; --count) {
+      Filled& least = least_confident(members);
+      least = demands(shape, part.members[&least - members.data()]) ? lacking() : Filled{};
+    }
+    Filled object{Json::object()};
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      object.adopt_notes(members[i], part.members[i].key);
+      // An object that holds nothing yet is left out: `missing` names its fields.
+      if (members[i].value && !(members[i].value->empty() && members[i].lacks())) {
+        append_member(*object.value, part.members[i].key, std::move(*members[i].value));
+      }
+    }
+    if (known_.is_reply) count += keep_others(shape, given, object);
+    if (count < shape.min && !object.lacks()) object.notes.push_back({"", true});
+    return object;
+  }
+
+  // Adds the given members that the schema allows without naming them, and counts them.
+  std::size_t keep_others(const grammar::ObjectShape& shape, const Given& given, Filled& object) {
+    if (given.value == nullptr || !given.value->is_object()) return 0;
+    const Json named = *object.value;
+    std::size_t count = 0;
+    for (const auto& [key, value] : given.value->get_ref<const Json::object_t&>()) {
+      if (grammar::member(named, key) != nullptr) continue;
+      if (!validator_.accepts(value, validator_.member(shape, key))) continue;
+      object.adopt_notes(from_known(given.member(key), known_, text_), key);
+      append_member(*object.value, key, value);
+      ++count;
+    }
+    return count;
+  }
+
+  // The first literal that fits and is not used yet, or else all of them as the items of an array.
+  Filled fill_literal(const FormPart& part) {
+    if (!literals_) {
+      literals_ = read_literals(text_);
+      for (Value& literal : *literals_) {
+        for (const Pick* pick : picks_) {
+          const Value& taken = pick->value;
+          if (pick->has_span && taken.begin < literal.end && literal.begin < taken.end)
+            literal.json = nullptr;
+        }
+      }
+    }
+    Filled all = single(Json::array(), {"", false, kLiteralConfidence});
+    for (Value& literal : *literals_) {
+      if (literal.json.is_null()) continue;
+      if (validator_.accepts(literal.json, part.place)) {
+        return single(std::move(literal.json),
+                      {"", false, kLiteralConfidence, literal.begin, literal.end});
+      }
+      if (all.value->empty()) all.notes[0].begin = literal.begin;
+      all.notes[0].end = literal.end;
+      all.value->push_back(literal.json);
+    }
+    if (all.value->empty() || !validator_.accepts(*all.value, part.place)) return {};
+    literals_->clear();
+    return all;
+  }
+
+  const Form& form_;
+  grammar::Validator& validator_;
+  const Picks& picks_;
+  std::string_view text_;
+  const Known& known_;
+  bool in_group_ = false;
+  std::optional<std::vector<Value>> literals_;  // One that is used becomes null.
+};
+
+// The JavaScript string index of each byte offset.
+std::vector<std::uint32_t> utf16_indices(std::string_view text) {
+  std::vector<std::uint32_t> indices(text.size() + 1);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_pair = static_cast<unsigned char>(text[at]) >= 0xF0;
+    indices[at + 1] = indices[at] + (is_pair ? 2 : text::is_continuation_byte(text[at]) ? 0 : 1);
+  }
+  return indices;
+}
+
+}  // namespace
+
+Record build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
+                    const Known& known) {
+  Picks listed;
+  for (const Pick& pick : picks) listed.push_back(&pick);
+  const Given given{known.arguments.is_null() ? nullptr : &known.arguments};
+  Filled filled = Builder(form, listed, text, known).fill(form.root, listed, given, true);
+
+  Record record;
+  if (filled.value) record.value = std::move(*filled.value);
+  if (!filled.lacks() && !form.validator->accepts(record.value)) filled.notes.push_back({"", true});
+  const std::vector<std::uint32_t> indices = utf16_indices(text);
+  for (Note& note : filled.notes) {
+    if (note.is_missing) {
+      record.missing.push_back(std::move(note.pointer));
+      continue;
+    }
+    Json& field = append_member(record.fields, std::move(note.pointer), Json::object());
+    append_member(field, "confidence", confidence_json(note.confidence));
+    if (note.begin >= note.end || note.end > text.size()) continue;
+    Json& span = append_member(field, "span", Json::array());
+    span.push_back(indices[note.begin]);
+    span.push_back(indices[note.end]);
+  }
+  return record;
+}
+
+}  // namespace offhand::forms

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "calls/forms/record.h"
+
+namespace offhand::forms {
+
+struct Call {
+  std::string name;
+  Record record;
+  float confidence = 1;
+};
+
+// To six decimals, which hides that it was a float.
+Json confidence_json(float confidence);
+
+// `{outcome, calls, incomplete, confidence, usage}`. No calls is a refusal.
+Json call_response(std::vector<Call> calls, float confidence, Json usage);
+
+// `{value, missing, fields, confidence, usage}`.
+Json extract_response(Record record, float confidence, Json usage);
+
+}  // namespace offhand::forms

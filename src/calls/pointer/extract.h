@@ -1,0 +1,11 @@
+#pragma once
+
+#include "calls/pointer/filler.h"
+#include "contract/call.h"
+#include "model/job.h"
+
+namespace offhand::tasks {
+
+Job extract(contract::ExtractRequest request, pointer::Filler& filler);
+
+}  // namespace offhand::tasks

@@ -1,0 +1,151 @@
+#include "calls/pointer/pointer.h"
+
+#include "base/error.h"
+#include "calls/pointer/logits.h"
+#include "model/component.h"
+#include "model/job.h"
+
+namespace offhand::pointer {
+namespace {
+
+// A text that is longer than one window is read in shorter ones, like those it was trained on.
+constexpr std::size_t kWholeText = 224;
+constexpr std::size_t kWindow = 176;
+constexpr std::size_t kOverlap = 48;
+constexpr std::size_t kFrameTokens = 3;
+
+std::vector<Range> windows_over(std::size_t tokens) {
+  if (tokens <= kWholeText) return {{0, tokens}};
+  const std::size_t count = kernels::divide_up(tokens - kOverlap, kWindow - kOverlap);
+  std::vector<Range> windows;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t begin = i * (tokens - kWindow) / (count - 1);
+    windows.push_back({begin, begin + kWindow});
+  }
+  return windows;
+}
+
+// The tokens that a window scores: those nearer its middle than another's.
+Range middle_of(const std::vector<Range>& windows, std::size_t index) {
+  const auto seam = [&](std::size_t after) {
+    return (windows[after - 1].end + windows[after].begin) / 2;
+  };
+  return {index == 0 ? 0 : seam(index),
+          index + 1 == windows.size() ? windows[index].end : seam(index + 1)};
+}
+
+Track by_word(const std::vector<TokenScores>& scores, const std::vector<Range>& words_of_tokens,
+              std::size_t words) {
+  Track track{std::vector(words, WordScores{kNever, kNever, kNever, 0}), kNever};
+  float running = 0;
+  std::size_t opened = 0;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const TokenScores& token = scores[i];
+    const Range held = words_of_tokens[i];
+    const float before = running;
+    running += log_sigmoid(token.inside);
+    for (std::size_t word = held.begin; word < held.end; ++word) {
+      if (word >= opened) track.words[word] = {token.start - before, 0, kNever, token.shared};
+      opened = std::max(opened, word + 1);
+      track.words[word].closing = token.end + running;
+    }
+    float& evidence = track.words[std::min(held.begin, words - 1)].evidence;
+    evidence = log_add(evidence, token.start);
+    track.evidence = log_add(track.evidence, token.start);
+  }
+  if (!std::isfinite(running + track.evidence)) throw tasks::numeric_fault();
+  return track;
+}
+
+arch::TokenEncoder& encoder_of(const tasks::Component& component) {
+  arch::TokenEncoder* encoder = component.network().token_encoder();
+  if (encoder == nullptr || encoder->max_tokens() < kWholeText + kMaxPageTokens + kFrameTokens) {
+    throw bad_model("A pointer adapter needs an encoder that reads 512 tokens.");
+  }
+  return *encoder;
+}
+
+}  // namespace
+
+void Evidence::blend(const Evidence& other, float share) {
+  const auto mix = [share](float& own, float theirs) { own += share * (theirs - own); };
+  mix(verdict.called, other.verdict.called);
+  for (std::size_t i = 0; i < kMaxCount; ++i) mix(verdict.counts[i], other.verdict.counts[i]);
+  for (std::size_t i = 0; i < tracks.size(); ++i) {
+    mix(tracks[i].evidence, other.tracks[i].evidence);
+    for (std::size_t word = 0; word < tracks[i].words.size(); ++word) {
+      WordScores& own = tracks[i].words[word];
+      const WordScores& theirs = other.tracks[i].words[word];
+      mix(own.opening, theirs.opening);
+      mix(own.closing, theirs.closing);
+      mix(own.shared, theirs.shared);
+      // Models may find the same evidence in different words, so this is a mean of odds.
+      own.evidence = log_add(own.evidence + std::log1p(-share), theirs.evidence + std::log(share));
+    }
+  }
+}
+
+Pointer::Pointer(const tasks::Adapted& adapted, nn::Workspace& workspace)
+    : tokenizer_(adapted.base.tokenizer()),
+      encoder_(encoder_of(adapted.base)),
+      adapter_(adapted.adapter),
+      head_(adapted.tensors, encoder_.width(), workspace) {}
+
+Pointer::Plan Pointer::plan(const Words& words, const Subject& subject) const {
+  Plan plan{tokenizer_.encode(words.text()), {}, {}, lay_out(subject, tokenizer_)};
+  for (const text::Token& token : plan.text)
+    plan.shapes.push_back(shape_of(words.text(), token.begin));
+  plan.windows = windows_over(plan.text.size());
+  for (const Page& page : plan.layout.pages) {
+    plan.tokens += plan.windows.size() * (plan.windows[0].size() + page.tokens.size());
+  }
+  return plan;
+}
+
+Task<PageScores> Pointer::read_page(const Plan& plan, Range window, const Page& page) const {
+  nn::Tokens tokens = tokenizer_.wrap(std::span(plan.text).subspan(window.begin, window.size()));
+  if (tokens.size() == window.size() || tokens.size() >= window.size() + kFrameTokens) {
+    throw bad_model("A pointer adapter needs a tokenizer that ends a text with one token.");
+  }
+  const TokenId end = tokens.back();
+  const Range text{tokens.size() - 1 - window.size(), tokens.size() - 1};
+  // BERT has a token that parts two texts. T5 was taught with words.
+  if (text.begin == 0) tokens.pop_back();
+  const std::size_t page_start = tokens.size();
+  tokens.insert(tokens.end(), page.tokens.begin(), page.tokens.end());
+  tokens.push_back(end);
+  std::vector<Floats> states = co_await encoder_.states({&tokens, 1}, &adapter_);
+  co_return head_.score({std::move(states[0]), encoder_.word_vectors(tokens), text, page_start,
+                         std::span(plan.shapes).subspan(window.begin, window.size())},
+                        page);
+}
+
+Task<Evidence> Pointer::read(const Words& words, const Plan& plan) const {
+  std::vector<Range> words_of_tokens;
+  words_of_tokens.reserve(plan.text.size());
+  for (const text::Token& token : plan.text) {
+    words_of_tokens.push_back(words.covering({token.begin, token.end}));
+  }
+
+  Evidence evidence;
+  evidence.verdict.called = kNever;
+  for (const Page& page : plan.layout.pages) {
+    std::vector<std::vector<TokenScores>> items(page.items.size());
+    for (std::size_t i = 0; i < plan.windows.size(); ++i) {
+      const PageScores scores = co_await read_page(plan, plan.windows[i], page);
+      if (scores.verdict.called > evidence.verdict.called) evidence.verdict = scores.verdict;
+      const Range middle = middle_of(plan.windows, i);
+      for (std::size_t item = 0; item < items.size(); ++item) {
+        const TokenScores* first = &scores.items[item][middle.begin - plan.windows[i].begin];
+        items[item].insert(items[item].end(), first, first + middle.size());
+      }
+    }
+    // Every page starts with the tool.
+    for (std::size_t item = evidence.tracks.empty() ? 0 : 1; item < items.size(); ++item) {
+      evidence.tracks.push_back(by_word(items[item], words_of_tokens, words.size()));
+    }
+  }
+  co_return evidence;
+}
+
+}  // namespace offhand::pointer

@@ -1,0 +1,105 @@
+#include "calls/pointer/retrieval.h"
+
+#include <algorithm>
+
+#include "kernels/vector_ops.h"
+
+namespace offhand::pointer {
+namespace {
+
+// A text nominates the tools that are nearly as close to it as the closest.
+constexpr float kMostLag = 0.035F;
+constexpr std::size_t kMostForRequest = 4;
+constexpr std::size_t kMostForClause = 2;
+constexpr std::size_t kMostNominees = 16;
+constexpr std::size_t kMostToolBytes = 1000;
+constexpr std::size_t kToolsAtOnce = 16;
+
+std::string cache_key(const contract::Tool& tool) {
+  return {reinterpret_cast<const char*>(&tool.hash), sizeof tool.hash};
+}
+
+std::string summary_of(const contract::Tool& tool) {
+  std::string summary = words_of(tool.name) + ": " + tool.description.substr(0, kMostToolBytes);
+  for (const forms::Slot& slot : forms::read_form(tool.parameters(), tool.schema_pointer).slots) {
+    if (summary.size() > kMostToolBytes) break;
+    summary += ", " + words_of(slot.name);
+    for (const forms::SlotOption& option :
+         std::span(slot.options).first(std::min<std::size_t>(slot.options.size(), 6))) {
+      if (option.value.is_string()) summary += " " + words_of(option.label);
+    }
+  }
+  return summary;
+}
+
+void nominate(std::vector<Nominee>& nominees, const Floats& text, const std::vector<Floats>& tools,
+              std::size_t most) {
+  Floats cosines;
+  cosines.reserve(tools.size());
+  for (const Floats& tool : tools) cosines.push_back(kernels::dot(text, tool.data()));
+  const float closest = *std::ranges::max_element(cosines);
+  for (std::size_t rank = 0; rank < most; ++rank) {
+    const auto next = std::ranges::max_element(cosines);
+    const Nominee nominee{static_cast<std::size_t>(next - cosines.begin()), *next, closest - *next};
+    if (!(nominee.lag <= kMostLag)) return;
+    *next = -2;
+    const auto known = std::ranges::find(nominees, nominee.tool, &Nominee::tool);
+    if (known == nominees.end()) {
+      nominees.push_back(nominee);
+    } else {
+      *known = {nominee.tool, std::max(known->cosine, nominee.cosine),
+                std::min(known->lag, nominee.lag)};
+    }
+  }
+}
+
+}  // namespace
+
+Task<std::vector<Floats>> Retriever::tool_vectors(std::span<const contract::Tool> tools) {
+  std::vector<Floats> vectors(tools.size());
+  std::vector<std::size_t> fresh;
+  std::vector<arch::Tokens> summaries;
+  for (std::size_t i = 0; i < tools.size(); ++i) {
+    if (const Floats* known = vectors_.find(cache_key(tools[i]))) {
+      vectors[i] = *known;
+    } else {
+      fresh.push_back(i);
+      arch::Tokens& tokens = summaries.emplace_back(encoder_.tokenize(summary_of(tools[i])));
+      tokens.resize(std::min(tokens.size(), encoder_.max_tokens()));
+    }
+    if (fresh.empty() || (fresh.size() < kToolsAtOnce && i + 1 < tools.size())) continue;
+    const std::vector<Floats> made = co_await encoder_.embed(summaries);
+    for (std::size_t j = 0; j < fresh.size(); ++j) {
+      vectors[fresh[j]] = made[j];
+      vectors_.add(cache_key(tools[fresh[j]]), made[j]);
+    }
+    fresh.clear();
+    summaries.clear();
+  }
+  co_return vectors;
+}
+
+Task<std::vector<Nominee>> Retriever::shortlist(std::span<const contract::Tool> tools,
+                                                const Input& input) {
+  const std::vector<Floats> vectors = co_await tool_vectors(tools);
+  std::vector<arch::Tokens> texts{encoder_.tokenize(input.words.text())};
+  const bool fits = texts[0].size() <= encoder_.max_tokens();
+  if (!fits) texts.clear();
+  if (!fits || (input.clauses.size() > 1 && tools.size() > 1)) {
+    for (const Range clause : input.clauses) {
+      arch::Tokens& tokens = texts.emplace_back(encoder_.tokenize(input.words.text_of(clause)));
+      tokens.resize(std::min(tokens.size(), encoder_.max_tokens()));
+    }
+  }
+  std::vector<Nominee> nominees;
+  const std::vector<Floats> embedded = co_await encoder_.embed(texts);
+  for (std::size_t i = 0; i < embedded.size(); ++i) {
+    nominate(nominees, embedded[i], vectors, fits && i == 0 ? kMostForRequest : kMostForClause);
+  }
+  while (nominees.size() > kMostNominees) {
+    nominees.erase(std::ranges::min_element(nominees, {}, &Nominee::cosine));
+  }
+  co_return nominees;
+}
+
+}  // namespace offhand::pointer

@@ -1,0 +1,181 @@
+#include "calls/written/responses.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "calls/forms/response.h"
+#include "calls/pointer/replies.h"
+#include "calls/written/grounding.h"
+#include "grammar/references.h"
+#include "model/eligibility.h"
+
+namespace offhand::writing {
+namespace {
+
+Error reply_too_long(const Scribe& scribe, const char* pointer) {
+  return tasks::refusal("reply_too_long",
+                        "The model had not finished after " + std::to_string(scribe.room()) +
+                            " tokens or " + std::to_string(kMaxCalls) +
+                            " calls. Ask for less at once, or load with a larger contextLength.",
+                        pointer)
+      .with("limit", scribe.room());
+}
+
+forms::Record record_of(const forms::Form& form, const Grounded& grounded, std::string_view text,
+                        forms::Known known) {
+  known = forms::with_reply(std::move(known), form, grounded.value);
+  known.sources = &grounded.sources;
+  return forms::build_record(form, {}, text, known);
+}
+
+bool contradicts(const Json& earlier, const Json& later) {
+  if (earlier.is_array() && later.is_array()) return false;  // A list may be filled in.
+  if (!earlier.is_object() || !later.is_object()) return !later.is_null() && earlier != later;
+  for (const auto& [key, value] : earlier.get_ref<const Json::object_t&>()) {
+    const Json* other = grammar::member(later, key);
+    if (other != nullptr && contradicts(value, *other)) return true;
+  }
+  return false;
+}
+
+// Keeps a pending list's items, and writes `later`'s over them one by one.
+void merge(Json& earlier, const Json& later) {
+  if (earlier.is_array() && later.is_array()) {
+    for (std::size_t i = 0; i < later.size(); ++i) {
+      if (i == earlier.size()) earlier.push_back(nullptr);
+      merge(earlier[i], later[i]);
+    }
+  } else if (earlier.is_object() && later.is_object()) {
+    for (const auto& [key, value] : later.get_ref<const Json::object_t&>()) {
+      merge(earlier[key], value);
+    }
+  } else if (!later.is_null()) {
+    earlier = later;
+  }
+}
+
+// Turns one reply's calls into those of the response.
+class CallReader {
+ public:
+  CallReader(const contract::CallRequest& request, float ceiling)
+      : request_(request),
+        grounding_(request.query, request.now),
+        ceiling_(ceiling),
+        is_continued_(request.pending.size()) {}
+
+  void read(const Written& call) {
+    const auto& name = call.parts[0].value.get_ref<const std::string&>();
+    const auto tool = static_cast<std::size_t>(
+        std::ranges::find(request_.tools, name, &contract::Tool::name) - request_.tools.begin());
+    const forms::Form form = form_of(tool);
+    Grounded grounded = grounding_.ground(call.parts[1], form);
+    float confidence = std::min(ceiling_, call.probability * grounded.certainty);
+
+    const contract::Pending* pending = continued_by(tool, grounded.value);
+    if (pending != nullptr) {
+      Json merged = pending->arguments;
+      merge(merged, grounded.value);
+      if (merged == pending->arguments) return;  // The model only said it again.
+      grounded.value = std::move(merged);
+      confidence *= pending->confidence;
+      is_continued_[pending - request_.pending.data()] = true;
+    }
+    calls_.push_back(
+        {name, record_of(form, grounded, request_.query, forms::known_for(request_, tool, pending)),
+         confidence});
+  }
+
+  // Drops the calls from the first repeat on. False if there is none.
+  bool drop_loop() {
+    for (std::size_t i = 1; i < calls_.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        if (calls_[i].name != calls_[j].name || calls_[i].record.value != calls_[j].record.value) {
+          continue;
+        }
+        calls_.resize(i);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // An answer to one pending call leaves the others waiting. A new command drops them.
+  std::vector<forms::Call> finish() {
+    const bool is_answer = std::ranges::find(is_continued_, true) != is_continued_.end();
+    for (std::size_t i = 0; is_answer && i < is_continued_.size(); ++i) {
+      if (is_continued_[i]) continue;
+      const contract::Pending& pending = request_.pending[i];
+      calls_.push_back({request_.tools[pending.tool].name,
+                        record_of(form_of(pending.tool), {}, request_.query,
+                                  forms::known_for(request_, pending.tool, &pending)),
+                        pending.confidence});
+    }
+    return std::move(calls_);
+  }
+
+ private:
+  [[nodiscard]] forms::Form form_of(std::size_t tool) const {
+    return forms::read_form(request_.tools[tool].parameters(), request_.tools[tool].schema_pointer);
+  }
+
+  // The first waiting call to the tool that `arguments` agree with.
+  [[nodiscard]] const contract::Pending* continued_by(std::size_t tool,
+                                                      const Json& arguments) const {
+    for (std::size_t i = 0; i < is_continued_.size(); ++i) {
+      const contract::Pending& pending = request_.pending[i];
+      if (!is_continued_[i] && pending.tool == tool && !contradicts(pending.arguments, arguments)) {
+        return &pending;
+      }
+    }
+    return nullptr;
+  }
+
+  const contract::CallRequest& request_;
+  Grounding grounding_;
+  float ceiling_;
+  std::vector<bool> is_continued_;  // For each pending call.
+  std::vector<forms::Call> calls_;
+};
+
+}  // namespace
+
+ShownTool show_tool(const contract::Tool& tool) {
+  ShownTool shown{tool.name, tool.description, tool.parameters(), tool.schema_pointer};
+  forms::read_form(shown.parameters, shown.pointer);
+  return shown;
+}
+
+std::optional<Json> refuse_unread(const contract::CallRequest& request) {
+  tasks::require_countable(request.query, "/query");
+  const pointer::Words words(request.query);
+  if (words.size() > 0 && (request.pending.empty() || !pointer::is_dismissal(words))) {
+    return std::nullopt;
+  }
+  return forms::call_response({}, 1, tasks::usage_json(0, 0));
+}
+
+Json respond(const contract::CallRequest& request, const Reply& reply, const Scribe& scribe) {
+  const bool ran_out = scribe.ran_out() || reply.values.size() == kMaxCalls;
+  // A model that is stuck in a loop has said all that it will, but is not to be trusted.
+  CallReader reader(request, ran_out ? 0 : reply.ceiling);
+  for (const Written& call : reply.values) reader.read(call);
+  if (ran_out && !reader.drop_loop()) throw reply_too_long(scribe, "/query");
+  std::vector<forms::Call> calls = reader.finish();
+  float confidence = std::min(reply.probability, reply.ceiling);
+  for (const forms::Call& call : calls) confidence = std::min(confidence, call.confidence);
+  return forms::call_response(std::move(calls), confidence, scribe.usage());
+}
+
+Json respond(const contract::ExtractRequest& request, const forms::Form& form, const Reply& reply,
+             const Scribe& scribe) {
+  if (scribe.ran_out()) throw reply_too_long(scribe, "/text");
+  Grounded grounded;
+  if (!reply.values.empty()) {
+    grounded = Grounding(request.text, request.now).ground(reply.values[0], form);
+  }
+  return forms::extract_response(record_of(form, grounded, request.text, {}),
+                                 std::min(reply.probability * grounded.certainty, reply.ceiling),
+                                 scribe.usage());
+}
+
+}  // namespace offhand::writing

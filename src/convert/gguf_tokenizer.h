@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "base/json.h"
+#include "convert/gguf.h"
+
+namespace offhand::weights {
+
+// The tokenizer.json that the file's BPE vocabulary came from.
+std::string gguf_tokenizer_json(const GgufHeader& header);
+
+// The text of the token of a `kind` such as "bos" or "mask". Empty if the file names none.
+std::string gguf_special_token(const GgufHeader& header, const std::string& kind);
+
+// {template, bos_token, eos_token}, or null if the file has no chat template.
+Json gguf_chat(const GgufHeader& header);
+
+}  // namespace offhand::weights

@@ -1,0 +1,268 @@
+#include "decide/fit.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "decide/ridge.h"
+#include "decide/vectors.h"
+#include "kernels/vector_ops.h"
+#include "model/job.h"
+
+namespace offhand::tasks {
+namespace {
+
+using arch::Floats;
+
+// How much each block counts, and by how many nats the mix must win to be chosen.
+struct Mix {
+  std::array<float, kBlocks> weights;
+  double handicap;
+};
+
+// By what the text says, and by how it is written.
+constexpr Mix kMixes[] = {{{0.4F, 0.6F, 0.1F, 0.5F, 0}, 0}, {{0, 0, 1, 1, 0.5F}, 3}};
+constexpr float kPenalty = 0.3F;
+// Keeps the difference between two near copies from being blown up.
+constexpr float kLeastVariance = 0.03F;
+// With this many examples an option, the targets are halfway from the untaught model's errors to
+// the answers themselves.
+constexpr float kExamplesToStandAlone = 4;
+
+// The features of the models, which are centred and scaled to unit variance.
+constexpr std::size_t kCentredBlocks = kGrams;
+
+// The weights of the untaught logits and of the correction, with a normal prior on each.
+struct Weighing {
+  std::array<double, 2> weights;
+  double loss;
+};
+constexpr std::array<double, 2> kPriorMean = {1, Head::kUsualTrust};
+constexpr std::array<double, 2> kPriorPrecision = {10, 0.1};
+// A few examples cannot show that the correction is worthless, and are meant to take effect.
+constexpr double kLeastTrust = 3;
+constexpr double kExamplesToDoubt = 40;
+constexpr int kNewtonSteps = 16;
+
+class Fitter {
+ public:
+  Fitter(std::span<const Sample> samples, std::size_t options)
+      : samples_(samples), targets_(options, Floats(samples.size())) {
+    head_.has_examples.resize(options);
+    head_.bias.resize(options);
+    for (const Sample& sample : samples) head_.has_examples[sample.answer] = 1;
+    for (std::size_t option = 0; option < options; ++option) {
+      if (head_.has_examples[option] != 0) taught_.push_back(option);
+    }
+  }
+
+  Task<Head> fit() {
+    if (samples_.empty()) co_return head_;
+    set_targets();
+    for (std::size_t block = 0; block < kBlocks; ++block) co_await centre(block);
+
+    std::optional<Weighing> best;
+    Floats weights;
+    Rows coefficients;
+    for (const Mix& mix : kMixes) {
+      const Floats tried = block_weights(mix);
+      if (tried.empty()) continue;
+      Rows kernel = co_await make_kernel(tried);
+      RidgeFit ridge = co_await fit_ridge(std::move(kernel), targets_, kPenalty);
+      Weighing weighing = co_await weigh(ridge.held_out);
+      weighing.loss += mix.handicap;
+      if (best && best->loss <= weighing.loss) continue;
+      best = weighing;
+      weights = tried;
+      coefficients = std::move(ridge.coefficients);
+    }
+    head_.untaught_weight = static_cast<float>(best->weights[0]);
+    head_.trust = static_cast<float>(best->weights[1]);
+    for (std::size_t block = 0; block < kBlocks; ++block) {
+      if (weights[block] > 0) co_await set_codes(block, weights[block], coefficients);
+    }
+    co_return std::move(head_);
+  }
+
+ private:
+  [[nodiscard]] float count() const { return static_cast<float>(samples_.size()); }
+  [[nodiscard]] bool has(std::size_t block) const { return !means_[block].empty(); }
+
+  // A few examples teach only where the untaught model is wrong, so they disturb little else.
+  void set_targets() {
+    const auto options = static_cast<float>(targets_.size());
+    const float share = 1 / (1 + count() / (kExamplesToStandAlone * options));
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      const Floats& logits = samples_[i].features->untaught;
+      const float total = kernels::log_sum_exp(logits);
+      for (std::size_t option = 0; option < targets_.size(); ++option) {
+        const float even = head_.has_examples[option] / static_cast<float>(taught_.size());
+        targets_[option][i] = (option == samples_[i].answer ? 1.0F : 0.0F) -
+                              share * std::exp(logits[option] - total) - (1 - share) * even;
+      }
+    }
+  }
+
+  Task<> centre(std::size_t block) {
+    Floats& mean = means_[block];
+    mean.resize(samples_[0].features->blocks[block].size());
+    variances_[block] = 1;
+    if (block >= kCentredBlocks) co_return;
+    for (const Sample& sample : samples_)
+      add_scaled(mean, sample.features->blocks[block], 1 / count());
+    float variance = 0;
+    for (const Sample& sample : samples_) {
+      Floats& row = centred_[block].emplace_back(sample.features->blocks[block]);
+      add_scaled(row, mean, -1);
+      variance += kernels::dot(row, row.data()) / count();
+    }
+    variances_[block] = std::max(variance, kLeastVariance);
+    co_await Pause{};
+  }
+
+  [[nodiscard]] const Floats& row(std::size_t block, std::size_t sample) const {
+    return block < kCentredBlocks ? centred_[block][sample]
+                                  : samples_[sample].features->blocks[block];
+  }
+
+  // Empty if the mix goes by meaning, and no model has given any.
+  [[nodiscard]] Floats block_weights(const Mix& mix) const {
+    Floats weights(mix.weights.begin(), mix.weights.end());
+    const float by_models = weights[kMeaning] + weights[kJudgement];
+    if (by_models > 0 && !has(kMeaning) && !has(kJudgement)) return {};
+    if (!has(kMeaning) || !has(kJudgement)) weights[kMeaning] = weights[kJudgement] = by_models;
+    for (std::size_t block = 0; block < kBlocks; ++block) {
+      weights[block] = has(block) ? weights[block] / variances_[block] : 0;
+    }
+    return weights;
+  }
+
+  Task<Rows> make_kernel(const Floats& weights) const {
+    Rows kernel;
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      Floats& sums = kernel.emplace_back(i + 1);
+      for (std::size_t block = 0; block < kBlocks; ++block) {
+        for (std::size_t j = 0; j <= i && weights[block] > 0; ++j) {
+          sums[j] += weights[block] * kernels::dot(row(block, i), row(block, j).data());
+        }
+      }
+      co_await Pause{};
+    }
+    co_return kernel;
+  }
+
+  // The loss of the held-out predictions at some weights, with its gradient and Hessian.
+  struct Slope {
+    double loss = 0;
+    std::array<double, 2> gradient{};
+    std::array<std::array<double, 2>, 2> hessian{};
+  };
+
+  void add_slope(Slope& slope, const Rows& held_out, std::size_t sample,
+                 const std::array<double, 2>& weights) const {
+    const auto [features, answer] = samples_[sample];
+    // Relative to the right answer's, whose logit is then 0.
+    const auto margins = [&, features = features, answer = answer](std::size_t option) {
+      return std::array<double, 2>{features->untaught[option] - features->untaught[answer],
+                                   held_out[option][sample] - held_out[answer][sample]};
+    };
+    double peak = 0;
+    for (const std::size_t option : taught_) {
+      const auto margin = margins(option);
+      peak = std::max(peak, weights[0] * margin[0] + weights[1] * margin[1]);
+    }
+    double total = 0;
+    Slope sums;
+    for (const std::size_t option : taught_) {
+      const auto margin = margins(option);
+      const double odds = std::exp(weights[0] * margin[0] + weights[1] * margin[1] - peak);
+      total += odds;
+      for (std::size_t a = 0; a < 2; ++a) {
+        sums.gradient[a] += odds * margin[a];
+        for (std::size_t b = 0; b < 2; ++b) sums.hessian[a][b] += odds * margin[a] * margin[b];
+      }
+    }
+    slope.loss += peak + std::log(total);
+    for (std::size_t a = 0; a < 2; ++a) {
+      slope.gradient[a] += sums.gradient[a] / total;
+      for (std::size_t b = 0; b < 2; ++b) {
+        slope.hessian[a][b] +=
+            (sums.hessian[a][b] - sums.gradient[a] * sums.gradient[b] / total) / total;
+      }
+    }
+  }
+
+  // Newton's method, which halves a step that does not lower the loss.
+  Task<Weighing> weigh(const Rows& held_out) const {
+    const std::array<double, 2> least = {0, kLeastTrust / (1 + count() / kExamplesToDoubt)};
+    Weighing best{kPriorMean, INFINITY};
+    std::array<double, 2> tried = kPriorMean;
+    for (int step = 0; step < kNewtonSteps; ++step) {
+      Slope slope;
+      for (std::size_t i = 0; i < samples_.size(); ++i) add_slope(slope, held_out, i, tried);
+      auto& [loss, gradient, hessian] = slope;
+      for (std::size_t a = 0; a < 2; ++a) {
+        const double distance = tried[a] - kPriorMean[a];
+        loss += kPriorPrecision[a] * distance * distance / 2;
+        gradient[a] += kPriorPrecision[a] * distance;
+        hessian[a][a] += kPriorPrecision[a];
+        // A weight that is held at its bound must not steer the other.
+        if (tried[a] <= least[a] && gradient[a] > 0) hessian[0][1] = hessian[1][0] = 0;
+      }
+      const bool is_better = loss < best.loss;
+      if (is_better) best = {tried, loss};
+      const double determinant = hessian[0][0] * hessian[1][1] - hessian[0][1] * hessian[1][0];
+      for (std::size_t a = 0; a < 2; ++a) {
+        const double move =
+            (hessian[1 - a][1 - a] * gradient[a] - hessian[a][1 - a] * gradient[1 - a]) /
+            determinant;
+        tried[a] =
+            is_better ? std::max(tried[a] - move, least[a]) : (tried[a] + best.weights[a]) / 2;
+      }
+      co_await Pause{};
+    }
+    co_return best;
+  }
+
+  // Turns the examples' coefficients into weights on the features, so the head holds no example.
+  Task<> set_codes(std::size_t block, float weight, const Rows& coefficients) {
+    const std::size_t width = means_[block].size();
+    Floats& codes = head_.codes[block];
+    codes.resize(coefficients.size() * width);
+    const auto row_of = [&](std::size_t option) {
+      return std::span(&codes[option * width], width);
+    };
+    for (std::size_t option = 0; option < coefficients.size(); ++option) {
+      for (std::size_t i = 0; i < samples_.size(); ++i) {
+        add_scaled(row_of(option), row(block, i), weight * coefficients[option][i]);
+      }
+      co_await Pause{};
+    }
+    float largest = 1e-12F;
+    for (const float value : codes) largest = std::max(largest, std::abs(value));
+    const float scale = head_.scales[block] = largest / Head::kLargestCode;
+    for (float& value : codes) {
+      value = std::nearbyint(value / scale);
+      if (std::isnan(value)) throw numeric_fault();
+    }
+    for (std::size_t option = 0; option < coefficients.size(); ++option) {
+      head_.bias[option] -= scale * kernels::dot(row_of(option), means_[block].data());
+    }
+  }
+
+  std::span<const Sample> samples_;
+  std::vector<std::size_t> taught_;  // The options that have examples.
+  Rows targets_;
+  Blocks means_;
+  std::array<float, kBlocks> variances_{};
+  std::array<Rows, kCentredBlocks> centred_;
+  Head head_;
+};
+
+}  // namespace
+
+Task<Head> fit_head(std::span<const Sample> samples, std::size_t options) {
+  Fitter fitter(samples, options);
+  co_return co_await fitter.fit();
+}
+
+}  // namespace offhand::tasks

@@ -1,0 +1,55 @@
+#include "decide/head.h"
+
+#include "base/error.h"
+#include "decide/vectors.h"
+#include "kernels/vector_ops.h"
+
+namespace offhand::tasks {
+
+using arch::Floats;
+
+Floats Head::logits(const Features& features) const {
+  Floats correction = bias;
+  for (std::size_t block = 0; block < kBlocks; ++block) {
+    if (codes[block].empty()) continue;
+    const Floats& values = features.blocks[block];
+    if (codes[block].size() != bias.size() * values.size()) {
+      throw Error(ErrorCode::invalid_request, "bad_head",
+                  "The head is damaged: its weights have the wrong length. Teach it again.");
+    }
+    for (std::size_t option = 0; option < bias.size(); ++option) {
+      correction[option] +=
+          scales[block] * kernels::dot(values, &codes[block][option * values.size()]);
+    }
+  }
+
+  // The fitted weights say nothing about options that have no examples. So they only share out the
+  // probability that a cautious blend gives to those that have some.
+  Floats blend = features.untaught;
+  add_scaled(blend, correction, kUsualTrust);
+  Floats cautious;
+  Floats fitted;
+  for (std::size_t option = 0; option < bias.size(); ++option) {
+    if (has_examples[option] == 0) continue;
+    cautious.push_back(blend[option]);
+    fitted.push_back(untaught_weight * features.untaught[option] + trust * correction[option]);
+  }
+  if (fitted.empty()) return blend;
+  const float shift = kernels::log_sum_exp(cautious) - kernels::log_sum_exp(fitted);
+  for (std::size_t option = 0, next = 0; option < bias.size(); ++option) {
+    if (has_examples[option] != 0) blend[option] = fitted[next++] + shift;
+  }
+  return blend;
+}
+
+std::vector<Floats> Head::directions() const {
+  std::vector<Floats> rows;
+  const std::size_t width = codes[kMeaning].size() / bias.size();
+  for (std::size_t option = 0; option < bias.size() && width > 0; ++option) {
+    const float* row = &codes[kMeaning][option * width];
+    if (has_examples[option] != 0) normalize(rows.emplace_back(row, row + width));
+  }
+  return rows;
+}
+
+}  // namespace offhand::tasks

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "decide/features.h"
+
+namespace offhand::tasks {
+
+// A linear correction to a question's untaught logits. Options are in the order shown.
+struct Head {
+  static constexpr float kLargestCode = 31;
+  // The weight of the correction where the examples cannot show what it is worth.
+  static constexpr float kUsualTrust = 4;
+
+  std::optional<std::uint64_t> model;  // None if it needs only the spelling.
+  float untaught_weight = 1;
+  float trust = kUsualTrust;
+  arch::Floats has_examples;  // 1 or 0 for each option.
+  arch::Floats bias;
+  arch::Floats scales = arch::Floats(kBlocks);
+  Blocks codes;  // Whole numbers, a row for each option. Empty for a block that it does not use.
+
+  [[nodiscard]] arch::Floats logits(const Features& features) const;
+
+  // Where in the space of embeddings it finds each option, as vectors of unit length.
+  [[nodiscard]] std::vector<arch::Floats> directions() const;
+};
+
+}  // namespace offhand::tasks

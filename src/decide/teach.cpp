@@ -1,0 +1,86 @@
+#include "decide/teach.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "contract/answer.h"
+#include "decide/fit.h"
+#include "decide/head_json.h"
+#include "decide/shown_question.h"
+
+namespace offhand::tasks {
+namespace {
+
+using contract::Example;
+using contract::Question;
+
+constexpr std::size_t kFolds = 10;
+
+// Each answer is spread evenly over the folds. Copies of an example stay together, or each would
+// give the other away.
+std::vector<std::size_t> deal_folds(const std::vector<Example>& examples) {
+  std::vector<std::size_t> order(examples.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
+    const Example& first = examples[a];
+    const Example& second = examples[b];
+    return first.answer != second.answer ? first.answer < second.answer
+                                         : first.state < second.state;
+  });
+  std::vector<std::size_t> folds(examples.size());
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    const bool is_copy = examples[order[i]].state == examples[order[i - 1]].state;
+    folds[order[i]] = (folds[order[i - 1]] + (is_copy ? 0 : 1)) % kFolds;
+  }
+  return folds;
+}
+
+// Whole fits, since the weights that a fit chooses by leaving examples out have seen them all.
+Task<Json> cross_validate(const Question& asked, const Question& shown,
+                          const std::vector<Features>& features) {
+  const std::vector<std::size_t> folds = deal_folds(shown.examples);
+  Json::array_t predictions(features.size());
+  double right = 0;
+  for (std::size_t fold = 0; fold < kFolds; ++fold) {
+    std::vector<Sample> others;
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      if (folds[i] != fold) others.push_back({&features[i], shown.examples[i].answer});
+    }
+    if (others.size() == features.size()) continue;
+    const Head head = co_await fit_head(others, shown.options.size());
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      if (folds[i] != fold) continue;
+      const std::vector<double> probabilities = probabilities_of(asked, head.logits(features[i]));
+      const std::size_t picked = contract::most_likely(asked, probabilities);
+      right += picked == asked.examples[i].answer ? 1 : 0;
+      predictions[i] = {{"answer", contract::example_answer(asked, picked)},
+                        {"confidence", contract::answer_json(asked, probabilities)["confidence"]}};
+      co_await Pause{};
+    }
+  }
+  co_return Json{{"accuracy", right / static_cast<double>(features.size())},
+                 {"predictions", std::move(predictions)}};
+}
+
+}  // namespace
+
+Job teach(contract::TeachRequest request, Scorers scorers, Lessons& lessons, JobStatus& status) {
+  const Question shown = as_shown(request.question);
+  std::optional<QuestionReader> reader;
+  if (!request.spelling_only) reader.emplace(shown, scorers, true);
+  Lesson lesson(shown, reader ? &*reader : nullptr, scorers, lessons);
+  Work work;
+  lesson.admit(work);
+
+  const std::vector<Features> features = co_await lesson.features(status);
+  const Head head = co_await lesson.fit(features);
+  Json response = {{"head", head_json(head, shown)}};
+  if (request.cross_validate) {
+    Json report = co_await cross_validate(request.question, shown, features);
+    append_member(response, "cross_validation", std::move(report));
+  }
+  append_member(response, "usage", usage_json(reader ? work.tokens() : 0, 0));
+  co_return response;
+}
+
+}  // namespace offhand::tasks

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string_view>
+
+#include "model/sentence_encoder.h"
+#include "model/services.h"
+#include "model/writer.h"
+
+namespace offhand::tasks {
+
+// A pack in memory. Feed it the planned components' bytes, call `finish`, and then start jobs,
+// which must not outlive it.
+class Model {
+ public:
+  explicit Model(Plan plan);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+
+  void feed(std::string_view bytes);
+  // Returns its tasks, limits, quantization and chat template.
+  Json finish();
+
+  // These throw `ineligible` if the task was not loaded.
+  Decider& decider();
+  Caller& caller(std::string_view task);
+  SentenceEncoder& encoder();
+  Writer& writer();
+
+  nn::Workspace& workspace() { return workspace_; }
+
+ private:
+  void require(std::string_view task) const;
+  void take_roles(const Component& component, const ComponentPlan& plan);
+  [[nodiscard]] Json limits() const;
+
+  Plan plan_;
+  nn::Workspace workspace_;
+  std::deque<Component> components_;
+  std::optional<SentenceEncoder> encoder_;
+  std::optional<Writer> writer_;
+  std::unique_ptr<Decider> decider_;
+  std::unique_ptr<Caller> caller_;
+  Json chat_;
+  bool is_ready_ = false;
+};
+
+}  // namespace offhand::tasks

@@ -1,0 +1,49 @@
+#include "model/sentence_encoder.h"
+
+#include "model/eligibility.h"
+
+namespace offhand::tasks {
+namespace {
+
+std::string cache_key(const arch::Tokens& tokens) {
+  return {reinterpret_cast<const char*>(tokens.data()), tokens.size() * sizeof(TokenId)};
+}
+
+}  // namespace
+
+arch::Tokens SentenceEncoder::tokenize(std::string_view text) const {
+  const text::Piece pieces[] = {{component_.settings().text_prefix, true}, {text, false}};
+  return component_.tokenizer().wrap(component_.tokenizer().encode(pieces));
+}
+
+arch::Tokens SentenceEncoder::admit(std::string_view text, const std::string& pointer) const {
+  require_readable(component_, text, pointer);
+  arch::Tokens tokens = tokenize(text);
+  if (tokens.size() > max_tokens()) {
+    throw too_long("The text", tokens.size(), max_tokens(),
+                   "Shorten it, split it into parts, or use a backend that reads more.", pointer);
+  }
+  if (tokens.empty()) throw refusal("unreadable", "The text has no tokens.", pointer);
+  return tokens;
+}
+
+Task<std::vector<arch::Floats>> SentenceEncoder::embed_cached(std::span<const arch::Tokens> texts) {
+  std::vector<arch::Floats> vectors(texts.size());
+  std::vector<arch::Tokens> missing;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (const arch::Floats* known = cache_.find(cache_key(texts[i]))) {
+      vectors[i] = *known;
+    } else {
+      missing.push_back(texts[i]);
+    }
+  }
+  const std::vector<arch::Floats> fresh = co_await embed(missing);
+  for (std::size_t i = 0, next = 0; i < texts.size(); ++i) {
+    if (!vectors[i].empty()) continue;
+    vectors[i] = fresh[next++];
+    cache_.add(cache_key(texts[i]), vectors[i]);
+  }
+  co_return vectors;
+}
+
+}  // namespace offhand::tasks

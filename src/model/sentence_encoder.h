@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/component.h"
+#include "model/vector_cache.h"
+
+namespace offhand::tasks {
+
+// Text in, vectors out, with the recipe's prefix.
+class SentenceEncoder {
+ public:
+  explicit SentenceEncoder(const Component& component) : component_(component) {}
+
+  [[nodiscard]] std::size_t max_tokens() const { return embedder().max_tokens(); }
+  [[nodiscard]] const Component& component() const { return component_; }
+
+  [[nodiscard]] arch::Tokens tokenize(std::string_view text) const;
+
+  // `tokenize`, but it throws `ineligible` for a text that is too long or unreadable.
+  [[nodiscard]] arch::Tokens admit(std::string_view text, const std::string& pointer) const;
+
+  Task<std::vector<arch::Floats>> embed(std::span<const arch::Tokens> texts) const {
+    return embedder().embed(texts);
+  }
+
+  // For texts that come again and again, such as a question's options.
+  Task<std::vector<arch::Floats>> embed_cached(std::span<const arch::Tokens> texts);
+
+ private:
+  static constexpr std::size_t kCacheBytes = std::size_t{8} << 20;
+
+  [[nodiscard]] arch::Embedder& embedder() const { return *component_.network().embedder(); }
+
+  const Component& component_;
+  VectorCache cache_{kCacheBytes};
+};
+
+}  // namespace offhand::tasks

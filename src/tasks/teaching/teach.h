@@ -1,9 +1,0 @@
-#pragma once
-
-#include "tasks/teaching/lesson.h"
-
-namespace offhand::tasks {
-
-Job teach(contract::TeachRequest request, Scorers scorers, Lessons& lessons, JobStatus& status);
-
-}  // namespace offhand::tasks

@@ -1,0 +1,57 @@
+#include "wasm/diagnostics.h"
+
+#include "arch/probed.h"
+#include "kernels/vector_ops.h"
+#include "model/eligibility.h"
+#include "model/text_window.h"
+
+namespace offhand::tasks {
+
+arch::Floats next_logits(Model& model, const arch::Tokens& tokens, bool exact_cache) {
+  arch::Generator& generator = model.writer().generator();
+  if (tokens.empty() || tokens.size() > generator.limits().prompt) {
+    throw refusal("too_long", "Give at least one token, and no more than the context.", "/tokens");
+  }
+  generator.use_exact_cache(exact_cache);
+  TextWindow window(generator, model.workspace(), std::nullopt);
+  window.read(tokens).finish();
+  window.feed(generator.opening()).finish();
+  arch::Floats logits(generator.head().outputs());
+  window.all_logits(logits);
+  return logits;
+}
+
+Json probe(Model& model, const arch::Tokens& tokens, std::size_t pinned) {
+  arch::Probed* probed = model.writer().component().network().probed();
+  if (probed == nullptr || tokens.empty()) {
+    throw refusal("unsupported_task", "This takes a model with probes, and tokens.", "/tokens");
+  }
+  Json result = Json::object();
+  if (probed->has_retrieval()) result["retrieval"] = probed->retrieval_vector(tokens).finish();
+  arch::Generator& generator = model.writer().generator();
+  probed->pin(pinned);
+  generator.read(tokens).finish();
+  if (probed->has_confidence()) result["confidence"] = probed->confidence();
+  arch::Floats logits(generator.head().outputs());
+  generator.logits(model.workspace(), {}, logits);
+  result["logits"] = logits;
+  return result;
+}
+
+Surprisal measure_surprisal(Model& model, std::string_view text, bool exact_cache) {
+  const std::vector<text::Token> tokens = model.writer().component().tokenizer().encode(text);
+  const std::size_t context = model.writer().generator().limits().prompt;
+  Surprisal surprisal;
+  arch::Tokens prefix;
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (prefix.size() == context) prefix.clear();
+    prefix.push_back(tokens[i - 1].id);
+    // The cache holds all of the prefix but its last token.
+    const arch::Floats logits = next_logits(model, prefix, exact_cache);
+    const double nats = kernels::log_sum_exp(logits) - logits[tokens[i].id];
+    surprisal.mean += (nats - surprisal.mean) / static_cast<double>(++surprisal.tokens);
+  }
+  return surprisal;
+}
+
+}  // namespace offhand::tasks
