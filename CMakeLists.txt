@@ -8,7 +8,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(OFFHAND_HEADERS "" CACHE PATH "A folder that holds nlohmann/ and doctest/")
 set(OFFHAND_WASM_DIR "${CMAKE_BINARY_DIR}" CACHE PATH "Where the shipped binaries go")
-option(OFFHAND_SHRINK "Shrink the shipped binaries. Off, they link sooner and pass their limit" ON)
+
+# A library is compiled as one file, since most of a small file's time goes to nlohmann/json.
+option(CMAKE_UNITY_BUILD "Compile each library as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Only these two are linked in, since the folder may also hold the host's own C headers.
 file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/headers")
@@ -16,65 +19,75 @@ foreach(library nlohmann doctest)
   file(CREATE_LINK "${OFFHAND_HEADERS}/${library}" "${CMAKE_BINARY_DIR}/headers/${library}" SYMBOLIC)
 endforeach()
 include_directories(SYSTEM "${CMAKE_BINARY_DIR}/headers")
-include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 
 # Fusing is explicit in the kernels, so that a sum never depends on how a loop was compiled.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_definitions(JSON_NO_IO JSON_USE_IMPLICIT_CONVERSIONS=0)
 if(EMSCRIPTEN)
+  # Most code runs a few times a request, so it is compiled for size.
   set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
-  add_compile_options(-msimd128 -fwasm-exceptions)
-  # Nothing asks for types or for the size of what it frees, and without them more code is alike.
-  add_compile_options(-fno-rtti -fno-sized-deallocation)
-  # Linking at -O1 skips Binaryen's optimiser. src/wasm/CMakeLists.txt runs a chosen part of it.
+  add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti)
+  # Linking at -O1 skips Binaryen's optimiser, which reorders the kernels' sums and slows them.
   add_link_options(-O1 -msimd128 -fwasm-exceptions -Wno-version-check -sSTACK_SIZE=1MB
                    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB)
 endif()
 
-# One library a folder of src/. Each names the folders that it may use.
-function(offhand_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC ${ARGN})
-endfunction()
-
-offhand_layer(base)
-offhand_layer(text base)
-offhand_layer(english text)
-offhand_layer(weights base)
-offhand_layer(convert weights)
-offhand_layer(nn weights)
-offhand_layer(arch nn)
-offhand_layer(grammar text)
-offhand_layer(decode grammar)
-offhand_layer(contract base)
-offhand_layer(model arch decode contract)
-offhand_layer(decide model)
-offhand_layer(calls model english)
-
-# Most code runs a few times a request, and is compiled for size alone. These files run for each
-# character, token or weight.
-function(offhand_optimize level folder)
-  foreach(name ${ARGN})
-    set_source_files_properties(src/${folder}/${name}.cpp PROPERTIES COMPILE_OPTIONS ${level})
+# Lets those who link `target` include the headers of `folder`, and no others: each target has an
+# include folder of its own, filled with links. So an include against the order does not compile.
+function(offhand_headers target scope folder)
+  set(links "${CMAKE_BINARY_DIR}/include/${target}")
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+       "${PROJECT_SOURCE_DIR}/${folder}/*.h")
+  foreach(header ${headers})
+    string(REGEX REPLACE "^src/" "" name "${header}")
+    cmake_path(GET name PARENT_PATH parent)
+    file(MAKE_DIRECTORY "${links}/${parent}")
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${header}" "${links}/${name}" SYMBOLIC)
   endforeach()
+  target_include_directories(${target} ${scope} "${links}")
 endfunction()
 
-if(EMSCRIPTEN)
-  offhand_optimize(-Os text added_tokens byte_pairs character_map graphemes json_view lexicon
-                   normal_forms normalizer pre_tokenizer split_patterns tokenizer unicode unigram
-                   wordpiece)
-  offhand_optimize(-Os grammar costs derivatives endings machine machine_structure masks matcher
-                   shortest solver spelling terms vocabulary)
-  offhand_optimize(-O2 weights tensor_store)
-  offhand_optimize(-O2 convert lora quantize)
-  offhand_optimize(-O2 nn attention coded_linear feed_forward linear log_probabilities norm)
-  offhand_optimize(-Os arch needle/lanes needle/mlp needle/probes)
-  offhand_optimize(-O2 decode sampler)
-  offhand_optimize(-O2 calls pointer/head)
-endif()
+# The library of one folder of src/, named after it. `SPEED` is the optimisation level of a folder
+# that runs for each character, token or weight.
+function(offhand_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" SPEED USES)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp")
+  add_library(${name} STATIC ${sources})
+  offhand_headers(${name} PUBLIC src/${folder})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+  if(EMSCRIPTEN)
+    target_compile_options(${name} PRIVATE ${arg_SPEED})
+  endif()
+endfunction()
 
 add_subdirectory(kernels)
+
+offhand_library(base)
+offhand_library(text USES base SPEED -Os)
+offhand_library(english USES text)
+offhand_library(weights USES base kernels SPEED -O2)
+offhand_library(convert USES weights)
+offhand_library(nn USES weights SPEED -O2)
+offhand_library(arch USES nn)
+offhand_library(arch/needle USES arch SPEED -Os)
+offhand_library(grammar USES text SPEED -Os)
+offhand_library(decode USES grammar english SPEED -O2)
+offhand_library(contract USES base)
+offhand_library(model USES arch needle decode contract)
+offhand_library(decide USES model)
+offhand_library(decide/readouts USES decide)
+offhand_library(calls/forms USES grammar english contract)
+offhand_library(calls/pointer USES forms model)
+offhand_library(calls/written USES forms model)
+
+# The few hot loops of folders that are otherwise compiled for size.
+if(EMSCRIPTEN)
+  set_source_files_properties(
+    src/convert/lora.cpp src/convert/quantize.cpp src/calls/pointer/span_head.cpp
+    PROPERTIES COMPILE_OPTIONS -O2)
+endif()
+
 add_subdirectory(src/wasm)
 add_subdirectory(tests/engine)
 add_subdirectory(tests/fuzz)

@@ -142,7 +142,7 @@ void pack_indices(std::span<const std::uint8_t> indices, std::size_t bits, std::
 }
 
 // The finest step is not always the one on whose multiples the levels lie best.
-[[clang::minsize]] Codebook::Codebook(std::span<const float> exact_levels) {
+Codebook::Codebook(std::span<const float> exact_levels) {
   std::ranges::copy(exact_levels, levels.begin());
   float largest = 1e-30F;
   for (const float level : exact_levels) largest = std::max(largest, std::abs(level));

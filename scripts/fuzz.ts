@@ -51,8 +51,7 @@ async function fuzzEngine(target: string, cases: Iterable<number>): Promise<stri
   const start = (program: string): NativeEngine =>
     new NativeEngine(join(folder, "tests/fuzz", program));
   const engines = {
-    core: start("engine_probe"),
-    extended: start("extended_probe"),
+    engine: start("engine_probe"),
     converter: start("converter_probe"),
   };
   const fuzzer = new EngineFuzzer(engines);
@@ -75,7 +74,7 @@ const unknown = targets.find((target) => !ALL_TARGETS.includes(target));
 if (unknown) throw new Error(`${unknown} is not one of ${ALL_TARGETS.join(", ")}.`);
 
 const programsOf = (target: string): string[] =>
-  target === "grammar" ? ["grammar_probe"] : ["engine_probe", "extended_probe", "converter_probe"];
+  target === "grammar" ? ["grammar_probe"] : ["engine_probe", "converter_probe"];
 buildSanitized(...new Set(targets.flatMap(programsOf)));
 const first = Number(values.seed ?? Date.now() % 1e9);
 for (const target of targets) {

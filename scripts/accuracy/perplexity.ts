@@ -28,10 +28,7 @@ function readPassages(evalFolder: string, limit = STORIES): string[] {
 
 /** `surprisal` is a diagnostic that the SDK does not offer, so this drives the engine itself. */
 async function startEngine(pack: string): Promise<Engine> {
-  const engine = await Engine.start(
-    await WebAssembly.compile(shippedWasm(pack)),
-    createMemory(false),
-  );
+  const engine = await Engine.start(await WebAssembly.compile(shippedWasm()), createMemory(false));
   engine.run("load", { manifest: readManifest(pack), context_length: CONTEXT_LENGTH });
   for (const part of partFiles(pack)) engine.run("feed", {}, readFileSync(join(pack, part)));
   engine.run("ready");

@@ -9,8 +9,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { readManifest, scratchFolder } from "../../tests/support/packs.ts";
-import { familyOf } from "../../web/sdk/engine/family.ts";
+import { scratchFolder } from "../../tests/support/packs.ts";
 import { chooseKernel } from "../../web/sdk/local/kernel.ts";
 import { nodeHost } from "../../web/sdk/local/node-host.ts";
 import { callersPath, UsageError } from "../bench/command.ts";
@@ -22,11 +21,9 @@ export function shippedSdk(): Promise<typeof import("../../web/sdk/node.ts")> {
   return import(pathToFileURL(join(distDir, "sdk/node.js")).href);
 }
 
-/** The one-thread binary that the SDK picks here for a pack. Threads change no result. */
-export function shippedWasm(pack: string): Buffer<ArrayBuffer> {
-  const family = familyOf(readManifest(pack).components.map(({ model }) => model));
-  const prefix = family === "core" ? "" : `${family}-`;
-  return readFileSync(join(distDir, "sdk", `offhand-${prefix}${chooseKernel(nodeHost)}.wasm`));
+/** The one-thread binary that the SDK picks here. Threads change no result. */
+export function shippedWasm(): Buffer<ArrayBuffer> {
+  return readFileSync(join(distDir, "sdk", `offhand-${chooseKernel(nodeHost)}.wasm`));
 }
 
 async function packAnew(model: string, bits?: number): Promise<string> {
@@ -61,7 +58,7 @@ export async function remember<Result>(
 ): Promise<Result> {
   const key = createHash("sha256")
     .update(readFileSync(join(pack, "manifest.json")))
-    .update(shippedWasm(pack))
+    .update(shippedWasm())
     .update(shippedScripts())
     .update(JSON.stringify(input))
     .digest("hex");

@@ -12,10 +12,20 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import type { WasmName } from "../../web/sdk/local/protocol.ts";
 import { hashBuild, stampWasm } from "./build-id.ts";
 import { licences } from "./licences.ts";
 import { buildDir, distDir, root } from "./paths.ts";
 import { readRecipes } from "./recipes.ts";
+
+/** Listed, because the build folder keeps whatever an earlier build made. */
+const WASM_NAMES: WasmName[] = [
+  "offhand-converter.wasm",
+  "offhand-relaxed-simd-threads.wasm",
+  "offhand-relaxed-simd.wasm",
+  "offhand-simd128-threads.wasm",
+  "offhand-simd128.wasm",
+];
 
 const published = new Set<string>();
 
@@ -86,8 +96,7 @@ function emitDeclarations(): void {
 /** Writes the package: dist/sdk with the wasm of build/wasm, dist/cli and dist/types. */
 export async function bundleSdk(): Promise<void> {
   const wasm = join(buildDir, "wasm");
-  const names = readdirSync(wasm).filter((file) => /^offhand-.*\.wasm$/.test(file));
-  const binaries = new Map(names.sort().map((name) => [name, readFileSync(join(wasm, name))]));
+  const binaries = new Map(WASM_NAMES.map((name) => [name, readFileSync(join(wasm, name))]));
   const buildId = hashBuild([...binaries.values()]);
   for (const [name, bytes] of binaries) {
     publish(join(distDir, "sdk", name), stampWasm(bytes, buildId));

@@ -12,10 +12,10 @@ namespace offhand::arch {
 namespace {
 
 // Short texts share a pass up to this many tokens. More would leave the second-level cache.
-constexpr std::size_t kBatchSlots = 192;
+constexpr std::size_t kBertBatchSlots = 192;
 
-struct Shape {
-  explicit Shape(const Config& config)
+struct BertShape {
+  explicit BertShape(const Config& config)
       : width(config.size("hidden_size")),
         hidden(config.size("intermediate_size")),
         layers(config.size("num_hidden_layers", {}, kMaxLayers)),
@@ -27,23 +27,23 @@ struct Shape {
     }
   }
 
-  [[nodiscard]] std::size_t slots() const { return std::max(positions, kBatchSlots); }
+  [[nodiscard]] std::size_t slots() const { return std::max(positions, kBertBatchSlots); }
 
   std::size_t width, hidden, layers, positions;
   kernels::HeadShape heads;
 };
 
-struct Layer {
+struct BertLayer {
   nn::Attention attention;
   nn::Norm attention_norm;
   nn::FeedForward feed_forward;
   nn::Norm output_norm;
 };
 
-Layer load_layer(const Config& config, const Shape& shape, const weights::TensorStore& tensors,
-                 const std::string& name) {
+BertLayer load_layer(const Config& config, const BertShape& shape,
+                     const weights::TensorStore& tensors, const std::string& name) {
   const float epsilon = config.number("layer_norm_eps", 1e-12F);
-  Layer layer{
+  BertLayer layer{
       nn::Attention::load(tensors, name + "attention.",
                           {"self.query", "self.key", "self.value", "output.dense"},
                           {shape.width, shape.heads.heads, shape.heads.heads, shape.heads.size}),
@@ -83,7 +83,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     std::vector<Floats> embeddings;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
-      while (next < texts.size() && batch.try_add(texts[next], kBatchSlots)) ++next;
+      while (next < texts.size() && batch.try_add(texts[next], kBertBatchSlots)) ++next;
       const Floats states = co_await encode(batch, nullptr);
       for (const std::size_t row : batch.first_rows) {
         embeddings.push_back(pool(&states[row * shape_.width], batch.places[row].visible));
@@ -103,7 +103,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     std::vector<Floats> states;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
-      while (next < texts.size() && batch.try_add(texts[next], kBatchSlots)) ++next;
+      while (next < texts.size() && batch.try_add(texts[next], kBertBatchSlots)) ++next;
       batch.split(co_await encode(batch, adapter), states);
     }
     co_return states;
@@ -122,7 +122,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     }
     input_norm_.apply_in_place(x);
 
-    for (const Layer& layer : layers_) {
+    for (const BertLayer& layer : layers_) {
       layer.attention.add_self(workspace_, batch.places, nn::rows_of(x.data()), memory_, x.data(),
                                adapter);
       layer.attention_norm.apply_in_place(x);
@@ -142,18 +142,18 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     return sum;
   }
 
-  Shape shape_;
+  BertShape shape_;
   nn::Workspace& workspace_;
   const kernels::Matrix& words_;
   const kernels::Matrix& positions_;
   Floats token_type_;
   nn::Norm input_norm_;
-  std::vector<Layer> layers_;
+  std::vector<BertLayer> layers_;
   kernels::KeyValues memory_;  // Scratch for the layer in hand.
 };
 
-Footprint footprint(const Config& config, std::size_t /*context_length*/) {
-  const Shape shape(config);
+Footprint bert_footprint(const Config& config, std::size_t /*context_length*/) {
+  const BertShape shape(config);
   const std::size_t rows = shape.slots();
   return {{rows, std::max(shape.width, shape.hidden), std::max(3 * shape.width, shape.hidden)},
           kernels::KeyValues::resident_bytes(shape.heads, rows),
@@ -161,14 +161,17 @@ Footprint footprint(const Config& config, std::size_t /*context_length*/) {
           shape.positions};
 }
 
-std::unique_ptr<Network> create(const Config& config, const weights::TensorStore& tensors,
-                                nn::Workspace& workspace, std::size_t /*context_length*/) {
+std::unique_ptr<Network> create_bert(const Config& config, const weights::TensorStore& tensors,
+                                     nn::Workspace& workspace, std::size_t /*context_length*/) {
   return std::make_unique<Bert>(config, tensors, workspace);
 }
 
 }  // namespace
 
-const Architecture kBert = {
-    .embeds = true, .scores = false, .generates = false, .footprint = footprint, .create = create};
+const Architecture kBert = {.embeds = true,
+                            .scores = false,
+                            .generates = false,
+                            .footprint = bert_footprint,
+                            .create = create_bert};
 
 }  // namespace offhand::arch

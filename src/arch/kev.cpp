@@ -29,15 +29,15 @@ std::size_t head_size(const Config& config) {
   return config.section("decision").size("head_dim", 256, 4096);
 }
 
-Footprint footprint(const Config& config, std::size_t context_length) {
+Footprint kev_footprint(const Config& config, std::size_t context_length) {
   const DecoderShape shape = shape_of(config, context_length);
   Footprint footprint = Decoder::footprint(shape);
   footprint.job_bytes += kMostStates * shape.width * sizeof(float);
   return footprint;
 }
 
-std::unique_ptr<Network> create(const Config& config, const weights::TensorStore& tensors,
-                                nn::Workspace& workspace, std::size_t context_length) {
+std::unique_ptr<Network> create_kev(const Config& config, const weights::TensorStore& tensors,
+                                    nn::Workspace& workspace, std::size_t context_length) {
   return std::make_unique<Kev>(config, tensors, workspace, context_length);
 }
 
@@ -71,7 +71,10 @@ Task<Floats> Kev::point(std::span<const TokenId> text, std::size_t shared,
   co_return logits;
 }
 
-const Architecture kKev = {
-    .embeds = false, .scores = false, .generates = false, .footprint = footprint, .create = create};
+const Architecture kKev = {.embeds = false,
+                           .scores = false,
+                           .generates = false,
+                           .footprint = kev_footprint,
+                           .create = create_kev};
 
 }  // namespace offhand::arch

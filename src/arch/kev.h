@@ -27,7 +27,4 @@ class Kev final : public Network {
   nn::Linear query_, key_;
 };
 
-// Its networks are `Kev`s.
-extern const Architecture kKev;
-
 }  // namespace offhand::arch

@@ -8,7 +8,7 @@
 namespace offhand::arch {
 namespace {
 
-constexpr std::size_t kDefaultContext = 2048;
+constexpr std::size_t kLlamaContext = 2048;
 
 }  // namespace
 
@@ -17,8 +17,8 @@ DecoderShape llama_shape(const Config& config, std::size_t context_length) {
   shape.width = config.size("hidden_size");
   shape.hidden = config.size("intermediate_size");
   shape.layers = config.size("num_hidden_layers", {}, kMaxLayers);
-  shape.context = std::min(context_length == 0 ? kDefaultContext : context_length,
-                           config.size("max_position_embeddings", kDefaultContext, 1 << 24));
+  shape.context = std::min(context_length == 0 ? kLlamaContext : context_length,
+                           config.size("max_position_embeddings", kLlamaContext, 1 << 24));
   shape.heads = config.size("num_attention_heads", {}, 256);
   shape.keys = checked_heads(config.size("num_key_value_heads", shape.heads),
                              config.size("head_dim", shape.width / shape.heads));

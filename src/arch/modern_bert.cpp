@@ -12,7 +12,7 @@
 namespace offhand::arch {
 namespace {
 
-constexpr std::size_t kDefaultContext = 2048;
+constexpr std::size_t kModernBertContext = 2048;
 // Short sequences share a pass up to this many tokens, and a feed-forward layer takes this many at
 // a time. More would leave the second-level cache.
 constexpr std::size_t kBatchRows = 192;
@@ -35,14 +35,14 @@ Config decision_of(const Config& config) {
   return decision;
 }
 
-struct Shape {
-  Shape(const Config& config, std::size_t context_length)
+struct ModernBertShape {
+  ModernBertShape(const Config& config, std::size_t context_length)
       : width(config.size("hidden_size")),
         hidden(config.size("intermediate_size")),
         layers(config.size("num_hidden_layers", {}, kMaxLayers)),
         head_layers(decision_of(config).size("head_layers", {}, kMaxLayers)),
         reach(config.size("local_attention", 128) / 2),
-        context(std::min(context_length == 0 ? kDefaultContext : context_length,
+        context(std::min(context_length == 0 ? kModernBertContext : context_length,
                          decision_of(config).size("max_len"))),
         encoder_heads(split_into(config.size("num_attention_heads"), width)),
         decision_heads(split_into(std::max<std::size_t>(1, width / 64), width)) {
@@ -58,7 +58,7 @@ struct Shape {
 };
 
 // Each position's cosines and sines. `older_key` is where Transformers 4 kept the base.
-Floats rotary_table(const Config& config, const Shape& shape, const char* layer_type,
+Floats rotary_table(const Config& config, const ModernBertShape& shape, const char* layer_type,
                     const char* older_key, float usual_base) {
   const Config rope = config.section("rope_parameters").section(layer_type);
   const float base = rope.number("rope_theta", config.number(older_key, usual_base));
@@ -78,7 +78,7 @@ Floats rotary_table(const Config& config, const Shape& shape, const char* layer_
   return table;
 }
 
-bool is_local(const Config& config, const Shape& shape, std::size_t layer) {
+bool is_local(const Config& config, const ModernBertShape& shape, std::size_t layer) {
   const std::vector<std::string> types = config.texts("layer_types");
   if (types.empty()) return layer % config.size("global_attn_every_n_layers", 3) != 0;
   if (types.size() == shape.layers && types[layer] == "sliding_attention") return true;
@@ -86,7 +86,7 @@ bool is_local(const Config& config, const Shape& shape, std::size_t layer) {
   throw bad_model("The model's \"layer_types\" should name full or sliding attention for each.");
 }
 
-struct Layer {
+struct ModernBertLayer {
   std::optional<nn::Norm> attention_norm;
   nn::Linear projections;  // The queries, then the keys, then the values.
   nn::Linear output;
@@ -146,7 +146,7 @@ class ModernBert final : public Network, public MarkerScorer {
             epsilon};
   }
 
-  [[nodiscard]] Layer encoder_layer(const Config& config, std::size_t index) const {
+  [[nodiscard]] ModernBertLayer encoder_layer(const Config& config, std::size_t index) const {
     const std::string name = "encoder.layers." + std::to_string(index) + ".";
     const std::size_t width = shape_.width;
     return {index == 0 ? std::nullopt : std::optional(norm(name + "attn_norm", epsilon_)),
@@ -159,7 +159,7 @@ class ModernBert final : public Network, public MarkerScorer {
             is_local(config, shape_, index)};
   }
 
-  [[nodiscard]] Layer head_layer(std::size_t index) const {
+  [[nodiscard]] ModernBertLayer head_layer(std::size_t index) const {
     const std::string name = "head.layers." + std::to_string(index) + ".";
     const std::size_t width = shape_.width;
     return {norm(name + "norm1", kHeadEpsilon),
@@ -186,7 +186,7 @@ class ModernBert final : public Network, public MarkerScorer {
 
     Floats x = nn::look_up(words_, batch.tokens);
     input_norm_.apply_in_place(x);
-    for (const Layer& layer : encoder_) {
+    for (const ModernBertLayer& layer : encoder_) {
       add_attention(layer, layer.is_local ? local : global, encoder_memory_, {}, x);
       co_await add_feed_forward(layer, x);
     }
@@ -206,7 +206,7 @@ class ModernBert final : public Network, public MarkerScorer {
       }
       for (const std::size_t marker : sequences[i].markers) markers.push_back(first + marker);
     }
-    for (const Layer& layer : head_) {
+    for (const ModernBertLayer& layer : head_) {
       const std::size_t kept = &layer == &head_.back() ? markers.size() : 0;
       add_attention(layer, batch.places, head_memory_, {markers.data(), kept}, x);
       co_await add_feed_forward(layer, x);
@@ -214,7 +214,7 @@ class ModernBert final : public Network, public MarkerScorer {
   }
 
   // If some rows are `kept`, the others only lend their keys and values, and then leave `x`.
-  void add_attention(const Layer& layer, std::span<const nn::Place> places,
+  void add_attention(const ModernBertLayer& layer, std::span<const nn::Place> places,
                      kernels::KeyValues& memory, std::span<const std::size_t> kept, Floats& x) {
     const std::size_t width = shape_.width;
     const std::size_t size = memory.shape().size;
@@ -245,7 +245,7 @@ class ModernBert final : public Network, public MarkerScorer {
     nn::project(workspace_, places.size(), attended, {layer.output.added_to(x.data())});
   }
 
-  Task<> add_feed_forward(const Layer& layer, Floats& x) {
+  Task<> add_feed_forward(const ModernBertLayer& layer, Floats& x) {
     const std::size_t rows = x.size() / shape_.width;
     const std::size_t step = kernels::round_up(
         kernels::divide_up(rows, kernels::divide_up(rows, kBatchRows)), kernels::kTile);
@@ -273,7 +273,7 @@ class ModernBert final : public Network, public MarkerScorer {
     }
   }
 
-  Shape shape_;
+  ModernBertShape shape_;
   const weights::TensorStore& tensors_;
   nn::Workspace& workspace_;
   const kernels::Matrix& words_;
@@ -284,13 +284,13 @@ class ModernBert final : public Network, public MarkerScorer {
   nn::Linear scorer_;
   const float* logit_weights_;
   float logit_bias_;
-  std::vector<Layer> encoder_, head_;
+  std::vector<ModernBertLayer> encoder_, head_;
   Floats global_rotary_, local_rotary_;
   kernels::KeyValues encoder_memory_, head_memory_;  // Scratch for the layer in hand.
 };
 
-Footprint footprint(const Config& config, std::size_t context_length) {
-  const Shape shape(config, context_length);
+Footprint modern_bert_footprint(const Config& config, std::size_t context_length) {
+  const ModernBertShape shape(config, context_length);
   const std::uint64_t rows = shape.rows();
   const std::size_t rotary_floats = 2 * shape.encoder_heads.size;
   return {{shape.rows(), std::max(4 * shape.width, shape.hidden),
@@ -301,14 +301,18 @@ Footprint footprint(const Config& config, std::size_t context_length) {
           shape.context};
 }
 
-std::unique_ptr<Network> create(const Config& config, const weights::TensorStore& tensors,
-                                nn::Workspace& workspace, std::size_t context_length) {
+std::unique_ptr<Network> create_modern_bert(const Config& config,
+                                            const weights::TensorStore& tensors,
+                                            nn::Workspace& workspace, std::size_t context_length) {
   return std::make_unique<ModernBert>(config, tensors, workspace, context_length);
 }
 
 }  // namespace
 
-const Architecture kModernBert = {
-    .embeds = false, .scores = false, .generates = false, .footprint = footprint, .create = create};
+const Architecture kModernBert = {.embeds = false,
+                                  .scores = false,
+                                  .generates = false,
+                                  .footprint = modern_bert_footprint,
+                                  .create = create_modern_bert};
 
 }  // namespace offhand::arch

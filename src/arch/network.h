@@ -1,11 +1,11 @@
 #pragma once
 
-// What tasks see of a model. An architecture implements the interfaces that it can.
+// What the rest of the engine sees of a model. An architecture implements the interfaces that it
+// can.
 
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "base/task.h"
@@ -118,7 +118,7 @@ struct Architecture {
                                      nn::Workspace& workspace, std::size_t context_length);
 };
 
-extern const Architecture kBert, kT5, kLlama, kQwen35, kModernBert, kNeedle;
+extern const Architecture kBert, kT5, kLlama, kQwen35, kModernBert, kKev, kNeedle;
 
 // The vocabulary projection, which is `words` itself in a model with tied embeddings.
 nn::Linear load_head(const Config& config, const weights::TensorStore& tensors,

@@ -8,9 +8,8 @@
 namespace offhand::arch {
 namespace {
 
-constexpr std::size_t kMaxTokens = T5Shape::kMaxTokens;
 // Short prompts share a pass up to this many tokens. More would leave the second-level cache.
-constexpr std::size_t kBatchSlots = 256;
+constexpr std::size_t kT5BatchSlots = 256;
 
 class T5 final : public Network, public TokenEncoder, public OptionScorer, public Generator {
  public:
@@ -24,7 +23,7 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
   }
 
   TokenEncoder* token_encoder() override { return this; }
-  [[nodiscard]] std::size_t max_tokens() const override { return kMaxTokens; }
+  [[nodiscard]] std::size_t max_tokens() const override { return T5Shape::kMaxTokens; }
   [[nodiscard]] std::size_t width() const override { return layers_.words().cols(); }
   [[nodiscard]] Floats word_vectors(std::span<const TokenId> tokens) const override {
     return nn::look_up(layers_.words(), tokens);
@@ -35,7 +34,7 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
     std::vector<Floats> states;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
-      while (next < texts.size() && batch.try_add(texts[next], kBatchSlots)) ++next;
+      while (next < texts.size() && batch.try_add(texts[next], kT5BatchSlots)) ++next;
       batch.split(co_await layers_.encode(batch, adapter), states);
     }
     co_return states;
@@ -50,7 +49,7 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
     for (std::size_t next = 0; next < prompts.size();) {
       const std::size_t first = next;
       nn::Batch sources;
-      while (next < prompts.size() && sources.try_add(prompts[next].tokens, kBatchSlots)) ++next;
+      while (next < prompts.size() && sources.try_add(prompts[next].tokens, kT5BatchSlots)) ++next;
       co_await score_batch(sources, prompts.subspan(first, next - first), adapter, &scores[first],
                            first_states);
     }
@@ -58,7 +57,9 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
   }
 
   Generator* generator() override { return this; }
-  [[nodiscard]] Limits limits() const override { return {kMaxTokens, kMaxTokens - 1, false}; }
+  [[nodiscard]] Limits limits() const override {
+    return {T5Shape::kMaxTokens, T5Shape::kMaxTokens - 1, false};
+  }
   [[nodiscard]] std::span<const TokenId> end_tokens() const override { return end_tokens_; }
   [[nodiscard]] std::span<const TokenId> opening() const override { return start_; }
   [[nodiscard]] const nn::Linear& head() const override { return layers_.head(); }
@@ -70,7 +71,7 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
   Task<std::size_t> read(std::span<const TokenId> prompt) override {
     text_ = {};
     text_.output.nodes.clear();
-    text_.source.try_add(prompt, kMaxTokens);
+    text_.source.try_add(prompt, T5Shape::kMaxTokens);
     text_.memory = co_await layers_.remember(text_.source, nullptr);
     co_return 0;
   }
@@ -78,10 +79,10 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
   Task<> feed(std::span<const TokenId> tokens) override {
     auto& nodes = text_.output.nodes;
     const std::size_t known = nodes.size();
-    if (known + tokens.size() > kMaxTokens) {
+    if (known + tokens.size() > T5Shape::kMaxTokens) {
       throw Error(ErrorCode::ineligible, "too_long", "The output is longer than the model allows.");
     }
-    if (text_.own.empty()) text_.own = layers_.new_cache(kMaxTokens);
+    if (text_.own.empty()) text_.own = layers_.new_cache(T5Shape::kMaxTokens);
     for (const TokenId token : tokens)
       nodes.push_back({token, nodes.empty() ? 0 : nodes.size() - 1});
     text_.states = co_await layers_.decode(text_.source, text_.memory, {&text_.output, 1}, known,
@@ -142,26 +143,29 @@ class T5 final : public Network, public TokenEncoder, public OptionScorer, publi
   Text text_;
 };
 
-Footprint footprint(const Config& config, std::size_t /*context_length*/) {
+Footprint t5_footprint(const Config& config, std::size_t /*context_length*/) {
   const T5Shape shape(config);
   const std::size_t inner = shape.heads.width();
   // The encoder's scratch, and both of the decoder's caches at their fullest.
   const std::size_t caches = 1 + 2 * shape.decoder_layers;
-  return {{kMaxTokens, std::max({shape.width, shape.hidden, inner}),
+  return {{T5Shape::kMaxTokens, std::max({shape.width, shape.hidden, inner}),
            std::max(3 * inner, 2 * shape.hidden)},
-          caches * kernels::KeyValues::resident_bytes(shape.heads, kMaxTokens),
-          kMaxTokens * shape.width * sizeof(float),
-          kMaxTokens};
+          caches * kernels::KeyValues::resident_bytes(shape.heads, T5Shape::kMaxTokens),
+          T5Shape::kMaxTokens * shape.width * sizeof(float),
+          T5Shape::kMaxTokens};
 }
 
-std::unique_ptr<Network> create(const Config& config, const weights::TensorStore& tensors,
-                                nn::Workspace& workspace, std::size_t /*context_length*/) {
+std::unique_ptr<Network> create_t5(const Config& config, const weights::TensorStore& tensors,
+                                   nn::Workspace& workspace, std::size_t /*context_length*/) {
   return std::make_unique<T5>(config, tensors, workspace);
 }
 
 }  // namespace
 
-const Architecture kT5 = {
-    .embeds = false, .scores = true, .generates = true, .footprint = footprint, .create = create};
+const Architecture kT5 = {.embeds = false,
+                          .scores = true,
+                          .generates = true,
+                          .footprint = t5_footprint,
+                          .create = create_t5};
 
 }  // namespace offhand::arch

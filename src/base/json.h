@@ -5,8 +5,13 @@
 #include <string>
 #include <string_view>
 
-// The library frees a value with the help of a list that it allocates, so a destructor would end
-// the program when memory has run out. Ours recurses, which `kMaxJsonDepth` makes safe.
+// This replaces a private member, because no limit on depth can do its job. The library allocates a
+// list to free any array or object that has members, however shallow, and it uses `std::allocator`
+// for that, whatever the type's own. So while a `bad_alloc` unwinds, a value's destructor would
+// throw a second one and end the program, where we owe the caller `out_of_memory` and a working
+// engine. Ours allocates nothing. It recurses, which the parser's `kMaxJsonDepth` makes safe.
+static_assert(NLOHMANN_JSON_VERSION_MAJOR == 3 && NLOHMANN_JSON_VERSION_MINOR <= 12,
+              "Check that json_value::destroy still owns what json.cpp frees.");
 template <>
 void nlohmann::ordered_json::json_value::destroy(value_t t);
 

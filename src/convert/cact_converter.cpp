@@ -9,13 +9,13 @@
 #include "kernels/row_ops.h"
 #include "weights/bit_packing.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 using kernels::kCodeGroup;
 
 // In a pack, a tensor of indices comes after its levels.
-TensorInfo levels_of(const TensorInfo& tensor) {
+weights::TensorInfo levels_of(const weights::TensorInfo& tensor) {
   return {tensor.name + ".levels", 1, std::size_t{1} << tensor.encoding.bits, {}};
 }
 
@@ -23,10 +23,10 @@ void append(std::string& out, std::span<const float> values) {
   out.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
-void convert_floats(const CactTensor& source, const TensorInfo& target, std::string_view bytes,
-                    std::string& out) {
+void convert_floats(const CactTensor& source, const weights::TensorInfo& target,
+                    std::string_view bytes, std::string& out) {
   std::vector<float> values(source.rows * source.cols);
-  find_element_type(source.bits == 16 ? "F16" : "F32")
+  weights::find_element_type(source.bits == 16 ? "F16" : "F32")
       ->read_row(reinterpret_cast<const std::uint8_t*>(bytes.data()), values);
   check_finite(target, values);
   if (target.is_half) {
@@ -48,9 +48,9 @@ void convert_floats(const CactTensor& source, const TensorInfo& target, std::str
   append(out, values);
 }
 
-// `bytes` may be read `kUnpackSlack` past the tensor's end.
-void convert_indices(const CactTensor& source, const TensorInfo& target, const std::uint8_t* bytes,
-                     std::string& out) {
+// `bytes` may be read `weights::kUnpackSlack` past the tensor's end.
+void convert_indices(const CactTensor& source, const weights::TensorInfo& target,
+                     const std::uint8_t* bytes, std::string& out) {
   check_finite(target, source.levels);
   if (!target.encoding.is_float()) append(out, source.levels);
   std::vector<float> norms(kernels::divide_up(source.cols, kCodeGroup));
@@ -59,10 +59,10 @@ void convert_indices(const CactTensor& source, const TensorInfo& target, const s
   const std::size_t index_bytes = indices.size() * source.bits / 8;
   for (std::size_t row = 0; row < source.rows; ++row) {
     const std::uint8_t* halves = bytes + source.rows * index_bytes + 2 * row * norms.size();
-    find_element_type("F16")->read_row(halves, norms);
+    weights::find_element_type("F16")->read_row(halves, norms);
     check_finite(target, norms);
     if (std::ranges::min(norms) < 0) throw bad_model("A norm of " + source.name + " is negative.");
-    unpack_bits(bytes + row * index_bytes, source.bits, indices);
+    weights::unpack_bits(bytes + row * index_bytes, source.bits, indices);
     if (!target.encoding.is_float()) {
       out.append(reinterpret_cast<const char*>(halves), 2 * norms.size());
       out.resize(out.size() + index_bytes);
@@ -86,27 +86,29 @@ CactConverter::CactConverter(const std::string& file, std::string_view start,
                              const EncodingRules& rules)
     : file_(file), cact_(CactFile::read(file, start)), pack_bytes_(cact_.tokenizer.size()) {
   for (const CactTensor& source : cact_.tensors) {
-    TensorInfo& target = targets_.emplace_back(source.name, source.rows, source.cols);
+    weights::TensorInfo& target = targets_.emplace_back(source.name, source.rows, source.cols);
     const bool wants_floats =
-        rules.choose(source.name, kCodeGroup, *find_element_type("F16")).is_float();
+        rules.choose(source.name, kCodeGroup, *weights::find_element_type("F16")).is_float();
     if (!wants_floats && !source.levels.empty()) {
       target.encoding = kernels::codebook_encoding(source.bits);
       pack_bytes_ += levels_of(target).pack_bytes();
     } else if (!wants_floats && source.name == "retrieval_head.proj" && source.rows > 1) {
       // In floats it would take one of Needle 2's 28 megabytes.
-      target.encoding = choose_encoding(source.cols, 7, false);
+      target.encoding = weights::choose_encoding(source.cols, 7, false);
     }
     target.is_half =
         source.bits == 16 && source.role != CactTensor::Role::norm && target.encoding.is_float();
     pack_bytes_ += target.pack_bytes();
   }
-  const auto is_float = [](const TensorInfo& tensor) { return tensor.encoding.is_float(); };
+  const auto is_float = [](const weights::TensorInfo& tensor) {
+    return tensor.encoding.is_float();
+  };
   if (std::ranges::all_of(targets_, is_float)) cact_.config["exact_cache"] = true;
 }
 
 Json CactConverter::describe() const {
   Json tensors = Json::array();
-  for (const TensorInfo& target : targets_) {
+  for (const weights::TensorInfo& target : targets_) {
     if (kernels::is_codebook(target.encoding)) tensors.push_back(levels_of(target).to_json());
     tensors.push_back(target.to_json());
   }
@@ -128,7 +130,7 @@ void CactConverter::feed(std::string_view chunk, std::string& out) {
     if (source.levels.empty()) {
       convert_floats(source, targets_[next_], partial_, out);
     } else {
-      partial_.append(kUnpackSlack, '\0');
+      partial_.append(weights::kUnpackSlack, '\0');
       convert_indices(source, targets_[next_],
                       reinterpret_cast<const std::uint8_t*>(partial_.data()), out);
     }
@@ -142,4 +144,4 @@ void CactConverter::end_file() const {
   if (next_ < targets_.size()) throw cut_short(file_, position_, last.offset + last.size);
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -9,7 +9,7 @@
 #include "convert/encoding_rules.h"
 #include "weights/tensor.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // What `Converter` does, for a .cact file. Its indices stay as they are, unless a rule asks for
 // floats. It holds one tensor at a time, because a tensor's norms follow all of its indices.
@@ -27,7 +27,7 @@ class CactConverter {
  private:
   std::string file_;
   CactFile cact_;
-  std::vector<TensorInfo> targets_;  // One for each of the file's tensors.
+  std::vector<weights::TensorInfo> targets_;  // One for each of the file's tensors.
   std::uint64_t pack_bytes_ = 0;
 
   std::size_t next_ = 0;
@@ -35,4 +35,4 @@ class CactConverter {
   std::string partial_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -6,7 +6,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // Reads little-endian fields, one after another, from a part of a .cact file.
 struct CactCursor {
@@ -28,4 +28,4 @@ struct CactCursor {
   }
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -9,7 +9,7 @@
 #include "kernels/codebook.h"
 #include "weights/element_type.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 using kernels::kCodeGroup;
@@ -22,8 +22,8 @@ constexpr std::size_t kLargestHeader = 196;
 constexpr std::size_t kLevels = 4 + 8 + 16;
 constexpr std::size_t kRecordBytes = 44;
 constexpr std::uint64_t kMaxFileBytes = std::uint64_t{1} << 30;
-constexpr std::uint64_t kMaxRows = std::uint64_t{1} << 22;
-constexpr std::uint64_t kMaxCols = std::uint64_t{1} << 16;
+constexpr std::uint64_t kMaxRecordRows = std::uint64_t{1} << 22;
+constexpr std::uint64_t kMaxRecordCols = std::uint64_t{1} << 16;
 
 enum class Type : std::uint8_t { half = 1, single, codebook, raw };
 constexpr std::uint32_t kTernary = 5;
@@ -84,7 +84,7 @@ Record read_record(CactCursor& directory) {
   for (int i = 0; i < 4; ++i) {
     const std::uint32_t length = directory.next();
     if (i >= rank) continue;
-    record.rows = std::min(record.rows * record.cols, kMaxRows + 1);
+    record.rows = std::min(record.rows * record.cols, kMaxRecordRows + 1);
     record.cols = length;
   }
   record.offset = directory.next<std::uint64_t>();
@@ -145,7 +145,7 @@ class Walk {
     const CactTensor list = next("list of heads", Role::vector);
     if (list.bits != 16 || list.cols > 3) throw damaged(file_, "its list of heads is not one");
     std::vector<float> codes(list.cols);
-    find_element_type("F16")->read_row(
+    weights::find_element_type("F16")->read_row(
         reinterpret_cast<const std::uint8_t*>(&bytes_[static_cast<std::size_t>(list.offset)]),
         codes);
     for (const float code : codes) {
@@ -200,7 +200,7 @@ class Walk {
     const auto cols = static_cast<std::size_t>(record.cols);
     const std::uint64_t row_bytes =
         is_coded ? kernels::codebook_row_bytes(cols, code_bits) : record.cols * float_bits / 8;
-    if (record.size == 0 || record.rows > kMaxRows || record.cols > kMaxCols ||
+    if (record.size == 0 || record.rows > kMaxRecordRows || record.cols > kMaxRecordCols ||
         record.size != record.rows * row_bytes) {
       throw damaged(file_, "the size of tensor " + name + " does not fit its shape");
     }
@@ -273,4 +273,4 @@ CactFile CactFile::read(const std::string& file, std::string_view start) {
   return cact;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

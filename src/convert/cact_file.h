@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // A tensor of a .cact file, which lies inside the file and has the size that its shape asks for.
 struct CactTensor {
@@ -35,4 +35,4 @@ struct CactFile {
   static CactFile read(const std::string& file, std::string_view start);
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -5,7 +5,9 @@
 #include <set>
 #include <vector>
 
-namespace offhand::weights {
+#include "convert/source_file.h"
+
+namespace offhand::convert {
 namespace {
 
 enum class PieceKind : std::uint8_t { normal, unknown, control, marker, byte };
@@ -17,12 +19,6 @@ struct ScoredPiece {
   std::string_view text;
   float score;
 };
-
-// Vocabularies are large, so they are written as text and never held as a JSON tree.
-void add_item(std::string& list, const std::string& item) {
-  if (!list.empty()) list += ',';
-  list += item;
-}
 
 std::string merges_of(std::vector<ScoredPiece> pieces) {
   std::ranges::stable_sort(pieces, std::greater(), &ScoredPiece::score);
@@ -88,4 +84,4 @@ std::string cact_tokenizer_json(CactCursor blob, Json& config) try {
   throw damaged(blob.file, "one of its tokens is not UTF-8 text");
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

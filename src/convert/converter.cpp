@@ -6,9 +6,9 @@
 
 #include "convert/gguf_model.h"
 #include "convert/safetensors.h"
-#include "weights/tensor_roles.h"
+#include "convert/tensor_roles.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 // Enough of a file to tell what it is.
@@ -86,7 +86,7 @@ std::vector<SourceTensor> Converter::read_header(const std::string& name, std::s
 TensorPlan Converter::plan_tensor(const File& file, const SourceTensor& source,
                                   std::string name) const {
   const std::string subject = "Tensor " + source.name + " in " + file.name;
-  const ElementType* type = find_element_type(source.type);
+  const weights::ElementType* type = weights::find_element_type(source.type);
   if (type == nullptr) {
     throw bad_model(subject + " is stored as " + source.type +
                     ", which is not supported. Use an F32, F16, BF16, Q8_0, Q4_0 or Q4_K_M file.");
@@ -105,12 +105,14 @@ TensorPlan Converter::plan_tensor(const File& file, const SourceTensor& source,
                     std::to_string(cols) + ".");
   }
   // Of an adapter only each A is quantized. The rest is narrow, or is read as floats.
-  const bool is_kept =
-      is_adapter(model_->config) && (!name.ends_with(".lora_a") || name.starts_with("head."));
-  const bool stays_float = is_kept || rows == 1 || is_small_table(name);
-  const Encoding encoding = stays_float ? Encoding{} : rules_.choose(name, cols, *type);
-  TensorInfo target{std::move(name), static_cast<std::size_t>(rows), static_cast<std::size_t>(cols),
-                    encoding, is_kept && type->name == "F16"};
+  const bool is_kept = weights::is_adapter(model_->config) &&
+                       (!name.ends_with(".lora_a") || name.starts_with("head."));
+  const bool stays_float = is_kept || rows == 1 || weights::is_small_table(name);
+  const weights::Encoding encoding =
+      stays_float ? weights::Encoding{} : rules_.choose(name, cols, *type);
+  weights::TensorInfo target{std::move(name), static_cast<std::size_t>(rows),
+                             static_cast<std::size_t>(cols), encoding,
+                             is_kept && type->name == "F16"};
   return {std::move(target), type, source.offset, head, source.restoration};
 }
 
@@ -168,7 +170,8 @@ void Converter::plan_files() {
 void Converter::read_folder() {
   if (texts_.contains(kLoraConfigFile)) lora_.emplace(read_object(texts_, kLoraConfigFile));
   model_ = read_model_folder(std::move(texts_));
-  if (lora_ && is_adapter(model_->config)) throw bad_model("A LoRA's base cannot be an adapter.");
+  if (lora_ && weights::is_adapter(model_->config))
+    throw bad_model("A LoRA's base cannot be an adapter.");
   if (!head_) return;
   if (head_->needs_lora && !lora_) {
     throw bad_model(
@@ -252,4 +255,4 @@ void Converter::end_file() {
   position_ = 0;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -16,7 +16,7 @@
 #include "convert/source_model.h"
 #include "convert/tensor_converter.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // Turns a model's own files into one component of a pack, as they stream past. In order:
 //   1. `add_text` for each small file, and `add_header` for each weights file;
@@ -86,4 +86,4 @@ class Converter {
   std::optional<TensorConverter> tensor_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

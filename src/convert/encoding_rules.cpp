@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 bool is_valid_member(const std::string& key, const Json& value) {
@@ -34,14 +34,15 @@ EncodingRules::EncodingRules(const Json& rules) {
   }
 }
 
-Encoding EncodingRules::choose(std::string_view name, std::size_t cols,
-                               const ElementType& source) const {
+weights::Encoding EncodingRules::choose(std::string_view name, std::size_t cols,
+                                        const weights::ElementType& source) const {
   for (const Rule& rule : rules_) {
     if (name.find(rule.match) == std::string_view::npos) continue;
-    return rule.bits == 32 ? Encoding{} : choose_encoding(cols, rule.bits, rule.block);
+    return rule.bits == 32 ? weights::Encoding{}
+                           : weights::choose_encoding(cols, rule.bits, rule.block);
   }
   const bool in_blocks = source.read_codes != nullptr;
-  return choose_encoding(cols, in_blocks ? 4 : 7, in_blocks);
+  return weights::choose_encoding(cols, in_blocks ? 4 : 7, in_blocks);
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -9,7 +9,7 @@
 #include "weights/element_type.h"
 #include "weights/tensor.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // A recipe's `encodings`: a list of {match?, bits, block?}, in which the first match wins.
 class EncodingRules {
@@ -17,8 +17,8 @@ class EncodingRules {
   explicit EncodingRules(const Json& rules);
 
   // A matrix that no rule matches keeps its 4-bit blocks if it has them, and else is rotated 7-bit.
-  [[nodiscard]] Encoding choose(std::string_view name, std::size_t cols,
-                                const ElementType& source) const;
+  [[nodiscard]] weights::Encoding choose(std::string_view name, std::size_t cols,
+                                         const weights::ElementType& source) const;
 
  private:
   struct Rule {
@@ -30,4 +30,4 @@ class EncodingRules {
   std::vector<Rule> rules_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

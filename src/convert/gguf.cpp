@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 enum class ValueType : std::uint32_t {
@@ -279,4 +279,4 @@ std::vector<double> GgufHeader::numbers(const std::string& key) const {
   return items;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

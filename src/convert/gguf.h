@@ -8,7 +8,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // The header of a GGUF file, version 2 or 3, in the file's own terms. It points into `start`.
 class GgufHeader {
@@ -52,4 +52,4 @@ class GgufHeader {
   std::vector<SourceTensor> tensors_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

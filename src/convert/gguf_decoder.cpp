@@ -7,7 +7,7 @@
 #include "convert/gguf_names.h"
 #include "convert/gguf_tokenizer.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 constexpr auto kOuterNames = std::to_array<Rename>({
@@ -114,4 +114,4 @@ GgufModel read_gguf_decoder(const GgufHeader& header, const std::string& archite
   return {{std::move(config), gguf_tokenizer_json(header), gguf_chat(header)}, std::move(tensors)};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -4,7 +4,7 @@
 
 #include "convert/gguf_model.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // A GGUF file of llama, qwen2 or qwen3. Llama 3's RoPE scaling survives only as a vector of
 // divisors, named `rope_freqs.weight`.
@@ -15,4 +15,4 @@ GgufModel read_gguf_decoder(const GgufHeader& header, const std::string& archite
 Json gguf_decoder_config(const GgufHeader& header, const std::string& architecture);
 std::string gguf_decoder_name(const GgufHeader& header, const std::string& name);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -1,17 +1,16 @@
-#include "convert/gguf_laya.h"
-
 #include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
 
+#include "convert/gguf_model.h"
 #include "convert/gguf_names.h"
 #include "convert/gguf_tokenizer.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
-constexpr auto kOuterNames = std::to_array<Rename>({
+constexpr auto kLayaOuterNames = std::to_array<Rename>({
     {"token_embd", "encoder.embeddings.tok_embeddings"},
     {"token_embd_norm", "encoder.embeddings.norm"},
     {"output_norm", "encoder.final_norm"},
@@ -39,7 +38,7 @@ constexpr auto kHeadNames = std::to_array<Rename>({
     {"ffn_down", "linear2"},
 });
 
-std::string key(const char* name) {
+std::string laya_key(const char* name) {
   return std::string("modern-bert.") + name;
 }
 
@@ -47,7 +46,7 @@ std::string makers_name(const GgufHeader& header, const std::string& name,
                         std::uint32_t encoder_layers) {
   GgufName parts(name);
   std::string path;
-  std::span<const Rename> table = kOuterNames;
+  std::span<const Rename> table = kLayaOuterNames;
   if (parts.layer && *parts.layer < encoder_layers) {
     path = "encoder.layers." + std::to_string(*parts.layer) + ".";
     table = kEncoderNames;
@@ -66,17 +65,18 @@ Json read_encoder(const GgufHeader& header, std::uint32_t layers) {
   Json config;
   config["model_type"] = "modernbert";
   config["vocab_size"] = header.rows_of("token_embd.weight");
-  config["hidden_size"] = header.count(key("embedding_length"));
-  config["intermediate_size"] = header.first(key("feed_forward_length"));
+  config["hidden_size"] = header.count(laya_key("embedding_length"));
+  config["intermediate_size"] = header.first(laya_key("feed_forward_length"));
   config["num_hidden_layers"] = layers;
-  config["num_attention_heads"] = header.first(key("attention.head_count"));
-  config["max_position_embeddings"] = header.count(key("context_length"));
-  config["norm_eps"] = header.number(key("attention.layer_norm_epsilon"), 1e-5);
-  config["hidden_activation"] = header.text(key("hidden_activation"), "gelu");
-  config["local_attention"] = header.count(key("attention.sliding_window"), 128);
-  config["global_attn_every_n_layers"] = header.count(key("attention.sliding_window_pattern"), 3);
-  config["global_rope_theta"] = header.number(key("rope.freq_base"), 160000);
-  config["local_rope_theta"] = header.number(key("rope.freq_base_swa"), 10000);
+  config["num_attention_heads"] = header.first(laya_key("attention.head_count"));
+  config["max_position_embeddings"] = header.count(laya_key("context_length"));
+  config["norm_eps"] = header.number(laya_key("attention.layer_norm_epsilon"), 1e-5);
+  config["hidden_activation"] = header.text(laya_key("hidden_activation"), "gelu");
+  config["local_attention"] = header.count(laya_key("attention.sliding_window"), 128);
+  config["global_attn_every_n_layers"] =
+      header.count(laya_key("attention.sliding_window_pattern"), 3);
+  config["global_rope_theta"] = header.number(laya_key("rope.freq_base"), 160000);
+  config["local_rope_theta"] = header.number(laya_key("rope.freq_base_swa"), 10000);
   return config;
 }
 
@@ -86,8 +86,8 @@ void add_limits(const GgufHeader& header, Json& decision) {
   const bool is_julia = !prompt.empty() && prompt.find("the statement holds") == std::string::npos;
   if (is_julia) decision["variant"] = "julia";
   // The file omits the length that the model was trained to. Laya's follows from its other limit.
-  const std::uint32_t head_tokens = header.count(key("decision.max_head_tokens"));
-  std::uint32_t length = header.count(key("context_length"));
+  const std::uint32_t head_tokens = header.count(laya_key("decision.max_head_tokens"));
+  std::uint32_t length = header.count(laya_key("context_length"));
   if (!is_julia && head_tokens == 192) length = std::min(length, 512U);
   if (!is_julia && head_tokens == 256) length = std::min(length, 1024U);
   decision["max_len"] = length;
@@ -115,8 +115,8 @@ GgufModel read_gguf_laya(const GgufHeader& header, Json decision) {
                     " is a plain modern-bert encoder, which is not supported. Offhand runs "
                     "modern-bert only with Laya's decision head.");
   }
-  const std::uint32_t layers = header.count(key("block_count"));
-  const std::uint32_t head_layers = header.count(key("decision.block_count"));
+  const std::uint32_t layers = header.count(laya_key("block_count"));
+  const std::uint32_t head_layers = header.count(laya_key("decision.block_count"));
   if (head_layers >= layers) throw damaged(header.file(), "its head leaves the encoder no layers");
   decision["head_layers"] = head_layers;
   add_limits(header, decision);
@@ -130,4 +130,4 @@ GgufModel read_gguf_laya(const GgufHeader& header, Json decision) {
   return {{std::move(config), gguf_tokenizer_json(header), nullptr}, std::move(tensors)};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

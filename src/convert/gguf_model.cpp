@@ -4,10 +4,8 @@
 #include <string>
 
 #include "convert/gguf_decoder.h"
-#include "convert/gguf_laya.h"
-#include "convert/gguf_qwen35.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 // "choice.3_5" becomes "choice:3-5", and "choice.11" becomes "choice:11+".
@@ -71,4 +69,4 @@ GgufModel read_gguf_model(const GgufHeader& header) {
   return gguf;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 GgufName::GgufName(std::string_view name) {
   for (const std::string_view end : {".weight", ".bias"}) {
@@ -31,4 +31,4 @@ Error unknown_tensor(const GgufHeader& header, const std::string& name) {
                    ", so it is a variant of its architecture that is not supported.");
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -9,7 +9,7 @@
 
 #include "convert/gguf.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // llama.cpp's name for a part of a model, and its makers' name.
 using Rename = std::pair<std::string_view, std::string_view>;
@@ -28,4 +28,4 @@ struct GgufName {
 
 Error unknown_tensor(const GgufHeader& header, const std::string& name);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

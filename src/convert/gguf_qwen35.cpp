@@ -1,23 +1,22 @@
-#include "convert/gguf_qwen35.h"
-
 #include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
 
 #include "convert/gguf_decoder.h"
+#include "convert/gguf_model.h"
 #include "convert/gguf_names.h"
 #include "convert/gguf_tokenizer.h"
 #include "convert/kev_head.h"
 #include "weights/element_type.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 constexpr std::uint32_t kMaxLayers = 256;
 constexpr std::uint64_t kMaxHeadSide = std::uint64_t{1} << 16;
 
-constexpr auto kLayerNames = std::to_array<Rename>({
+constexpr auto kQwen35LayerNames = std::to_array<Rename>({
     {"post_attention_norm", "post_attention_layernorm"},
     {"attn_qkv", "linear_attn.in_proj_qkv"},
     {"attn_gate", "linear_attn.in_proj_z"},
@@ -30,14 +29,14 @@ constexpr auto kLayerNames = std::to_array<Rename>({
     {"ssm_out", "linear_attn.out_proj"},
 });
 
-std::string key(const char* name) {
+std::string qwen35_key(const char* name) {
   return std::string("qwen35.") + name;
 }
 
 // The blocks after these predict further tokens, and are left out.
 std::uint32_t count_layers(const GgufHeader& header) {
-  const std::uint32_t blocks = header.count(key("block_count"));
-  const std::uint32_t further = header.count(key("nextn_predict_layers"), 0);
+  const std::uint32_t blocks = header.count(qwen35_key("block_count"));
+  const std::uint32_t further = header.count(qwen35_key("nextn_predict_layers"), 0);
   if (further >= blocks || blocks > kMaxLayers) {
     throw damaged(header.file(), "its count of layers cannot be right");
   }
@@ -55,15 +54,16 @@ Json read_config(const GgufHeader& header, std::uint32_t layers) {
   }
   const auto head = config["head_dim"].get<std::uint32_t>();
   config["partial_rotary_factor"] =
-      static_cast<double>(header.count(key("rope.dimension_count"), head / 4)) / head;
-  const std::uint32_t value_heads = header.count(key("ssm.time_step_rank"));
-  config["linear_conv_kernel_dim"] = header.count(key("ssm.conv_kernel"));
-  config["linear_num_key_heads"] = header.count(key("ssm.group_count"));
-  config["linear_key_head_dim"] = header.count(key("ssm.state_size"));
+      static_cast<double>(header.count(qwen35_key("rope.dimension_count"), head / 4)) / head;
+  const std::uint32_t value_heads = header.count(qwen35_key("ssm.time_step_rank"));
+  config["linear_conv_kernel_dim"] = header.count(qwen35_key("ssm.conv_kernel"));
+  config["linear_num_key_heads"] = header.count(qwen35_key("ssm.group_count"));
+  config["linear_key_head_dim"] = header.count(qwen35_key("ssm.state_size"));
   config["linear_num_value_heads"] = value_heads;
-  config["linear_value_head_dim"] = header.count(key("ssm.inner_size")) / std::max(value_heads, 1U);
+  config["linear_value_head_dim"] =
+      header.count(qwen35_key("ssm.inner_size")) / std::max(value_heads, 1U);
   // Every tensor has its value heads in the same new order, so only their key heads change.
-  config["linear_value_heads_tiled"] = header.count(key("ssm.v_head_reordered"), 1) != 0;
+  config["linear_value_heads_tiled"] = header.count(qwen35_key("ssm.v_head_reordered"), 1) != 0;
   return config;
 }
 
@@ -74,7 +74,7 @@ SourceTensor as_its_makers_have_it(const GgufHeader& header, SourceTensor tensor
     tensor.restoration = Restoration::subtract_one;
   }
   if (parts.stem == "ssm_a" || parts.stem == "ssm_dt") parts.suffix.clear();
-  const std::optional<std::string> renamed = parts.renamed(kLayerNames);
+  const std::optional<std::string> renamed = parts.renamed(kQwen35LayerNames);
   tensor.name = parts.layer && renamed
                     ? "model.layers." + std::to_string(*parts.layer) + "." + *renamed
                     : gguf_decoder_name(header, tensor.name);
@@ -92,7 +92,7 @@ void add_halves(const GgufHeader& header, SourceTensor stacked, const std::strin
   stacked.shape[0] /= 2;
   const std::uint64_t count = stacked.shape[0] * (stacked.shape.size() > 1 ? stacked.shape[1] : 1);
   // A type that is not known is refused later, by name.
-  const ElementType* type = find_element_type(stacked.type);
+  const weights::ElementType* type = weights::find_element_type(stacked.type);
   for (const char* half : {"head.q", "head.k"}) {
     stacked.name = half + suffix;
     tensors.push_back(stacked);
@@ -127,4 +127,4 @@ GgufModel read_gguf_qwen35(const GgufHeader& header, Json decision) {
   return {std::move(model), std::move(tensors)};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
-namespace offhand::weights {
+#include "convert/source_file.h"
+
+namespace offhand::convert {
 namespace {
 
 constexpr const char* kTokens = "tokenizer.ggml.tokens";
@@ -13,7 +15,7 @@ constexpr const char* kTokens = "tokenizer.ggml.tokens";
 constexpr double kUnknown = 2, kControl = 3, kUserDefined = 4, kUnused = 5;
 
 // GGUF keeps only a name for the steps that come before the merges.
-struct Family {
+struct PreTokenizerKind {
   std::string_view name;
   std::string_view pattern;  // Empty for GPT-2's, which the ByteLevel step applies by itself.
   bool splits_digits = false;
@@ -30,7 +32,7 @@ constexpr std::string_view kQwen35Pattern =
 constexpr std::string_view kLlama3Pattern =
     R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
 
-constexpr auto kFamilies = std::to_array<Family>({
+constexpr auto kPreTokenizers = std::to_array<PreTokenizerKind>({
     {.name = "gpt-2", .pattern = ""},
     {.name = "smollm", .pattern = "", .splits_digits = true},
     {.name = "qwen2", .pattern = kQwen2Pattern, .normalizes = true},
@@ -41,7 +43,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {.name = "mmbert", .pattern = "", .is_encoder = true, .marks_spaces = true},
 });
 
-const Family& read_family(const GgufHeader& header) {
+const PreTokenizerKind& read_kind(const GgufHeader& header) {
   const std::string kind = header.text("tokenizer.ggml.model");
   if (kind != "gpt2") {
     throw bad_model("The tokenizer of " + header.file() + " is of the kind \"" + kind +
@@ -49,9 +51,9 @@ const Family& read_family(const GgufHeader& header) {
   }
   const std::string name = header.text("tokenizer.ggml.pre");
   std::string known;
-  for (const Family& family : kFamilies) {
-    if (family.name == name) return family;
-    known += (known.empty() ? "" : ", ") + std::string(family.name);
+  for (const PreTokenizerKind& kind : kPreTokenizers) {
+    if (kind.name == name) return kind;
+    known += (known.empty() ? "" : ", ") + std::string(kind.name);
   }
   throw bad_model("The pre-tokenizer \"" + name + "\" of " + header.file() +
                   " is not supported. These are: " + known + ".");
@@ -65,45 +67,39 @@ std::string flag(bool value) {
   return value ? "true" : "false";
 }
 
-// Vocabularies are large, so they are written as text and never held as a JSON tree.
-void add_item(std::string& list, const std::string& item) {
-  if (!list.empty()) list += ',';
-  list += item;
-}
-
 std::string byte_level(bool splits) {
   return R"({"type":"ByteLevel","add_prefix_space":false,"trim_offsets":false,"use_regex":)" +
          flag(splits) + "}";
 }
 
-std::string normalizer(const Family& family) {
-  if (family.marks_spaces) return R"({"type":"Replace","pattern":{"String":" "},"content":"▁"})";
-  return family.normalizes ? R"({"type":"NFC"})" : "null";
+std::string normalizer(const PreTokenizerKind& kind) {
+  if (kind.marks_spaces) return R"({"type":"Replace","pattern":{"String":" "},"content":"▁"})";
+  return kind.normalizes ? R"({"type":"NFC"})" : "null";
 }
 
-std::string decoder(const Family& family) {
-  if (!family.marks_spaces) return byte_level(true);
+std::string decoder(const PreTokenizerKind& kind) {
+  if (!kind.marks_spaces) return byte_level(true);
   return R"({"type":"Sequence","decoders":[{"type":"Replace","pattern":{"String":"▁"},)"
          R"("content":" "},{"type":"ByteFallback"},{"type":"Fuse"}]})";
 }
 
-std::string pre_tokenizer(const Family& family) {
-  if (family.marks_spaces) {
+std::string pre_tokenizer(const PreTokenizerKind& kind) {
+  if (kind.marks_spaces) {
     return R"({"type":"Metaspace","replacement":"▁","prepend_scheme":"always","split":true})";
   }
   std::string steps;
-  if (family.splits_digits) add_item(steps, R"({"type":"Digits","individual_digits":true})");
-  if (!family.pattern.empty()) {
+  if (kind.splits_digits) add_item(steps, R"({"type":"Digits","individual_digits":true})");
+  if (!kind.pattern.empty()) {
     add_item(steps, R"({"type":"Split","behavior":"Isolated","invert":false,"pattern":{"Regex":)" +
-                        quote(family.pattern) + "}}");
+                        quote(kind.pattern) + "}}");
   }
-  add_item(steps, byte_level(family.pattern.empty()));
+  add_item(steps, byte_level(kind.pattern.empty()));
   return R"({"type":"Sequence","pretokenizers":[)" + steps + "]}";
 }
 
-std::string post_processor(const GgufHeader& header, const Family& family) {
-  if (family.is_encoder) return "null";
-  if (header.count("tokenizer.ggml.add_bos_token", family.is_llama3 ? 1 : 0) == 0) return "null";
+std::string post_processor(const GgufHeader& header, const PreTokenizerKind& kind) {
+  if (kind.is_encoder) return "null";
+  if (header.count("tokenizer.ggml.add_bos_token", kind.is_llama3 ? 1 : 0) == 0) return "null";
   const std::string id = std::to_string(header.count("tokenizer.ggml.bos_token_id"));
   const std::string bos = quote(gguf_special_token(header, "bos"));
   const std::string steps =
@@ -113,8 +109,8 @@ std::string post_processor(const GgufHeader& header, const Family& family) {
          R"(],"tokens":[)" + bos + "]}}}";
 }
 
-std::string model_settings(const GgufHeader& header, const Family& family) {
-  if (!family.marks_spaces) return R"("ignore_merges":)" + flag(family.is_llama3);
+std::string model_settings(const GgufHeader& header, const PreTokenizerKind& kind) {
+  if (!kind.marks_spaces) return R"("ignore_merges":)" + flag(kind.is_llama3);
   const std::string unknown = gguf_special_token(header, "unknown");
   return R"("byte_fallback":true,"fuse_unk":true,"unk_token":)" +
          (unknown.empty() ? "null" : quote(unknown));
@@ -145,7 +141,7 @@ std::string gguf_special_token(const GgufHeader& header, const std::string& kind
 }
 
 std::string gguf_tokenizer_json(const GgufHeader& header) try {
-  const Family& family = read_family(header);
+  const PreTokenizerKind& kind = read_kind(header);
   const std::vector<std::string_view> tokens = header.texts(kTokens);
   const std::vector<double> types = header.numbers("tokenizer.ggml.token_type");
   if (types.size() != tokens.size()) {
@@ -158,7 +154,7 @@ std::string gguf_tokenizer_json(const GgufHeader& header) try {
     const bool is_added =
         types[id] == kUnknown || types[id] == kControl || types[id] == kUserDefined;
     const std::string text =
-        is_added && family.marks_spaces ? with_space_marks(tokens[id]) : std::string(tokens[id]);
+        is_added && kind.marks_spaces ? with_space_marks(tokens[id]) : std::string(tokens[id]);
     add_item(vocabulary, quote(text) + ":" + std::to_string(id));
     if (is_added) add_item(added, added_token(id, text, types[id] != kUserDefined));
   }
@@ -168,11 +164,11 @@ std::string gguf_tokenizer_json(const GgufHeader& header) try {
   }
 
   std::string json = R"({"version":"1.0","added_tokens":[)" + added + "]";
-  json += R"(,"normalizer":)" + normalizer(family);
-  json += R"(,"pre_tokenizer":)" + pre_tokenizer(family);
-  json += R"(,"post_processor":)" + post_processor(header, family);
-  json += R"(,"decoder":)" + decoder(family);
-  json += R"(,"model":{"type":"BPE",)" + model_settings(header, family);
+  json += R"(,"normalizer":)" + normalizer(kind);
+  json += R"(,"pre_tokenizer":)" + pre_tokenizer(kind);
+  json += R"(,"post_processor":)" + post_processor(header, kind);
+  json += R"(,"decoder":)" + decoder(kind);
+  json += R"(,"model":{"type":"BPE",)" + model_settings(header, kind);
   json += R"(,"vocab":{)" + vocabulary + R"(},"merges":[)" + merges + "]}}";
   return json;
 } catch (const Json::type_error&) {
@@ -186,4 +182,4 @@ Json gguf_chat(const GgufHeader& header) {
           {"eos_token", gguf_special_token(header, "eos")}};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "convert/gguf.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // The tokenizer.json that the file's BPE vocabulary came from.
 std::string gguf_tokenizer_json(const GgufHeader& header);
@@ -16,4 +16,4 @@ std::string gguf_special_token(const GgufHeader& header, const std::string& kind
 // {template, bos_token, eos_token}, or null if the file has no chat template.
 Json gguf_chat(const GgufHeader& header);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -6,7 +6,7 @@
 
 #include "convert/torch_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 KevHead read_kev_head(std::string_view bytes) {
   const TorchFile file(kKevHeadFile, bytes);
@@ -48,4 +48,4 @@ void make_kev(SourceModel& model, Json decision) {
   model.chat = nullptr;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

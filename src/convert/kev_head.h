@@ -7,7 +7,7 @@
 #include "convert/source_file.h"
 #include "convert/source_model.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 inline constexpr const char* kKevHeadFile = "head.pt";
 
@@ -24,4 +24,4 @@ KevHead read_kev_head(std::string_view bytes);
 // Gives a Qwen model Kev's `decision`, and takes away what it would need only to write.
 void make_kev(SourceModel& model, Json decision);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

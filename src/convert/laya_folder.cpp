@@ -5,7 +5,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 constexpr const char* kEncoder = "encoder/config.json";
@@ -87,4 +87,4 @@ SourceModel read_laya_folder(TextFiles files) {
   return {std::move(config), std::move(files[kTokenizer]), nullptr};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

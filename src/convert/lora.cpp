@@ -5,7 +5,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 constexpr int kMaxRank = 512;
@@ -88,7 +88,7 @@ LowRankFactor* Lora::factor_for(const std::string& name, const TensorRoles& role
   return &factor;
 }
 
-const LowRankUpdate* Lora::update_for(const TensorInfo& matrix) {
+const LowRankUpdate* Lora::update_for(const weights::TensorInfo& matrix) {
   const auto found = updates_.find(matrix.name);
   if (found == updates_.end()) return nullptr;
   LowRankUpdate& update = found->second;
@@ -110,4 +110,4 @@ void Lora::require_all_used() const {
   }
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

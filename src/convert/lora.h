@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/json.h"
+#include "convert/tensor_roles.h"
 #include "weights/tensor.h"
-#include "weights/tensor_roles.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 inline constexpr const char* kLoraConfigFile = "adapter_config.json";
 
@@ -45,7 +45,7 @@ class Lora {
   LowRankFactor* factor_for(const std::string& name, const TensorRoles& roles);
 
   // The update for a matrix of the base, if it has one. All factors must have their shapes by now.
-  const LowRankUpdate* update_for(const TensorInfo& matrix);
+  const LowRankUpdate* update_for(const weights::TensorInfo& matrix);
 
   // Throws unless every update has found its matrix.
   void require_all_used() const;
@@ -56,4 +56,4 @@ class Lora {
   std::map<std::string, LowRankUpdate> updates_;  // By the matrix's name in the pack.
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -7,7 +7,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 using Kind = Pickled::Kind;
@@ -235,4 +235,4 @@ const Pickled& Pickled::at(std::size_t index) const {
 Pickle::Pickle(std::string_view file, std::string_view bytes)
     : root_(Reader(file, bytes, values_).read()) {}
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // A value of a pickle. A call is only written down: nothing is imported or run.
 struct Pickled {
@@ -40,4 +40,4 @@ class Pickle {
   const Pickled* root_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

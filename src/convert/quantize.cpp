@@ -14,7 +14,7 @@
 
 // A row in a pack is its floats; or one float scale and then its codes; or one BlockScale for each
 // block and then its codes.
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 using kernels::kBlock;
@@ -46,7 +46,7 @@ float least_error_scale(std::span<const float> values, float widest, float zero)
   return best;
 }
 
-void encode_rotated(const Encoding& encoding, std::span<float> values, std::uint8_t* out) {
+void encode_rotated(const weights::Encoding& encoding, std::span<float> values, std::uint8_t* out) {
   kernels::rotate(values, encoding.rotation);
   const float zero = encoding.zero_code();
   float scale = kernels::rotated_scale(values, zero - 1, kernels::kMaxWeightNorm);
@@ -61,7 +61,7 @@ void encode_rotated(const Encoding& encoding, std::span<float> values, std::uint
       const float code = zero + nearest_code(values[start + i] * inverse, -zero, zero - 1);
       codes[i] = static_cast<std::uint8_t>(code);
     }
-    pack_bits(codes, encoding.bits, out + start * encoding.bits / 8);
+    weights::pack_bits(codes, encoding.bits, out + start * encoding.bits / 8);
   }
 }
 
@@ -69,16 +69,19 @@ float to_bfloat16(float value) {
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x8000) & 0xFFFF0000);
 }
 
-void write_block(const TensorInfo& tensor, std::size_t block, std::span<const std::uint8_t> codes,
-                 float scale, float offset, std::uint8_t* out) {
+void write_block(const weights::TensorInfo& tensor, std::size_t block,
+                 std::span<const std::uint8_t> codes, float scale, float offset,
+                 std::uint8_t* out) {
   const kernels::BlockScale pair = std::bit_cast<std::uint32_t>(to_bfloat16(scale)) |
                                    std::bit_cast<std::uint32_t>(to_bfloat16(offset)) >> 16;
   std::memcpy(out + block * sizeof pair, &pair, sizeof pair);
   const std::size_t bits = tensor.encoding.bits;
-  pack_bits(codes, bits, out + tensor.cols / kBlock * sizeof pair + block * kBlock * bits / 8);
+  weights::pack_bits(codes, bits,
+                     out + tensor.cols / kBlock * sizeof pair + block * kBlock * bits / 8);
 }
 
-void encode_blocks(const TensorInfo& tensor, std::span<const float> values, std::uint8_t* out) {
+void encode_blocks(const weights::TensorInfo& tensor, std::span<const float> values,
+                   std::uint8_t* out) {
   const auto highest = static_cast<float>((1 << tensor.encoding.bits) - 1);
   for (std::size_t block = 0; block < values.size() / kBlock; ++block) {
     const auto part = values.subspan(block * kBlock, kBlock);
@@ -95,13 +98,14 @@ void encode_blocks(const TensorInfo& tensor, std::span<const float> values, std:
 
 }  // namespace
 
-void check_finite(const TensorInfo& tensor, std::span<const float> values) {
+void check_finite(const weights::TensorInfo& tensor, std::span<const float> values) {
   bool finite = true;
   for (const float value : values) finite &= std::fabs(value) < kLargestWeight;
   if (!finite) throw bad_model("The tensor " + tensor.name + " holds a value that is not finite.");
 }
 
-void encode_row(const TensorInfo& tensor, std::span<float> values, std::span<std::uint8_t> out) {
+void encode_row(const weights::TensorInfo& tensor, std::span<float> values,
+                std::span<std::uint8_t> out) {
   check_finite(tensor, values);
   if (tensor.encoding.is_float()) {
     std::memcpy(out.data(), values.data(), values.size_bytes());
@@ -112,7 +116,7 @@ void encode_row(const TensorInfo& tensor, std::span<float> values, std::span<std
   }
 }
 
-void encode_block_row(const TensorInfo& tensor, std::span<const std::uint8_t> codes,
+void encode_block_row(const weights::TensorInfo& tensor, std::span<const std::uint8_t> codes,
                       std::span<const float> scales, std::span<const float> offsets,
                       std::span<std::uint8_t> out) {
   check_finite(tensor, scales);
@@ -123,4 +127,4 @@ void encode_block_row(const TensorInfo& tensor, std::span<const std::uint8_t> co
   }
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "weights/element_type.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 constexpr std::size_t kLengthBytes = 8;
@@ -33,7 +33,7 @@ SourceTensor read_entry(std::string_view file, const std::string& name, const Js
   for (const Json& length : entry["shape"]) {
     count *= static_cast<double>(tensor.shape.emplace_back(length.get<std::uint64_t>()));
   }
-  const ElementType* type = find_element_type(tensor.type);
+  const weights::ElementType* type = weights::find_element_type(tensor.type);
   if (end < begin || (type != nullptr && count * type->bytes != static_cast<double>(end - begin))) {
     throw damaged(file, "the shape of tensor " + name + " does not match its size in bytes");
   }
@@ -67,4 +67,4 @@ std::vector<SourceTensor> read_safetensors_header(std::string_view file, std::st
   return tensors;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -1,6 +1,6 @@
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 bool is_web_page(std::string_view start) {
@@ -38,4 +38,4 @@ Error cut_short(std::string_view file, std::uint64_t has, std::uint64_t needs) {
                    " bytes and needs at least " + std::to_string(needs) + ". Download it again.");
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // Real headers are far smaller: a GGUF one with a vocabulary of 150,000 tokens takes 6 MB.
 inline constexpr std::uint64_t kMaxHeaderBytes = std::uint64_t{32} << 20;
@@ -38,7 +38,13 @@ struct NeedBytes {
 // web page, a Git LFS pointer, an archive, or nothing at all.
 void refuse_stand_in(std::string_view file, std::string_view start);
 
+// Vocabularies are large, so their lists are written as text and never held as a JSON tree.
+inline void add_item(std::string& list, const std::string& item) {
+  if (!list.empty()) list += ',';
+  list += item;
+}
+
 Error damaged(std::string_view file, const std::string& fault);
 Error cut_short(std::string_view file, std::uint64_t has, std::uint64_t needs);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -4,9 +4,9 @@
 
 #include "convert/laya_folder.h"
 #include "convert/source_file.h"
-#include "weights/tensor_roles.h"
+#include "convert/tensor_roles.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 // A list of named templates stands for the one named "default".
@@ -64,7 +64,7 @@ std::string token_text(const Json& token) {
 SourceModel read_model_folder(TextFiles files) {
   if (is_laya_folder(files)) return read_laya_folder(std::move(files));
   Json config = text_model_of(read_object(files, "config.json"));
-  if (is_adapter(config)) return {std::move(config), "", nullptr};
+  if (weights::is_adapter(config)) return {std::move(config), "", nullptr};
   for (const char* name : {"config.json", "tokenizer.json"}) {
     if (!files.contains(name)) {
       throw bad_model("A safetensors model needs its " + std::string(name) + " beside it.");
@@ -80,4 +80,4 @@ SourceModel read_model_folder(TextFiles files) {
   return {std::move(config), std::move(files["tokenizer.json"]), std::move(chat)};
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

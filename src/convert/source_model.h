@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // All of a model but its tensors, in Hugging Face's terms whatever file it came from.
 struct SourceModel {
@@ -29,4 +29,4 @@ std::string token_text(const Json& token);
 // a layout of its own: see laya_folder.h.
 SourceModel read_model_folder(TextFiles files);
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -5,7 +5,7 @@
 
 #include "convert/quantize.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 // Where output `index` lies in a file whose heads alternate their halves.
@@ -15,7 +15,7 @@ std::size_t interleaved_index(std::size_t index, std::size_t head) {
 }
 
 bool keeps_codes(const TensorPlan& plan) {
-  const Encoding& encoding = plan.target.encoding;
+  const weights::Encoding& encoding = plan.target.encoding;
   return plan.type->read_codes != nullptr && encoding.bits == 4 && encoding.block != 0 &&
          plan.restoration == Restoration::none;
 }
@@ -64,7 +64,7 @@ void TensorConverter::convert_group(const char* source, std::string& out) {
 
 void TensorConverter::convert_row(const std::uint8_t* source, std::span<std::uint8_t> out) {
   if (keeps_codes(plan_)) {
-    plan_.type->read_row(source, BlockRow{codes_, scales_, offsets_});
+    plan_.type->read_row(source, weights::BlockRow{codes_, scales_, offsets_});
     encode_block_row(plan_.target, codes_, scales_, offsets_, out);
     return;
   }
@@ -85,4 +85,4 @@ void TensorConverter::convert_row(const std::uint8_t* source, std::span<std::uin
   encode_row(plan_.target, values_, out);
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -11,12 +11,12 @@
 #include "weights/element_type.h"
 #include "weights/tensor.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // One tensor's way from a model file into a pack.
 struct TensorPlan {
-  TensorInfo target;
-  const ElementType* type = nullptr;
+  weights::TensorInfo target;
+  const weights::ElementType* type = nullptr;
   std::uint64_t offset = 0;
   std::size_t interleaved_head = 0;  // See `SourceTensor`.
   Restoration restoration = Restoration::none;
@@ -50,4 +50,4 @@ class TensorConverter {
   std::vector<float> offsets_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

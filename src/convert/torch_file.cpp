@@ -4,7 +4,7 @@
 
 #include "weights/element_type.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 ZipEntries read_archive(std::string_view file, std::string_view bytes) {
@@ -56,7 +56,8 @@ SourceTensor TorchFile::tensor(const Pickled& value, const std::string& name) co
   const Pickled& arguments = call.at(1);
   // ("storage", its class, its entry's name, its device, its length)
   const Pickled& storage = arguments.at(0).at(0);
-  const ElementType* type = find_element_type(element_type_of(storage.at(1).text));
+  const weights::ElementType* type =
+      weights::find_element_type(element_type_of(storage.at(1).text));
   const std::size_t dimensions = arguments.at(2).items.size();
   if (call.at(0).text != "torch._utils\n_rebuild_tensor_v2" || type == nullptr ||
       !is_count(arguments.at(1)) || dimensions > kMaxDimensions) {
@@ -81,4 +82,4 @@ SourceTensor TorchFile::tensor(const Pickled& value, const std::string& name) co
   return tensor;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -7,7 +7,7 @@
 #include "convert/source_file.h"
 #include "convert/zip.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 
 // A small file from `torch.save`: a ZIP archive of a pickle, and of the tensors that it names.
 // It points into `bytes`, and throws `bad_model`.
@@ -29,4 +29,4 @@ class TorchFile {
   Pickle pickle_;
 };
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

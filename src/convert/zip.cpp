@@ -5,7 +5,7 @@
 
 #include "convert/source_file.h"
 
-namespace offhand::weights {
+namespace offhand::convert {
 namespace {
 
 class Archive {
@@ -74,4 +74,4 @@ ZipEntries read_zip(std::string_view file, std::string_view archive) {
   return entries;
 }
 
-}  // namespace offhand::weights
+}  // namespace offhand::convert

@@ -5,23 +5,23 @@
 
 #include "base/error.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 using contract::QuestionType;
 
-arch::Config decision_settings(const Component& component) {
-  if (const Adapted* tuned = component.adapted(Role::decisions)) {
+arch::Config decision_settings(const model::Component& component) {
+  if (const model::Adapted* tuned = component.adapted(model::Role::decisions)) {
     const arch::Config settings(&tuned->settings);
     if (settings.has("decisions")) return settings.section("decisions");
   }
   return arch::Config(&component.settings().raw).section("decisions");
 }
 
-arch::Config decision_settings(const Component& component, QuestionType type) {
+arch::Config decision_settings(const model::Component& component, QuestionType type) {
   return decision_settings(component).section(std::string(contract::type_name(type)).c_str());
 }
 
-Blend::Blend(const Component& lead, const Component* encoder, QuestionType type) {
+Blend::Blend(const model::Component& lead, const model::Component* encoder, QuestionType type) {
   // Unless it was measured to help, similarity joins a noul only when it is all there is.
   const bool compares = encoder != nullptr && (encoder == &lead || type != QuestionType::noul);
   const arch::Config settings = decision_settings(lead, type);
@@ -42,4 +42,4 @@ arch::Floats Blend::logits(std::span<const float> prompt_scores,
   return sums;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

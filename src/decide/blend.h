@@ -6,18 +6,18 @@
 #include "contract/request.h"
 #include "model/component.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // The `decisions` settings of a network's decisions adapter or, with none, of its recipe.
-arch::Config decision_settings(const Component& component);
+arch::Config decision_settings(const model::Component& component);
 // Their part for one type of question.
-arch::Config decision_settings(const Component& component, contract::QuestionType type);
+arch::Config decision_settings(const model::Component& component, contract::QuestionType type);
 
 // Turns what the models say about a question's options into calibrated logits.
 class Blend {
  public:
   // The settings are `lead`'s: the prompted model if it has a part, or else the encoder.
-  Blend(const Component& lead, const Component* encoder, contract::QuestionType type);
+  Blend(const model::Component& lead, const model::Component* encoder, contract::QuestionType type);
 
   [[nodiscard]] bool uses_similarity() const { return similarity_ != 0; }
 
@@ -31,4 +31,4 @@ class Blend {
   float temperature_growth_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "decide/lesson.h"
+#include "model/services.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
-Job evaluate(contract::EvaluateRequest request, Scorers scorers, Lessons& lessons,
-             JobStatus& status);
+// Blends a prompted model's scores with an encoder's similarities, or uses the one that there is.
+extern const model::Method<model::Decider> kBlendedDecisions;
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

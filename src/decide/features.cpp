@@ -6,7 +6,7 @@
 #include "model/eligibility.h"
 #include "text/normal_forms.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
@@ -65,7 +65,7 @@ Floats hash_letters(const std::u32string& plain) {
   return letters;
 }
 
-Floats sum_words(const Component& encoder, std::string_view text) {
+Floats sum_words(const model::Component& encoder, std::string_view text) {
   const arch::TokenEncoder& table = *encoder.network().token_encoder();
   Floats sum(table.width());
   for (const text::Token& token : encoder.tokenizer().encode(text)) {
@@ -93,10 +93,11 @@ Reading unread(std::string text, std::size_t options) {
 
 void require_spellable(std::string_view text, const std::string& pointer) {
   if (text.size() <= kMaxSpelledBytes) return;
-  throw refusal("too_long",
-                "The text has " + std::to_string(text.size()) + " bytes, and a head that goes by " +
-                    "spelling reads " + std::to_string(kMaxSpelledBytes) + ". Shorten it.",
-                pointer)
+  throw model::refusal("too_long",
+                       "The text has " + std::to_string(text.size()) +
+                           " bytes, and a head that goes by " + "spelling reads " +
+                           std::to_string(kMaxSpelledBytes) + ". Shorten it.",
+                       pointer)
       .with("bytes", text.size())
       .with("byte_limit", kMaxSpelledBytes);
 }
@@ -107,4 +108,4 @@ std::uint64_t hash_bytes(std::string_view bytes) {
   return hash;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

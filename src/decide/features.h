@@ -7,7 +7,7 @@
 
 #include "decide/question_reader.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // The groups of features. Each is a vector of unit length, or empty if the model cannot give it.
 enum Block : std::uint8_t {
@@ -36,4 +36,4 @@ void require_spellable(std::string_view text, const std::string& pointer);
 // FNV-1a. Heads depend on it, so it must never change.
 std::uint64_t hash_bytes(std::string_view bytes);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -2,16 +2,71 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
-#include "decide/ridge.h"
+#include "base/task.h"
 #include "decide/vectors.h"
 #include "kernels/vector_ops.h"
 #include "model/job.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
+
+using Rows = std::vector<std::vector<float>>;
+
+// Kernel ridge regression. Both have a row for each target, and a column for each example.
+struct RidgeFit {
+  Rows coefficients;
+  Rows held_out;  // What a fit to all the other examples predicts.
+};
+
+float dot(const std::vector<float>& a, const std::vector<float>& b, std::size_t from,
+          std::size_t to) {
+  return kernels::dot({a.data() + from, to - from}, b.data() + from);
+}
+
+// Row i of `kernel` needs only its first i + 1 entries. `targets` has a column for each example.
+Task<RidgeFit> fit_ridge(Rows kernel, const Rows& targets, float penalty) {
+  const std::size_t n = kernel.size();
+  // Cholesky, in place: kernel + penalty I = L Lᵀ.
+  Rows& lower = kernel;
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      lower[i][j] = (lower[i][j] - dot(lower[i], lower[j], 0, j)) / lower[j][j];
+    }
+    // The pivot is never under the penalty, except by rounding.
+    lower[i][i] = std::sqrt(penalty + std::max(lower[i][i] - dot(lower[i], lower[i], 0, i), 0.0F));
+    co_await Pause{};
+  }
+
+  // The columns of L⁻¹.
+  Rows columns(n, std::vector<float>(n));
+  for (std::size_t j = 0; j < n; ++j) {
+    columns[j][j] = 1 / lower[j][j];
+    for (std::size_t i = j + 1; i < n; ++i) {
+      columns[j][i] = -dot(lower[i], columns[j], j, i) / lower[i][i];
+    }
+    co_await Pause{};
+  }
+
+  // Leaving an example out moves its prediction by its coefficient over its entry on the inverse's
+  // diagonal.
+  RidgeFit fit{targets, targets};
+  std::vector<float> inverse_row(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < n; ++j) {
+      inverse_row[j] = dot(columns[i], columns[j], std::max(i, j), n);
+    }
+    for (std::size_t target = 0; target < targets.size(); ++target) {
+      fit.coefficients[target][i] = dot(inverse_row, targets[target], 0, n);
+      fit.held_out[target][i] -= fit.coefficients[target][i] / inverse_row[i];
+    }
+    co_await Pause{};
+  }
+  co_return fit;
+}
 
 // How much each block counts, and by how many nats the mix must win to be chosen.
 struct Mix {
@@ -242,7 +297,7 @@ class Fitter {
     const float scale = head_.scales[block] = largest / Head::kLargestCode;
     for (float& value : codes) {
       value = std::nearbyint(value / scale);
-      if (std::isnan(value)) throw numeric_fault();
+      if (std::isnan(value)) throw model::numeric_fault();
     }
     for (std::size_t option = 0; option < coefficients.size(); ++option) {
       head_.bias[option] -= scale * kernels::dot(row_of(option), means_[block].data());
@@ -265,4 +320,4 @@ Task<Head> fit_head(std::span<const Sample> samples, std::size_t options) {
   co_return co_await fitter.fit();
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

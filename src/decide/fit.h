@@ -4,7 +4,7 @@
 
 #include "decide/head.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 struct Sample {
   const Features* features;
@@ -15,4 +15,4 @@ struct Sample {
 // well each predicts examples that were left out. With no samples, the head changes nothing.
 Task<Head> fit_head(std::span<const Sample> samples, std::size_t options);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

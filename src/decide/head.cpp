@@ -4,7 +4,7 @@
 #include "decide/vectors.h"
 #include "kernels/vector_ops.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 using arch::Floats;
 
@@ -52,4 +52,4 @@ std::vector<Floats> Head::directions() const {
   return rows;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

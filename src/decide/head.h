@@ -4,7 +4,7 @@
 
 #include "decide/features.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // A linear correction to a question's untaught logits. Options are in the order shown.
 struct Head {
@@ -26,4 +26,4 @@ struct Head {
   [[nodiscard]] std::vector<arch::Floats> directions() const;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "model/eligibility.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
@@ -167,10 +167,11 @@ Head parse_head(const Json& json, const Question& question) {
 
 void require_model(const Head& head, std::uint64_t fingerprint, const Question& question) {
   if (head.model == fingerprint) return;
-  throw refusal("head_mismatch",
-                "This head was taught on another model, or on another revision of this one. Load "
-                "that model, or teach the head again.",
-                head_pointer(question));
+  throw model::refusal(
+      "head_mismatch",
+      "This head was taught on another model, or on another revision of this one. Load "
+      "that model, or teach the head again.",
+      head_pointer(question));
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -4,7 +4,7 @@
 #include "decide/head.h"
 
 // Each question here is as it is shown, so the order of a choice's labels makes no difference.
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // All that defines a question, as one text that no other question shares.
 std::string question_key(const contract::Question& question);
@@ -17,4 +17,4 @@ Head parse_head(const Json& json, const contract::Question& question);
 // Throws `ineligible` for a head that was taught on other weights.
 void require_model(const Head& head, std::uint64_t fingerprint, const contract::Question& question);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -8,13 +8,14 @@
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
 
 // A passage gains this much relevance for each nat by which its answer departs from the others'.
-// So filler, which mostly agrees with itself, loses to the one sentence that says either yes or no.
+// So small talk, which mostly agrees with itself, loses to the one sentence that says either yes or
+// no.
 constexpr float kSurpriseWeight = 0.12F;
 // A passage that is less relevant by this much has 1/e of the weight.
 constexpr float kRelevanceScale = 0.03F;
@@ -46,7 +47,7 @@ std::string named_fields(std::string_view text, const std::string& instructions)
 }
 
 Task<std::vector<Floats>> embed_each(const std::vector<std::string>& texts,
-                                     SentenceEncoder& encoder) {
+                                     model::SentenceEncoder& encoder) {
   std::vector<arch::Tokens> inputs;
   for (const std::string& text : texts) {
     for (const std::string_view passage : split_passages(text)) {
@@ -94,8 +95,8 @@ Task<Reading> read_long(const Query& query, const contract::Question& shown, con
     if (fields.empty()) wording.push_back(option_text(shown, option));
   }
   const std::vector<Floats> options = co_await embed_each(wording, *scorers.encoder);
-  const std::vector<Floats> lessons = head != nullptr ? head->directions() : std::vector<Floats>();
-  Floats relevance = co_await text.relevance({topics, options, lessons});
+  const std::vector<Floats> learned = head != nullptr ? head->directions() : std::vector<Floats>();
+  Floats relevance = co_await text.relevance({topics, options, learned});
 
   std::vector<std::unique_ptr<Document>> finalists;
   std::vector<Query> queries;
@@ -108,7 +109,7 @@ Task<Reading> read_long(const Query& query, const contract::Question& shown, con
     // As in a short text, a small part that the model cannot read is passed over.
     try {
       auto finalist = std::make_unique<Document>(passage + fields, whole.pointer, scorers);
-      Work counted_already;
+      model::Work counted_already;
       const Query asked = query.reader->admit(*finalist, counted_already);
       if (asked.is_long) continue;
       finalists.push_back(std::move(finalist));
@@ -119,10 +120,11 @@ Task<Reading> read_long(const Query& query, const contract::Question& shown, con
     }
   }
   if (queries.empty()) {
-    throw refusal("too_long",
-                  "No passage of the text can be read together with the question. Shorten the "
-                  "question, or use a backend that reads more.",
-                  whole.pointer);
+    throw model::refusal(
+        "too_long",
+        "No passage of the text can be read together with the question. Shorten the "
+        "question, or use a backend that reads more.",
+        whole.pointer);
   }
 
   std::vector<Reading> readings = co_await QuestionReader::read(queries, scorers);
@@ -146,4 +148,4 @@ Task<Reading> read_long(const Query& query, const contract::Question& shown, con
   co_return pooled;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

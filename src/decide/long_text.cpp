@@ -4,12 +4,12 @@
 
 #include "contract/content.h"
 #include "decide/vectors.h"
-#include "decode/sentences.h"
+#include "english/sentences.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
 #include "text/unicode.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
@@ -49,7 +49,7 @@ std::vector<std::string_view> split_passages(std::string_view text) {
     passages.push_back(passage.substr(0, passage.find_last_not_of(kSpace) + 1));
   };
 
-  decode::SentenceCounter sentences;
+  english::SentenceCounter sentences;
   std::size_t last_space = 0;
   std::size_t last_line = 0;
   for (std::size_t at = 0; at < text.size();) {
@@ -70,19 +70,20 @@ std::vector<std::string_view> split_passages(std::string_view text) {
 }
 
 LongText::LongText(std::string_view text, const std::string& pointer,
-                   const SentenceEncoder& encoder)
+                   const model::SentenceEncoder& encoder)
     : encoder_(encoder) {
   for (const std::string_view passage : split_passages(text)) {
     arch::Tokens tokens = encoder.tokenize(passage);
     if (tokens.size() > encoder.max_tokens()) {
-      throw too_long("A sentence", tokens.size(), encoder.max_tokens(), "Shorten it.", pointer);
+      throw model::too_long("A sentence", tokens.size(), encoder.max_tokens(), "Shorten it.",
+                            pointer);
     }
     token_count_ += tokens.size();
     if (std::ranges::find(tokens_, tokens) != tokens_.end()) continue;
     passages_.push_back(passage);
     tokens_.push_back(std::move(tokens));
   }
-  if (passages_.empty()) throw refusal("unreadable", "The text has no words.", pointer);
+  if (passages_.empty()) throw model::refusal("unreadable", "The text has no words.", pointer);
 }
 
 std::size_t LongText::finalists() const {
@@ -110,10 +111,10 @@ Task<Floats> LongText::relevance(Focus focus) {
     const float topic = nearest(passage, topics);
     const float option = options.empty() ? topic : nearest(passage, options);
     relevance.push_back((kTopicWeight * topic + option) / (1 + kTopicWeight) +
-                        nearest(passage, focus.lessons));
+                        nearest(passage, focus.learned));
     co_await Pause{};
   }
   co_return relevance;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -6,7 +6,7 @@
 
 #include "model/sentence_encoder.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 inline constexpr std::size_t kMostPassageBytes = 320;
 
@@ -18,14 +18,15 @@ std::vector<std::string_view> split_passages(std::string_view text);
 struct Focus {
   std::span<const arch::Floats> topics;   // Embeddings of its instructions, and what they name.
   std::span<const arch::Floats> options;  // Embeddings of its options.
-  std::span<const arch::Floats> lessons;  // Directions that a head has learned.
+  std::span<const arch::Floats> learned;  // Directions that a head has learned.
 };
 
 // A text too long for one pass. The encoder reads every passage of it, once for all questions.
 class LongText {
  public:
   // `text` must outlive it. `pointer` is for errors.
-  LongText(std::string_view text, const std::string& pointer, const SentenceEncoder& encoder);
+  LongText(std::string_view text, const std::string& pointer,
+           const model::SentenceEncoder& encoder);
 
   // Without repeats.
   [[nodiscard]] const std::vector<std::string_view>& passages() const { return passages_; }
@@ -41,7 +42,7 @@ class LongText {
  private:
   Task<> embed();
 
-  const SentenceEncoder& encoder_;
+  const model::SentenceEncoder& encoder_;
   std::vector<std::string_view> passages_;
   std::vector<arch::Tokens> tokens_;
   std::size_t token_count_ = 0;
@@ -49,4 +50,4 @@ class LongText {
   arch::Floats mean_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "decide/blend.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 constexpr std::array<std::string_view, 2> kEmptyStates = {"", "N/A"};
@@ -101,7 +101,7 @@ Task<std::vector<arch::Floats>> PromptScorer::score(
       prompts.push_back({prompt(state, question), question.labels});
   }
 
-  const Adapted* tuned = component_.adapted(Role::decisions);
+  const model::Adapted* tuned = component_.adapted(model::Role::decisions);
   std::vector<arch::Floats> states;
   std::vector<arch::Floats> likelihoods =
       co_await scorer().score(prompts, tuned == nullptr ? nullptr : &tuned->adapter, &states);
@@ -124,4 +124,4 @@ Task<std::vector<arch::Floats>> PromptScorer::score(
   co_return scores;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

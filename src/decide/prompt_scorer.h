@@ -8,7 +8,7 @@
 #include "model/component.h"
 #include "model/vector_cache.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // A question as the scoring model reads it.
 struct PromptedQuestion {
@@ -24,11 +24,11 @@ struct PromptedQuestion {
 // it about no text at all. That prior takes out the model's taste for short or common labels.
 class PromptScorer {
  public:
-  explicit PromptScorer(const Component& component) : component_(component) {}
+  explicit PromptScorer(const model::Component& component) : component_(component) {}
 
   [[nodiscard]] std::size_t max_tokens() const { return scorer().max_tokens(); }
 
-  [[nodiscard]] const Component& component() const { return component_; }
+  [[nodiscard]] const model::Component& component() const { return component_; }
 
   // `question`'s options must be in the order in which they are to be shown. It has no prompt yet.
   [[nodiscard]] PromptedQuestion phrase(const contract::Question& question) const;
@@ -46,11 +46,11 @@ class PromptScorer {
   [[nodiscard]] arch::OptionScorer& scorer() const { return *component_.network().scorer(); }
   [[nodiscard]] arch::Tokens tokenize(std::string_view text) const;
 
-  const Component& component_;
-  VectorCache priors_{kCacheBytes};
+  const model::Component& component_;
+  model::VectorCache priors_{kCacheBytes};
 };
 
 // A label as words: models read "card_lost" worse than "card lost".
 std::string spoken(std::string_view label);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

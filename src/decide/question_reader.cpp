@@ -10,7 +10,7 @@
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using arch::Floats;
@@ -43,12 +43,13 @@ contract::Question longest_shortlist(const contract::Question& question,
 
 Document::Document(std::string content, std::string where, Scorers scorers)
     : text(std::move(content)), pointer(std::move(where)) {
-  const Component& lead = scorers.lead();
-  require_readable(lead, text, pointer);
+  const model::Component& lead = scorers.lead();
+  model::require_readable(lead, text, pointer);
   tokens = lead.tokenizer().encode(text).size();
   if (tokens > scorers.max_state_tokens()) {
-    throw too_long("The text", tokens, scorers.max_state_tokens(),
-                   "Shorten it, split it into parts, or use a backend that reads more.", pointer);
+    throw model::too_long("The text", tokens, scorers.max_state_tokens(),
+                          "Shorten it, split it into parts, or use a backend that reads more.",
+                          pointer);
   }
 }
 
@@ -57,8 +58,8 @@ QuestionReader::QuestionReader(const contract::Question& shown, Scorers scorers,
       scorers_(scorers),
       is_taught_(is_taught),
       pointer_(contract::question_pointer(shown)) {
-  const Component& lead = scorers.lead();
-  require_readable(lead, wording(shown), pointer_);
+  const model::Component& lead = scorers.lead();
+  model::require_readable(lead, wording(shown), pointer_);
   if (scorers.prompts) phrase();
 
   const std::optional<Error> guess = phrased_ ? std::nullopt : would_guess(lead, shown);
@@ -84,8 +85,8 @@ void QuestionReader::phrase() {
     phrased_.reset();
     is_shortlisted_ = false;
   } else if (own_tokens_ > limit) {
-    throw too_long("The question", own_tokens_, limit,
-                   "Shorten it, or use a backend that reads more.", pointer_);
+    throw model::too_long("The question", own_tokens_, limit,
+                          "Shorten it, or use a backend that reads more.", pointer_);
   }
 }
 
@@ -97,12 +98,12 @@ bool QuestionReader::is_compared() const {
 }
 
 void QuestionReader::encode_options() {
-  const SentenceEncoder& encoder = *scorers_.encoder;
+  const model::SentenceEncoder& encoder = *scorers_.encoder;
   for (const contract::Option& option : question_.options) {
     const std::size_t tokens =
         encoded_options_.emplace_back(encoder.tokenize(option_text(question_, option))).size();
     if (tokens > encoder.max_tokens()) {
-      throw too_long("An option", tokens, encoder.max_tokens(), "Shorten it.", pointer_);
+      throw model::too_long("An option", tokens, encoder.max_tokens(), "Shorten it.", pointer_);
     }
   }
 }
@@ -115,21 +116,21 @@ void QuestionReader::require_distinct() const {
     bool has_unknown = false;
     if (phrased_ && !is_shortlisted_) {
       read = phrased_->labels[i];
-      has_unknown = has_unknown_token(scorers_.prompts->component(), read);
+      has_unknown = model::has_unknown_token(scorers_.prompts->component(), read);
     }
     if (!encoded_options_.empty()) {
       const arch::Tokens& tokens = encoded_options_[i];
       read.insert(read.end(), tokens.begin(), tokens.end());
-      has_unknown |= has_unknown_token(scorers_.encoder->component(), tokens);
+      has_unknown |= model::has_unknown_token(scorers_.encoder->component(), tokens);
     }
     if (!has_unknown) continue;
     const auto [twin, is_new] = seen.emplace(std::move(read), i);
     if (is_new) continue;
-    throw refusal("unreadable",
-                  "This model cannot tell \"" + question_.options[twin->second].label +
-                      "\" from \"" + question_.options[i].label +
-                      "\": it cannot read the characters in which they differ. Use words.",
-                  pointer_);
+    throw model::refusal("unreadable",
+                         "This model cannot tell \"" + question_.options[twin->second].label +
+                             "\" from \"" + question_.options[i].label +
+                             "\": it cannot read the characters in which they differ. Use words.",
+                         pointer_);
   }
 }
 
@@ -144,13 +145,13 @@ bool QuestionReader::needs_embedding() const {
 
 Error QuestionReader::no_room(const Document& document, std::size_t tokens) const {
   const bool blames_text = !scorers_.encoder && tokens >= 2 * own_tokens_;
-  return too_long("With the question, the text", tokens, scorers_.prompts->max_tokens(),
-                  std::string("Shorten the ") + (blames_text ? "text" : "question") +
-                      ", or use a backend that reads more.",
-                  blames_text ? document.pointer : pointer_);
+  return model::too_long("With the question, the text", tokens, scorers_.prompts->max_tokens(),
+                         std::string("Shorten the ") + (blames_text ? "text" : "question") +
+                             ", or use a backend that reads more.",
+                         blames_text ? document.pointer : pointer_);
 }
 
-Query QuestionReader::admit(Document& document, Work& work) const {
+Query QuestionReader::admit(Document& document, model::Work& work) const {
   Query query{this, &document, false};
   if (phrased_) {
     const std::size_t limit = scorers_.prompts->max_tokens();
@@ -164,13 +165,14 @@ Query QuestionReader::admit(Document& document, Work& work) const {
     if (!query.is_long) work.add(tokens);
   }
   if (!query.is_long && needs_embedding()) {
-    const SentenceEncoder& encoder = *scorers_.encoder;
+    const model::SentenceEncoder& encoder = *scorers_.encoder;
     const bool is_new = document.encoded.empty();
     if (is_new) {
-      if (scorers_.prompts) require_readable(encoder.component(), document.text, document.pointer);
+      if (scorers_.prompts)
+        model::require_readable(encoder.component(), document.text, document.pointer);
       document.encoded = encoder.tokenize(document.text);
       if (document.encoded.empty()) {
-        throw refusal("unreadable", "The text has no tokens.", document.pointer);
+        throw model::refusal("unreadable", "The text has no tokens.", document.pointer);
       }
     }
     query.is_long = document.encoded.size() > encoder.max_tokens();
@@ -195,7 +197,7 @@ Task<Floats> QuestionReader::cosines(const Floats& embedding) const {
 }
 
 Floats QuestionReader::encoder_logits(const Floats& cosines) const {
-  const Component& encoder = scorers_.encoder->component();
+  const model::Component& encoder = scorers_.encoder->component();
   return Blend(encoder, &encoder, question_.type).logits({}, cosines);
 }
 
@@ -271,4 +273,4 @@ Task<std::vector<Reading>> QuestionReader::read(std::span<const Query> queries, 
   co_return readings;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

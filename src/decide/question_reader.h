@@ -10,20 +10,20 @@
 #include "model/sentence_encoder.h"
 #include "model/work.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // A model has at least one of the two.
 struct Scorers {
   PromptScorer* prompts = nullptr;
-  SentenceEncoder* encoder = nullptr;
+  model::SentenceEncoder* encoder = nullptr;
 
   // The one whose tokens, scripts and settings count.
-  [[nodiscard]] const Component& lead() const {
+  [[nodiscard]] const model::Component& lead() const {
     return prompts != nullptr ? prompts->component() : encoder->component();
   }
   // Only an encoder can read a text in passages.
   [[nodiscard]] std::size_t max_state_tokens() const {
-    return encoder != nullptr ? kMaxStateTokens : prompts->max_tokens();
+    return encoder != nullptr ? model::kMaxStateTokens : prompts->max_tokens();
   }
 };
 
@@ -72,7 +72,7 @@ class QuestionReader {
   [[nodiscard]] std::uint64_t fingerprint() const;
 
   // Tokenizes and runs no model. Throws `ineligible` unless all of the text can be read.
-  Query admit(Document& document, Work& work) const;
+  Query admit(Document& document, model::Work& work) const;
 
   // Short prompts share their passes, which changes no result. A long text's reading is empty.
   static Task<std::vector<Reading>> read(std::span<const Query> queries, Scorers scorers);
@@ -101,4 +101,4 @@ class QuestionReader {
   std::vector<arch::Tokens> encoded_options_;  // Empty if similarity has no part.
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

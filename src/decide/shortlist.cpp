@@ -2,7 +2,7 @@
 
 #include "kernels/vector_ops.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 Shortlist::Shortlist(arch::Floats encoder_logits) : logits_(std::move(encoder_logits)) {
   for (std::size_t i = 0; i < logits_.size() && kept_.size() < kLength; ++i) {
@@ -21,4 +21,4 @@ arch::Floats Shortlist::merge(std::span<const float> kept_logits) const {
   return merged;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -5,7 +5,7 @@
 
 #include "arch/network.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // The options of a long choice that the encoder likes best, for the prompted model to judge.
 class Shortlist {
@@ -37,4 +37,4 @@ class Shortlist {
   std::vector<std::size_t> kept_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

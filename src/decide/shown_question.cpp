@@ -10,7 +10,7 @@
 #include "model/job.h"
 #include "text/normal_forms.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using contract::Question;
@@ -73,7 +73,7 @@ std::vector<double> probabilities_of(const Question& asked, std::span<const floa
   const double peak = *std::ranges::max_element(logits);
   double total = 0;
   for (const float logit : logits) total += std::exp(logit - peak);
-  if (!std::isfinite(total)) throw numeric_fault();
+  if (!std::isfinite(total)) throw model::numeric_fault();
   std::vector<double> probabilities(logits.size());
   for (std::size_t i = 0; i < logits.size(); ++i) {
     probabilities[order[i]] = std::exp(logits[i] - peak) / total;
@@ -95,23 +95,24 @@ std::string option_text(const Question& question, const contract::Option& option
   return spoken(option.label) + (option.description.empty() ? "" : ": " + option.description);
 }
 
-std::optional<Error> would_guess(const Component& encoder, const Question& question) {
+std::optional<Error> would_guess(const model::Component& encoder, const Question& question) {
   const std::string pointer = contract::question_pointer(question);
   if (question.type == QuestionType::noul &&
       (question.options[0].description.empty() || question.options[1].description.empty())) {
-    return refusal("needs_criteria",
-                   "This model only compares the text with descriptions, so for a yes-or-no "
-                   "question it would be guessing. Add `examples` of both answers, describe both "
-                   "`true` and `false` in `criteria`, or use the standard preset.",
-                   pointer);
+    return model::refusal(
+        "needs_criteria",
+        "This model only compares the text with descriptions, so for a yes-or-no "
+        "question it would be guessing. Add `examples` of both answers, describe both "
+        "`true` and `false` in `criteria`, or use the standard preset.",
+        pointer);
   }
   const arch::Config kind = arch::Config(&encoder.settings().raw).section("needs_examples");
   if (!is_of_kind(kind, question)) return std::nullopt;
-  return refusal("needs_examples",
-                 "Untaught, this model is no better than chance at " +
-                     kind.text("name", "this kind of question") +
-                     ". Add a few `examples` of each answer.",
-                 pointer);
+  return model::refusal("needs_examples",
+                        "Untaught, this model is no better than chance at " +
+                            kind.text("name", "this kind of question") +
+                            ". Add a few `examples` of each answer.",
+                        pointer);
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

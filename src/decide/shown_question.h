@@ -9,7 +9,7 @@
 #include "contract/request.h"
 #include "model/component.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // `asked` with a choice's labels sorted, so that the caller's order changes no probability. Levels
 // have their own order. Its examples follow their options, and it has no head.
@@ -26,6 +26,7 @@ std::string wording(const contract::Question& question);
 std::string option_text(const contract::Question& question, const contract::Option& option);
 
 // The refusal, if similarity alone would do no better than chance at this question.
-std::optional<Error> would_guess(const Component& encoder, const contract::Question& question);
+std::optional<Error> would_guess(const model::Component& encoder,
+                                 const contract::Question& question);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -8,7 +8,7 @@
 #include "decide/head_json.h"
 #include "decide/shown_question.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using contract::Example;
@@ -64,23 +64,24 @@ Task<Json> cross_validate(const Question& asked, const Question& shown,
 
 }  // namespace
 
-Job teach(contract::TeachRequest request, Scorers scorers, Lessons& lessons, JobStatus& status) {
+model::Job teach(contract::TeachRequest request, Scorers scorers, TrainingCache& cache,
+                 model::JobStatus& status) {
   const Question shown = as_shown(request.question);
   std::optional<QuestionReader> reader;
   if (!request.spelling_only) reader.emplace(shown, scorers, true);
-  Lesson lesson(shown, reader ? &*reader : nullptr, scorers, lessons);
-  Work work;
-  lesson.admit(work);
+  TrainingSet training_set(shown, reader ? &*reader : nullptr, scorers, cache);
+  model::Work work;
+  training_set.admit(work);
 
-  const std::vector<Features> features = co_await lesson.features(status);
-  const Head head = co_await lesson.fit(features);
+  const std::vector<Features> features = co_await training_set.features(status);
+  const Head head = co_await training_set.fit(features);
   Json response = {{"head", head_json(head, shown)}};
   if (request.cross_validate) {
     Json report = co_await cross_validate(request.question, shown, features);
     append_member(response, "cross_validation", std::move(report));
   }
-  append_member(response, "usage", usage_json(reader ? work.tokens() : 0, 0));
+  append_member(response, "usage", model::usage_json(reader ? work.tokens() : 0, 0));
   co_return response;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "decide/lesson.h"
+#include "decide/training_set.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
-Job teach(contract::TeachRequest request, Scorers scorers, Lessons& lessons, JobStatus& status);
+model::Job teach(contract::TeachRequest request, Scorers scorers, TrainingCache& cache,
+                 model::JobStatus& status);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

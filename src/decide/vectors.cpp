@@ -4,7 +4,7 @@
 
 #include "kernels/vector_ops.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 void add_scaled(std::span<float> sum, std::span<const float> other, float factor) {
   float* const out = sum.data();
@@ -41,4 +41,4 @@ std::vector<std::vector<float>> split_vectors(std::span<const float> joined) {
   return parts;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/sentences.h"
+#include "english/sentences.h"
 
 namespace offhand::decode {
 
@@ -52,7 +52,7 @@ class TextStream {
   std::size_t max_sentences_;
   bool skip_leading_space_;
   TextSink sink_;
-  SentenceCounter sentences_;
+  english::SentenceCounter sentences_;
   std::string text_;
   std::size_t read_ = 0;  // These three are lengths of `text_`.
   std::size_t without_trailing_space_ = 0;

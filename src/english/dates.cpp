@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "english/mentions.h"
+#include "english/time_expressions.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 constexpr double kMaxSecondsAway = 200.0 * 365 * kSecondsPerDay;
@@ -30,8 +31,9 @@ class DateReader {
 
   std::vector<When> read(const std::vector<Number>& numbers) {
     for (const Number& number : numbers) read_distance(number);
-    sort_by_span(days_);
-    for (const Mention& day : days_) {
+    std::ranges::stable_sort(
+        days_, {}, [](const TimeExpression& day) { return std::pair(day.first, day.next); });
+    for (const TimeExpression& day : days_) {
       // In a date and time, midnight is only a guess.
       add(day, {0,
                 0,
@@ -41,37 +43,40 @@ class DateReader {
                 day.certainty,
                 day.certainty / 2});
     }
-    for (const Mention& time : read_times(words_)) read_time(time);
+    for (const TimeExpression& time : read_times(words_)) read_time(time);
     for (std::uint32_t at = 0; at < words_.size(); ++at) {
       if (words_.is(at, "now") && !words_.is(at - 1, "from"))
         add({at, at + 1}, {0, 0, now_, true, true});
     }
     found_.insert(found_.end(), instants_.begin(), instants_.end());
-    sort_by_span(found_);
+    std::ranges::stable_sort(found_, {},
+                             [](const When& when) { return std::pair(when.begin, when.end); });
     return std::move(found_);
   }
 
  private:
-  When placed(const Mention& mention, When when) const {
-    when.begin = words_.begin(mention.first);
-    when.end = words_.end(mention.next - 1);
+  When placed(const TimeExpression& expression, When when) const {
+    when.begin = words_.begin(expression.first);
+    when.end = words_.end(expression.next - 1);
     return when;
   }
 
-  void add(const Mention& mention, const When& when) { found_.push_back(placed(mention, when)); }
+  void add(const TimeExpression& expression, const When& when) {
+    found_.push_back(placed(expression, when));
+  }
 
   // "in three days", "20 minutes from now" or "a week ago"
   void read_distance(const Number& number) {
     const bool in_months = number.unit.dimension == Dimension::months;
     if (!in_months && number.unit.dimension != Dimension::time) return;
-    Mention mention{number.first_word, number.next_word, 0, number.certainty};
+    TimeExpression expression{number.first_word, number.next_word, 0, number.certainty};
     double amount = number.value * number.unit.size;
-    if (words_.is(mention.next, "ago|later")) {
-      if (words_.is(mention.next++, "ago")) amount = -amount;
-    } else if (words_.is(mention.next, "from") && words_.is(mention.next + 1, "now|today")) {
-      mention.next += 2;
-    } else if (words_.is(mention.first - 1, "in|within|after")) {
-      --mention.first;
+    if (words_.is(expression.next, "ago|later")) {
+      if (words_.is(expression.next++, "ago")) amount = -amount;
+    } else if (words_.is(expression.next, "from") && words_.is(expression.next + 1, "now|today")) {
+      expression.next += 2;
+    } else if (words_.is(expression.first - 1, "in|within|after")) {
+      --expression.first;
     } else {
       return;
     }
@@ -80,16 +85,16 @@ class DateReader {
     const Moment moment = now_.after(std::llround(seconds));
     if (!in_months && number.unit.size < kSecondsPerDay) {
       instants_.push_back(
-          placed(mention, {0, 0, moment, true, true, number.certainty, number.certainty}));
+          placed(expression, {0, 0, moment, true, true, number.certainty, number.certainty}));
       return;
     }
     const bool whole_months = in_months && amount == std::floor(amount);
-    mention.value = whole_months ? months_after(now_.day, static_cast<int>(amount)) : moment.day;
-    days_.push_back(mention);
+    expression.value = whole_months ? months_after(now_.day, static_cast<int>(amount)) : moment.day;
+    days_.push_back(expression);
   }
 
   // Only words such as "at" lie between the two.
-  bool adjoins(const Mention& left, const Mention& right) const {
+  bool adjoins(const TimeExpression& left, const TimeExpression& right) const {
     if (right.first < left.next || right.first - left.next > 4) return false;
     for (std::size_t at = left.next; at < right.first; ++at) {
       if (!words_.is(at, kFillers)) return false;
@@ -98,7 +103,7 @@ class DateReader {
   }
 
   // Null if there is no such day. Its `rival` may be a reading that overlaps it.
-  const Mention* likelier(std::size_t day, std::size_t rival) const {
+  const TimeExpression* likelier(std::size_t day, std::size_t rival) const {
     if (day >= days_.size()) return nullptr;
     const bool loses = rival < days_.size() && days_[rival].first < days_[day].next &&
                        days_[day].first < days_[rival].next &&
@@ -107,15 +112,15 @@ class DateReader {
   }
 
   // The day that a time belongs to: the one beside it, or else the last one named.
-  const Mention* day_for(const Mention& time) {
-    const Mention* before = likelier(passed_ - 1, passed_ - 2);
-    const Mention* after = likelier(passed_, passed_ + 1);
+  const TimeExpression* day_for(const TimeExpression& time) {
+    const TimeExpression* before = likelier(passed_ - 1, passed_ - 2);
+    const TimeExpression* after = likelier(passed_, passed_ + 1);
     if (before == nullptr || after == nullptr) return before != nullptr ? before : after;
     if (before != taken_ && adjoins(*before, time)) return before;
     return adjoins(time, *after) ? after : before;
   }
 
-  void read_time(const Mention& time) {
+  void read_time(const TimeExpression& time) {
     while (passed_ < days_.size() && days_[passed_].first <= time.first) ++passed_;
     // In "from 14 to 18 August" the figures are days.
     if (passed_ > 0 && days_[passed_ - 1].next >= time.next) return;
@@ -126,7 +131,7 @@ class DateReader {
               true,
               time.certainty,
               time.certainty * 0.9F};
-    const Mention* day = day_for(time);
+    const TimeExpression* day = day_for(time);
     if (day == nullptr) {
       if (time.value < now_.second) ++when.moment.day;
       return add(time, when);
@@ -151,10 +156,10 @@ class DateReader {
 
   const Words& words_;
   const Moment now_;
-  std::vector<Mention> days_;
-  std::size_t passed_ = 0;          // The days that start no later than the time being read.
-  const Mention* taken_ = nullptr;  // The last day that had a time beside it.
-  std::vector<When> found_;         // It starts with the days, in their order.
+  std::vector<TimeExpression> days_;
+  std::size_t passed_ = 0;                 // The days that start no later than the time being read.
+  const TimeExpression* taken_ = nullptr;  // The last day that had a time beside it.
+  std::vector<When> found_;                // It starts with the days, in their order.
   std::vector<When> instants_;
 };
 
@@ -165,4 +170,4 @@ std::vector<When> read_dates(const Words& words, const std::vector<Number>& numb
   return DateReader(words, now).read(numbers);
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

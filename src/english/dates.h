@@ -7,7 +7,7 @@
 #include "english/numbers.h"
 #include "english/words.h"
 
-namespace offhand::text {
+namespace offhand::english {
 
 // A date, a time of day, or both.
 struct When {
@@ -24,4 +24,4 @@ struct When {
 std::vector<When> read_dates(const Words& words, const std::vector<Number>& numbers,
                              const Moment& now);
 
-}  // namespace offhand::text
+}  // namespace offhand::english

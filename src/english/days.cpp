@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "english/mentions.h"
 #include "english/number_words.h"
+#include "english/time_expressions.h"
 #include "english/units.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 constexpr const char* kMonths =
@@ -14,7 +14,7 @@ constexpr const char* kMonths =
 constexpr const char* kWeekdays =
     "mon|monday tue|tues|tuesday wed|wednesday thu|thur|thurs|thursday fri|friday sat|saturday "
     "sun|sunday";
-constexpr const char* kRangeLinks = "-|to|through|thru|until|till|and|or|&";
+constexpr const char* kDayLinks = "-|to|through|thru|until|till|and|or|&";
 constexpr const char* kPastWords =
     "was|were|did|paid|bought|spent|since|happened|dated|issued|ordered|placed|received|arrived";
 constexpr const char* kFutureWords =
@@ -28,7 +28,7 @@ class DayReader {
   DayReader(const Words& words, int today) : words_(words), today_(today) {}
 
   // The first pass learns the years, and the order of day and month, that the text uses.
-  std::vector<Mention> read() {
+  std::vector<TimeExpression> read() {
     for (const bool learning : {true, false}) {
       learning_ = learning;
       found_.clear();
@@ -81,7 +81,7 @@ class DayReader {
              years_[year_].next + years_[year_ + 1].first < first + next) {
         ++year_;
       }
-      const Mention& other = years_[year_];
+      const TimeExpression& other = years_[year_];
       date.year = date_of(other.value).year;
       // A range may cross the new year.
       const int lead = day_of(date).value_or(other.value) - other.value;
@@ -215,7 +215,7 @@ class DayReader {
     }
     std::size_t last_first = at;
     std::size_t next = at + 1;
-    const int last = words_.take(last_first, kRangeLinks) ? take_day(next) : -1;
+    const int last = words_.take(last_first, kDayLinks) ? take_day(next) : -1;
     if (std::size_t after = next; last > day && take_month(after) == 0) {
       const int year = take_year(next, false);
       add_date(first, at, {year, month, day});
@@ -232,7 +232,7 @@ class DayReader {
     const int day = take_day(at);
     if (day < 0) return 0;
     std::size_t next = at;
-    const bool is_range = words_.take(next, kRangeLinks) && take_day(next) > day;
+    const bool is_range = words_.take(next, kDayLinks) && take_day(next) > day;
     if (!is_range) next = at;
     const int month = take_month(next);
     if (month == 0) return read_day_alone(first, at, day);
@@ -332,17 +332,17 @@ class DayReader {
 
   bool learning_ = true;
   Order order_ = Order::unknown;
-  std::vector<Mention> years_;  // The dates that have a year.
-  std::size_t year_ = 0;        // The one of them that was last used.
+  std::vector<TimeExpression> years_;  // The dates that have a year.
+  std::size_t year_ = 0;               // The one of them that was last used.
   std::optional<int> last_named_;
   int weekday_ = -1;  // That stands before the date being read.
-  std::vector<Mention> found_;
+  std::vector<TimeExpression> found_;
 };
 
 }  // namespace
 
-std::vector<Mention> read_days(const Words& words, int today) {
+std::vector<TimeExpression> read_days(const Words& words, int today) {
   return DayReader(words, today).read();
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -4,7 +4,7 @@
 
 #include "english/units.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 constexpr const char* kCardinals =
@@ -133,4 +133,4 @@ double read_spelled_number(const Words& words, std::size_t& at) {
   return value;
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

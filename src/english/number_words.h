@@ -6,7 +6,7 @@
 
 // Numbers that are spelled out. Each reader moves `at` past what it reads, and gives -1 without
 // moving it if there is no such thing.
-namespace offhand::text {
+namespace offhand::english {
 
 // From "zero" to "ninety-nine", or their ordinals.
 int read_small_number(const Words& words, std::size_t& at);
@@ -21,4 +21,4 @@ double read_fraction(const Words& words, std::size_t& at);
 // "a hundred and five", "three point five", "nineteen eighty-four" or "twice".
 double read_spelled_number(const Words& words, std::size_t& at);
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "english/number_words.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 constexpr const char* kCurrencies = "$|€|£|¥|₹|usd|eur|gbp";
@@ -34,7 +35,7 @@ class NumberReader {
         read_spelled(at);
       }
     }
-    sort_by_span(found_);
+    std::ranges::stable_sort(found_, {}, [](const Number& n) { return std::pair(n.begin, n.end); });
     share_units();
     return std::move(found_);
   }
@@ -313,7 +314,7 @@ class NumberReader {
           count * smaller.size >= unit.size) {
         break;
       }
-      whole.value = convert(whole.value, unit, smaller) + count;
+      whole.value = convert_amount(whole.value, unit, smaller) + count;
       unit = smaller;
     }
     if (after == whole.next) return;
@@ -339,4 +340,4 @@ std::vector<Number> read_numbers(const Words& words) {
   return NumberReader(words).read();
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -7,7 +7,7 @@
 #include "english/units.h"
 #include "english/words.h"
 
-namespace offhand::text {
+namespace offhand::english {
 
 struct Number {
   std::uint32_t begin, end;  // In bytes: the sign, the figures and a scale word, but no unit.
@@ -21,4 +21,4 @@ struct Number {
 // They are ordered by span.
 std::vector<Number> read_numbers(const Words& words);
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "english/mentions.h"
 #include "english/number_words.h"
+#include "english/time_expressions.h"
 #include "english/units.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 constexpr const char* kDayParts =
     "morning|breakfast afternoon|lunch|evening|dinner|supper night|tonight";
-constexpr const char* kRangeLinks = "-|to|until|till|and|or";
+constexpr const char* kClockLinks = "-|to|until|till|and|or";
 constexpr int kHour = 3600;
 
 enum class Half : std::int8_t { unknown = -1, am, pm, night };
@@ -28,7 +28,7 @@ class TimeReader {
  public:
   explicit TimeReader(const Words& words) : words_(words), wakes_(words.has("wake|alarm")) {}
 
-  std::vector<Mention> read() {
+  std::vector<TimeExpression> read() {
     for (std::size_t at = 0; at < words_.size();) at = std::max(read_at(at), at + 1);
     return std::move(found_);
   }
@@ -171,10 +171,10 @@ class TimeReader {
     Clock clock = read_clock(first);
     if (clock.hour < 0) return 0;
     std::size_t next = clock.next;
-    const Clock closing = words_.is(next, kRangeLinks) ? read_clock(next + 1) : Clock{};
+    const Clock closing = words_.is(next, kClockLinks) ? read_clock(next + 1) : Clock{};
     const bool opens = closing.hour >= 0 && closing.evident;
     const bool closes = !found_.empty() && found_.back().next + 1 == first &&
-                        found_.back().certainty > 0.5F && words_.is(first - 1, kRangeLinks);
+                        found_.back().certainty > 0.5F && words_.is(first - 1, kClockLinks);
     const bool is_iso = words_.links(first - 1, "t");
 
     float certainty = 1;
@@ -223,13 +223,13 @@ class TimeReader {
 
   const Words& words_;
   const bool wakes_;
-  std::vector<Mention> found_;
+  std::vector<TimeExpression> found_;
 };
 
 }  // namespace
 
-std::vector<Mention> read_times(const Words& words) {
+std::vector<TimeExpression> read_times(const Words& words) {
   return TimeReader(words).read();
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -4,16 +4,16 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
-struct Family {
+struct UnitTable {
   Dimension dimension;
   const char* names;  // A plural in -s need not be listed.
   double sizes[9];
 };
 
-constexpr Family kFamilies[] = {
+constexpr UnitTable kUnitTables[] = {
     {Dimension::ratio, "%|percent|pct bps", {0.01, 0.0001}},
     {Dimension::time,
      "ms|msec|millisecond|milli s|sec|second min|minute h|hr|hour d|day|night wk|week fortnight",
@@ -41,14 +41,14 @@ constexpr Family kFamilies[] = {
 
 Unit unit_named(std::string_view word) {
   constexpr double kZeros[] = {0, 32, 273.15};
-  for (const Family& family : kFamilies) {
-    int index = index_in(family.names, word);
+  for (const UnitTable& table : kUnitTables) {
+    int index = index_in(table.names, word);
     if (index < 0 && word.size() > 2 && word.back() == 's') {
-      index = index_in(family.names, {word.data(), word.size() - 1});
+      index = index_in(table.names, {word.data(), word.size() - 1});
     }
     if (index < 0) continue;
-    return {family.dimension, family.sizes[index],
-            family.dimension == Dimension::temperature ? kZeros[index] : 0};
+    return {table.dimension, table.sizes[index],
+            table.dimension == Dimension::temperature ? kZeros[index] : 0};
   }
   return {};
 }
@@ -88,7 +88,7 @@ Unit read_unit(const Words& words, std::size_t& at) {
   return unit;
 }
 
-double convert(double value, const Unit& from, const Unit& to) {
+double convert_amount(double value, const Unit& from, const Unit& to) {
   double size = from.size;
   if (from.dimension != to.dimension) size *= (size == 1 ? 30 : 365.0 / 12) * 86400;
   if (size == to.size && from.zero == to.zero) return value;
@@ -101,4 +101,4 @@ double tidy(double value) {
   return std::strtod(digits, nullptr);
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

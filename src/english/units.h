@@ -5,7 +5,7 @@
 
 #include "english/words.h"
 
-namespace offhand::text {
+namespace offhand::english {
 
 enum class Dimension : std::uint8_t {
   none,
@@ -35,9 +35,9 @@ Unit read_unit(const Words& words, std::size_t& at);
 
 // Both have one dimension, or else `from` is in months and `to` is a time: then a month has 30 days
 // and a year 365.
-double convert(double value, const Unit& from, const Unit& to);
+double convert_amount(double value, const Unit& from, const Unit& to);
 
 // Rounds away what binary arithmetic adds to a decimal result.
 double tidy(double value);
 
-}  // namespace offhand::text
+}  // namespace offhand::english

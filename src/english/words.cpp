@@ -1,21 +1,38 @@
 #include "english/words.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 
 #include "text/unicode.h"
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 enum class Sort : std::uint8_t { space, digit, letter, mark };
 
-Sort sort_of(char32_t code) {
-  if (code >= '0' && code <= '9') return Sort::digit;
-  // Scripts without spaces put their letters right beside a number, so those count as marks.
-  if (code < 0x530 && code != U'º' && is_letter(code)) return Sort::letter;
-  return is_whitespace(code) ? Sort::space : Sort::mark;
+bool is_upper(char32_t code) {
+  return code >= 'A' && code <= 'Z';
+}
+bool is_lower(char32_t code) {
+  return code >= 'a' && code <= 'z';
+}
+bool is_digit(char32_t code) {
+  return code >= '0' && code <= '9';
+}
+
+char lowered(char letter) {
+  return is_upper(letter) ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+Sort sort_of(char32_t code, Words::Split split) {
+  if (is_digit(code)) return Sort::digit;
+  const bool may_run = split == Words::Split::spans || (code < 0x530 && code != U'º');
+  if (may_run && text::is_letter(code)) return Sort::letter;
+  return text::is_whitespace(code) ? Sort::space : Sort::mark;
+}
+
+// An accent, a joiner or the like.
+bool is_modifier(char32_t code) {
+  return code > 0x7F && (text::category_of(code)[0] == 'M' || text::category_of(code) == "Cf");
 }
 
 // Zero if it has none.
@@ -41,27 +58,17 @@ int index_in(const char* list, std::string_view word) {
   }
 }
 
-void sort_by_span(void* items, std::size_t count, std::size_t size) {
-  if (count == 0) return;
-  std::qsort(items, count, size, [](const void* left, const void* right) {
-    std::uint32_t a[2], b[2];
-    std::memcpy(a, left, sizeof a);
-    std::memcpy(b, right, sizeof b);
-    const int field = a[0] == b[0] ? 1 : 0;
-    return static_cast<int>(a[field] > b[field]) - static_cast<int>(a[field] < b[field]);
-  });
-}
-
-Words::Words(std::string_view text) : lower_(text) {
+Words::Words(std::string_view text, Split split) : text_(text), lower_(text) {
   Sort last = Sort::space;
   for (std::uint32_t at = 0; at < text.size();) {
-    const auto [code, length] = decode_utf8(text, at);
-    const Sort sort = sort_of(code);
-    const bool capital = code >= 'A' && code <= 'Z';
-    const char plain = capital ? static_cast<char>(code - 'A' + 'a') : ascii_form(code);
-    if (plain != 0) lower_[at] = plain;
+    const auto [code, length] = text::decode_utf8(text, at);
+    const bool modifies = split == Split::spans && last != Sort::space && is_modifier(code);
+    const Sort sort = modifies ? last : sort_of(code, split);
+    const char plain = split == Split::quantities ? ascii_form(code) : 0;
+    lower_[at] = plain != 0 ? plain : lowered(text[at]);
     if (sort != Sort::space) {
-      if (sort != last || sort == Sort::mark) words_.push_back({at, at, 0, capital});
+      if (sort != last || (sort == Sort::mark && !modifies))
+        words_.push_back({at, at, 0, is_upper(code)});
       words_.back().end += length;
       words_.back().length += plain != 0 ? 1 : length;
     }
@@ -73,6 +80,18 @@ Words::Words(std::string_view text) : lower_(text) {
 std::string_view Words::operator[](std::size_t at) const {
   if (at >= size()) return {};
   return {lower_.data() + words_[at].begin, words_[at].length};
+}
+
+std::string_view Words::text_of(Range words) const {
+  const Range bytes = bytes_of(words);
+  return text().substr(bytes.begin, bytes.size());
+}
+
+Range Words::covering(Range bytes) const {
+  const auto first = std::ranges::upper_bound(words_, bytes.begin, {}, &Word::end);
+  const auto last = std::ranges::lower_bound(words_, bytes.end, {}, &Word::begin);
+  return {static_cast<std::size_t>(first - words_.begin()),
+          static_cast<std::size_t>(std::max(first, last) - words_.begin())};
 }
 
 int Words::index(std::size_t at, const char* list) const {
@@ -93,11 +112,11 @@ bool Words::has(const char* list, std::size_t first, std::size_t last) const {
 }
 
 bool Words::is_digits(std::size_t at) const {
-  return at < size() && lower_[begin(at)] >= '0' && lower_[begin(at)] <= '9';
+  return at < size() && is_digit(lower_[begin(at)]);
 }
 
 bool Words::is_letters(std::size_t at) const {
-  return at < size() && lower_[begin(at)] >= 'a' && lower_[begin(at)] <= 'z';
+  return at < size() && is_lower(lower_[begin(at)]);
 }
 
 bool Words::is_capital(std::size_t at) const {
@@ -120,4 +139,25 @@ bool Words::links(std::size_t at, const char* marks) const {
   return joined(at) && joined(at + 1) && is(at, marks);
 }
 
-}  // namespace offhand::text
+std::string words_of(std::string_view name) {
+  std::string words;
+  bool needs_space = false;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    if (c == '_' || c == '.' || c == ' ') {
+      needs_space = true;
+      continue;
+    }
+    if (i > 0 && is_upper(c)) {
+      const char before = name[i - 1];
+      const bool starts_word = i + 1 < name.size() && is_lower(name[i + 1]);
+      needs_space |= is_lower(before) || is_digit(before) || (is_upper(before) && starts_word);
+    }
+    if (needs_space && !words.empty()) words += ' ';
+    needs_space = false;
+    words += lowered(c);
+  }
+  return words;
+}
+
+}  // namespace offhand::english

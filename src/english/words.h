@@ -4,25 +4,50 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
-namespace offhand::text {
+namespace offhand::english {
+
+// [begin, end), of bytes, tokens or words.
+struct Range {
+  std::size_t begin = 0, end = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] bool holds(std::size_t at) const { return begin <= at && at < end; }
+  [[nodiscard]] bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
+};
 
 // The position of `word` in a list such as "mon|monday tue|tuesday", where bars join spellings of
 // one entry. -1 if it is not there.
 int index_in(const char* list, std::string_view word);
 
-// A text as the readers of numbers and dates see it: runs of letters, runs of digits and single
-// marks, in lower case. An index outside the text gives an empty word, so looking ahead is safe.
+// A text as runs of letters, runs of digits and single marks. An index outside the text gives an
+// empty word, so looking ahead is safe.
 class Words {
  public:
-  explicit Words(std::string_view text);
+  enum class Split : std::uint8_t {
+    // For reading numbers and dates. Scripts without spaces put their letters right beside a number
+    // or a unit, so each of those stands alone, and ’, – and × are read as their ASCII forms.
+    quantities,
+    // For copying values. The letters of any script stay together, with their accents. A value starts and ends between these, so models with different tokenizers can vote on the same spans.
+    spans,
+  };
+
+  explicit Words(std::string_view text, Split split = Split::quantities);
 
   std::size_t size() const { return words_.size(); }
+  // With its ASCII letters in lower case.
   std::string_view operator[](std::size_t at) const;
   std::uint32_t begin(std::size_t at) const { return words_[at].begin; }
   std::uint32_t end(std::size_t at) const { return words_[at].end; }
+
+  // These three keep the text's own spelling.
+  std::string_view text() const { return text_; }
+  std::string_view text_of(Range words) const;
+  std::string_view text_of(std::size_t at) const { return text_of({at, at + 1}); }
+  Range bytes_of(Range words) const { return {begin(words.begin), end(words.end - 1)}; }
+  // The words that hold any of these bytes.
+  Range covering(Range bytes) const;
 
   bool is(std::size_t at, const char* list) const { return index(at, list) >= 0; }
   int index(std::size_t at, const char* list) const;
@@ -47,17 +72,12 @@ class Words {
     std::uint32_t length;  // In `lower_`, where a typographic mark is shortened to its ASCII form.
     bool capital;
   };
+  std::string text_;
   std::string lower_;
   std::vector<Word> words_;
 };
 
-// Sorts plain structs that start with a span, as two 32-bit numbers. One sort serves every type,
-// which keeps the wasm small.
-void sort_by_span(void* items, std::size_t count, std::size_t size);
-template <class Item>
-void sort_by_span(std::vector<Item>& items) {
-  static_assert(std::is_trivially_copyable_v<Item>);
-  sort_by_span(items.data(), items.size(), sizeof(Item));
-}
+// "getHTTPStatus.v2" as "get http status v2".
+std::string words_of(std::string_view name);
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -12,8 +12,7 @@ using CharSet = std::vector<CharRange>;
 
 // The code points that are not in `set`, as ascending, separate ranges.
 inline CharSet complement(CharSet set) {
-  std::ranges::make_heap(set, {}, &CharRange::first);
-  std::ranges::sort_heap(set, {}, &CharRange::first);
+  std::ranges::sort(set, {}, &CharRange::first);
   CharSet gaps;
   char32_t next = 0;
   for (const CharRange range : set) {

@@ -118,8 +118,7 @@ Term Terms::words(std::vector<std::u32string> words) {
   if (words.empty()) return kNothing;
   spend(words.size());
   for (const std::u32string& word : words) store(word.size());
-  std::ranges::make_heap(words);  // Heap sort is a tenth of the code of std::sort.
-  std::ranges::sort_heap(words);
+  std::ranges::sort(words);
   const auto count = static_cast<std::uint32_t>(words.size());
   word_lists_.push_back(std::move(words));
   return make({Kind::words, static_cast<std::uint32_t>(word_lists_.size() - 1), 0, count});

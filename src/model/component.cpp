@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "model/plan.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 namespace {
 
 // A prime, so that the samples fall on every column.
@@ -78,4 +78,4 @@ const Adapted* Component::adapted(Role role) const {
   return adapted ? &*adapted : nullptr;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -13,7 +13,7 @@
 #include "text/tokenizer.h"
 #include "weights/tensor_store.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 class Component;
 struct ComponentPlan;
@@ -77,4 +77,4 @@ class Component {
   std::optional<nn::Adapter> adapter_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

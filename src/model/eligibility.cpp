@@ -5,7 +5,7 @@
 
 #include "text/unicode.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 namespace {
 
 constexpr std::size_t kMaxTextBytes = std::size_t{1} << 20;
@@ -106,4 +106,4 @@ Error too_long(std::string_view subject, std::size_t tokens, std::size_t limit,
       .with("limit", limit);
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -8,7 +8,7 @@
 #include "model/component.h"
 
 // Input is never cut and never guessed at: what a model cannot take whole, it refuses.
-namespace offhand::tasks {
+namespace offhand::model {
 
 // Throws `ineligible` for a text far past any limit, which would take much memory just to count.
 void require_countable(std::string_view text, const std::string& pointer);
@@ -20,6 +20,9 @@ void require_readable(const Component& component, std::string_view text,
 
 bool has_unknown_token(const Component& component, std::span<const TokenId> tokens);
 
+inline constexpr std::string_view kShortenOrEnlarge =
+    "Shorten it, or load with a larger contextLength.";
+
 // `subject` starts the message, as in "The text"; `way_out` ends it.
 Error too_long(std::string_view subject, std::size_t tokens, std::size_t limit,
                std::string_view way_out, const std::string& pointer);
@@ -27,4 +30,4 @@ Error too_long(std::string_view subject, std::size_t tokens, std::size_t limit,
 // An `ineligible` error about one field.
 Error refusal(const char* reason, const std::string& message, const std::string& pointer);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,7 @@
 #include "base/json.h"
 #include "base/task.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 // What the host adds to a request.
 struct JobContext {
@@ -41,4 +42,27 @@ inline Error numeric_fault() {
           "The model gave a result that is not a number. Its weights are probably damaged."};
 }
 
-}  // namespace offhand::tasks
+// A queue for something that serves one job at a time.
+class Turns {
+ public:
+  // A place in the queue, given up when it is destroyed, as by an abort.
+  class Ticket {
+   public:
+    explicit Ticket(Turns& turns)
+        : queue_(turns.queue_), place_(queue_.insert(queue_.end(), this)) {}
+    Ticket(const Ticket&) = delete;
+    Ticket& operator=(const Ticket&) = delete;
+    ~Ticket() { queue_.erase(place_); }
+
+    [[nodiscard]] bool is_up() const { return queue_.front() == this; }
+
+   private:
+    std::list<const Ticket*>& queue_;
+    std::list<const Ticket*>::iterator place_;
+  };
+
+ private:
+  std::list<const Ticket*> queue_;
+};
+
+}  // namespace offhand::model

@@ -8,7 +8,7 @@
 #include "kernels/codebook.h"
 #include "model/work.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 namespace {
 
 std::string encoding_name(const weights::Encoding& encoding) {
@@ -53,8 +53,8 @@ void Model::feed(std::string_view bytes) {
 void Model::take_roles(const Component& component, const ComponentPlan& plan) {
   arch::Network& network = component.network();
   if (!encoder_ && network.embedder() != nullptr) encoder_.emplace(component);
-  if (!writer_ && network.generator() != nullptr) {
-    writer_.emplace(component, workspace_, arch::Config(&plan.chat).text("eos_token", ""));
+  if (!text_generator_ && network.generator() != nullptr) {
+    text_generator_.emplace(component, workspace_, arch::Config(&plan.chat).text("eos_token", ""));
     if (plan.chat.is_object()) {
       chat_ = plan.chat;
       chat_["control_tokens"] = component.tokenizer().control_tokens();
@@ -78,12 +78,12 @@ Json Model::finish() {
     take_roles(components_[i], plans[i]);
   }
   const Parts parts{plan_, components_, workspace_, encoder_ ? &*encoder_ : nullptr,
-                    writer_ ? &*writer_ : nullptr};
+                    text_generator_ ? &*text_generator_ : nullptr};
   if (plan_.has_task("evaluate")) decider_ = plan_.decider->create(parts);
   if (plan_.fills()) caller_ = plan_.caller->create(parts);
   workspace_.reserve(plan_.extent);
   // A model that is loaded for other tasks too may never need the trie.
-  if (plan_.has_task("generate") && plan_.tasks.size() == 1) writer_->vocabulary();
+  if (plan_.has_task("generate") && plan_.tasks.size() == 1) text_generator_->vocabulary();
   is_ready_ = true;
 
   Json ready = {
@@ -106,7 +106,8 @@ Json Model::limits() const {
     limits["texts"] = contract::kMaxTexts;
   }
   if (caller_) caller_->add_limits(limits);
-  if (plan_.has_task("generate")) limits["context_length"] = writer_->generator().limits().prompt;
+  if (plan_.has_task("generate"))
+    limits["context_length"] = text_generator_->generator().limits().prompt;
   return limits;
 }
 
@@ -132,9 +133,9 @@ SentenceEncoder& Model::encoder() {
   return *encoder_;
 }
 
-Writer& Model::writer() {
+TextGenerator& Model::text_generator() {
   require("generate");
-  return *writer_;
+  return *text_generator_;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -6,9 +6,9 @@
 
 #include "model/sentence_encoder.h"
 #include "model/services.h"
-#include "model/writer.h"
+#include "model/text_generator.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 // A pack in memory. Feed it the planned components' bytes, call `finish`, and then start jobs,
 // which must not outlive it.
@@ -26,7 +26,7 @@ class Model {
   Decider& decider();
   Caller& caller(std::string_view task);
   SentenceEncoder& encoder();
-  Writer& writer();
+  TextGenerator& text_generator();
 
   nn::Workspace& workspace() { return workspace_; }
 
@@ -39,11 +39,11 @@ class Model {
   nn::Workspace workspace_;
   std::deque<Component> components_;
   std::optional<SentenceEncoder> encoder_;
-  std::optional<Writer> writer_;
+  std::optional<TextGenerator> text_generator_;
   std::unique_ptr<Decider> decider_;
   std::unique_ptr<Caller> caller_;
   Json chat_;
   bool is_ready_ = false;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

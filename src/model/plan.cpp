@@ -2,23 +2,30 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 
 #include "arch/config.h"
 #include "arch/decoder_shape.h"
 #include "base/error.h"
-#include "model/adapter_plan.h"
 #include "model/services.h"
-#include "weights/tensor_roles.h"
 #include "weights/tensor_store.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 namespace {
 
 constexpr std::size_t kPackVersion = 1;
+constexpr std::size_t kAdapterVersion = 1;
 constexpr std::size_t kMaxComponents = 16;
 constexpr std::size_t kMaxTokenizerBytes = std::size_t{128} << 20;
 constexpr std::array<std::string_view, 5> kTasks = {"evaluate", "call", "extract", "embed",
                                                     "generate"};
+
+// By the `model_type` of a config.json, or the type of its decision head.
+constexpr std::pair<std::string_view, const arch::Architecture*> kArchitectures[] = {
+    {"bert", &arch::kBert},      {"t5", &arch::kT5},       {"modernbert", &arch::kModernBert},
+    {"llama", &arch::kLlama},    {"qwen2", &arch::kLlama}, {"qwen3", &arch::kLlama},
+    {"qwen3_5", &arch::kQwen35}, {"kev", &arch::kKev},     {"needle", &arch::kNeedle}};
 
 constexpr std::uint64_t kMegabyte = 1'000'000;
 // What wasm32 can address, less room for the heap's own gaps.
@@ -34,18 +41,19 @@ Json member(const Json& object, const char* key) {
   return found == object.end() ? Json() : *found;
 }
 
-const arch::Architecture* find_architecture(const Family& family, const Json& config) {
+const arch::Architecture* architecture_of(const Json& config) {
   const std::string type = arch::Config(&config).text("model_type", "");
   // A decision head may make a network of its own out of its base.
   for (const std::string& name :
        {arch::Config(&config).section("decision").text("type", ""), type}) {
-    const auto found = std::ranges::find(family.members, name, &Family::Member::model_type);
-    if (found != family.members.end()) return found->architecture;
+    for (const auto& [known, architecture] : kArchitectures) {
+      if (name == known) return architecture;
+    }
   }
   throw bad_model("This version cannot run models of type \"" + type + "\". Update Offhand.");
 }
 
-ComponentPlan read_component(const Family& family, const Json& entry, std::size_t index) {
+ComponentPlan read_component(const Json& entry, std::size_t index) {
   const auto model = entry.find("model");
   if (model == entry.end() || !model->contains("tensors") || !model->at("tensors").is_array()) {
     throw bad_model("A component of the manifest has no table of tensors.");
@@ -68,13 +76,54 @@ ComponentPlan read_component(const Family& family, const Json& entry, std::size_
     return component;
   }
   component.tokenizer_bytes = arch::Config(&*model).size("tokenizer_bytes", {}, kMaxTokenizerBytes);
-  component.architecture = find_architecture(family, component.config);
+  component.architecture = architecture_of(component.config);
   component.config[arch::kUnquantized] = std::ranges::all_of(
       component.tensors, [](const auto& tensor) { return tensor.encoding.is_float(); });
   return component;
 }
 
-std::vector<ComponentPlan> read_components(const Family& family, const Json& manifest) {
+Role role_named(const std::string& name) {
+  if (name == "pointer") return Role::pointer;
+  if (name == "decisions") return Role::decisions;
+  throw bad_model("An adapter's role is \"pointer\" or \"decisions\", not \"" + name + "\".");
+}
+
+const ComponentPlan& find_base(const arch::Config& pin, std::span<const ComponentPlan> all) {
+  const std::string hash = pin.text("sha256", "");
+  if (hash.empty()) throw bad_model("An adapter's config.json must give its base's sha256.");
+  for (const ComponentPlan& component : all) {
+    if (component.architecture != nullptr && component.source_hash == hash) return component;
+  }
+  throw Error(ErrorCode::model_unavailable, "adapter_base",
+              "An adapter was trained on " + pin.text("repo", "weights") + " with SHA-256 " + hash +
+                  ", which this model does not hold. Use that base, or train the adapter again.");
+}
+
+// Finds an adapter's network among `all` by the hash that it is pinned to, and checks that the two
+// fit. Throws `model_unavailable` if they do not, or if an adapter already planned has its place.
+AdapterPlan plan_adapter(const ComponentPlan& adapter, std::span<const ComponentPlan> all) {
+  const arch::Config config(&adapter.config);
+  if (config.size("version") > kAdapterVersion) {
+    throw Error(ErrorCode::model_unavailable, "pack_version",
+                "This adapter was made for a newer Offhand. Update Offhand.");
+  }
+  const std::string name = config.text("role", "");
+  const Role role = role_named(name);
+  const ComponentPlan& base = find_base(config.section("base"), all);
+  const arch::Architecture& kind = *base.architecture;
+  if (!kind.scores && (role == Role::decisions || !kind.embeds)) {
+    throw bad_model("A " + name + " adapter needs a " +
+                    (role == Role::pointer ? "BERT or T5" : "T5") + " model as its base.");
+  }
+  for (const ComponentPlan& other : all) {
+    if (other.adapter && other.adapter->role == role && other.adapter->base == base.index) {
+      throw bad_model("The model has two " + name + " adapters for one base. Keep one.");
+    }
+  }
+  return {role, base.index, nn::Adapter::check(adapter.tensors, base.tensors)};
+}
+
+std::vector<ComponentPlan> read_components(const Json& manifest) {
   const arch::Config header(&manifest);
   const auto entries = manifest.find("components");
   if (header.text("format", "") != "offhand-pack" || entries == manifest.end() ||
@@ -85,12 +134,13 @@ std::vector<ComponentPlan> read_components(const Family& family, const Json& man
     throw Error(ErrorCode::model_unavailable, "pack_version",
                 "This pack was made by a newer Offhand. Update Offhand, or pack the model again.");
   }
-  if (entries->size() > 1 && !family.combines) {
-    throw bad_model("Only BERT and T5 models take adapters, or share a pack with another model.");
-  }
   std::vector<ComponentPlan> components;
   for (const Json& entry : *entries) {
-    components.push_back(read_component(family, entry, components.size()));
+    components.push_back(read_component(entry, components.size()));
+    const arch::Architecture* kind = components.back().architecture;
+    if (entries->size() > 1 && kind != nullptr && !kind->embeds && !kind->scores) {
+      throw bad_model("Only BERT and T5 models take adapters, or share a pack with another model.");
+    }
   }
   for (ComponentPlan& component : components) {
     if (component.architecture == nullptr) component.adapter = plan_adapter(component, components);
@@ -209,12 +259,12 @@ bool Plan::has_task(std::string_view task) const {
   return std::ranges::find(tasks, task) != tasks.end();
 }
 
-Plan make_plan(const Family& family, const Json& manifest, const PlanOptions& options) {
+Plan make_plan(const Methods& methods, const Json& manifest, const PlanOptions& options) {
   Plan plan;
-  std::vector<ComponentPlan> all = read_components(family, manifest);
-  plan.decider = choose_method(family.deciders, "evaluate", all);
+  std::vector<ComponentPlan> all = read_components(manifest);
+  plan.decider = choose_method(methods.deciders, "evaluate", all);
   // Whatever can call can extract.
-  plan.caller = choose_method(family.callers, "extract", all);
+  plan.caller = choose_method(methods.callers, "extract", all);
   plan.tasks = choose_tasks(plan, all, options);
   // `serves` reads nothing that a move takes away.
   for (ComponentPlan& component : all) {
@@ -230,4 +280,4 @@ Plan make_plan(const Family& family, const Json& manifest, const PlanOptions& op
   return plan;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

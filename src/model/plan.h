@@ -2,16 +2,28 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "arch/network.h"
 #include "base/json.h"
 #include "model/component.h"
-#include "model/family.h"
 #include "weights/tensor.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
+
+class Decider;
+class Caller;
+template <class Service>
+struct Method;
+
+// The ways to decide and to call, which live above this folder. Of each list, a model gets the
+// first that fits it.
+struct Methods {
+  std::span<const Method<Decider>* const> deciders;
+  std::span<const Method<Caller>* const> callers;
+};
 
 struct PlanOptions {
   std::optional<std::vector<std::string>> tasks;  // By default, all that the model has.
@@ -62,6 +74,6 @@ struct Plan {
 
 // Throws `model_unavailable` for a bad manifest or a model that cannot fit, and `ineligible` for a
 // task that the model lacks.
-Plan make_plan(const Family& family, const Json& manifest, const PlanOptions& options);
+Plan make_plan(const Methods& methods, const Json& manifest, const PlanOptions& options);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "contract/request.h"
 #include "model/component.h"
+#include "model/job.h"
 #include "model/vector_cache.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 // Text in, vectors out, with the recipe's prefix.
 class SentenceEncoder {
@@ -37,4 +39,7 @@ class SentenceEncoder {
   VectorCache cache_{kCacheBytes};
 };
 
-}  // namespace offhand::tasks
+// The embed task. It checks every text before it embeds any.
+Job embed(contract::EmbedRequest request, const SentenceEncoder& encoder);
+
+}  // namespace offhand::model

@@ -12,10 +12,10 @@
 #include "model/job.h"
 #include "model/plan.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 class SentenceEncoder;
-class Writer;
+class TextGenerator;
 
 // `status` outlives a job, and `context` does not. `limits` is the object that `capabilities`
 // shows.
@@ -43,8 +43,8 @@ struct Parts {
   const Plan& plan;
   const std::deque<Component>& components;  // One for each of the plan's.
   nn::Workspace& workspace;
-  SentenceEncoder* encoder;  // Null if no network embeds.
-  Writer* writer;            // Null if no network generates.
+  SentenceEncoder* encoder;       // Null if no network embeds.
+  TextGenerator* text_generator;  // Null if no network generates.
 };
 
 // One way to provide a service.
@@ -56,4 +56,4 @@ struct Method {
   std::unique_ptr<Service> (*create)(const Parts& parts);
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 bool TextWindow::slide() {
   const std::size_t context = generator_.limits().prompt;
@@ -38,4 +38,4 @@ void TextWindow::some_logits(std::span<const TokenId> tokens, std::span<float> o
   generator_.logits(workspace_, tokens, out);
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -5,7 +5,7 @@
 #include "arch/network.h"
 #include "decode/sequence.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 // A generator as the generation loop sees it, with an optional sliding window.
 //
@@ -39,4 +39,4 @@ class TextWindow final : public decode::Sequence {
   std::size_t forgotten_ = 0;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -1,6 +1,6 @@
 #include "model/vector_cache.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 std::size_t VectorCache::bytes_of(const Entry& entry) {
   constexpr std::size_t kBookkeeping = 96;
@@ -29,4 +29,4 @@ void VectorCache::add(std::string key, std::vector<float> values) {
   }
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 // Results that depend only on a text. Past its byte cap, it drops the least recently used.
 class VectorCache {
@@ -28,4 +28,4 @@ class VectorCache {
   std::unordered_map<std::string_view, std::list<Entry>::iterator> index_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

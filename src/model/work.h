@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 
 inline constexpr std::size_t kMaxStateTokens = 12'000;
 
@@ -43,4 +43,4 @@ inline Json eligible_json(std::size_t state_tokens, std::size_t limit, std::size
           {"work_limit", Work::kLimit}};
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::model

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "weights/tensor_roles.h"
 
 namespace offhand::nn {
 namespace {

@@ -13,7 +13,7 @@ using kernels::divide_up;
 using kernels::kPanel;
 
 // Multiply-adds that are worth handing to another thread.
-constexpr std::size_t kWorkGrain = 1 << 18;
+constexpr std::size_t kCodedWorkGrain = 1 << 18;
 
 }  // namespace
 
@@ -63,7 +63,7 @@ void project_coded(kernels::CodebookInput& scratch, std::span<const float> input
       last -= std::min(last, own);
     }
   };
-  kernels::parallel_for(panels, divide_up(kWorkGrain, input.size() * kPanel), multiply);
+  kernels::parallel_for(panels, divide_up(kCodedWorkGrain, input.size() * kPanel), multiply);
 }
 
 }  // namespace offhand::nn

@@ -8,7 +8,7 @@
 namespace offhand::wasm {
 namespace {
 
-using weights::Converter;
+using convert::Converter;
 
 // A preset's components are all described before any is converted, so several can be open.
 std::map<std::uint32_t, Converter> converters;
@@ -39,7 +39,7 @@ std::optional<Json> run_convert_operation(const Operation& operation) {
     return Json{{"id", last_id}};
   }
   if (name == "convert_base_revision") {
-    return Json{{"revision", weights::read_kev_head(operation.payload).base_revision}};
+    return Json{{"revision", convert::read_kev_head(operation.payload).base_revision}};
   }
 
   const auto id = operation.args.at("id").get<std::uint32_t>();

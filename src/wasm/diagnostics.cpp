@@ -5,15 +5,16 @@
 #include "model/eligibility.h"
 #include "model/text_window.h"
 
-namespace offhand::tasks {
+namespace offhand::wasm {
 
-arch::Floats next_logits(Model& model, const arch::Tokens& tokens, bool exact_cache) {
-  arch::Generator& generator = model.writer().generator();
+arch::Floats next_logits(model::Model& model, const arch::Tokens& tokens, bool exact_cache) {
+  arch::Generator& generator = model.text_generator().generator();
   if (tokens.empty() || tokens.size() > generator.limits().prompt) {
-    throw refusal("too_long", "Give at least one token, and no more than the context.", "/tokens");
+    throw model::refusal("too_long", "Give at least one token, and no more than the context.",
+                         "/tokens");
   }
   generator.use_exact_cache(exact_cache);
-  TextWindow window(generator, model.workspace(), std::nullopt);
+  model::TextWindow window(generator, model.workspace(), std::nullopt);
   window.read(tokens).finish();
   window.feed(generator.opening()).finish();
   arch::Floats logits(generator.head().outputs());
@@ -21,14 +22,15 @@ arch::Floats next_logits(Model& model, const arch::Tokens& tokens, bool exact_ca
   return logits;
 }
 
-Json probe(Model& model, const arch::Tokens& tokens, std::size_t pinned) {
-  arch::Probed* probed = model.writer().component().network().probed();
+Json read_probes(model::Model& model, const arch::Tokens& tokens, std::size_t pinned) {
+  arch::Probed* probed = model.text_generator().component().network().probed();
   if (probed == nullptr || tokens.empty()) {
-    throw refusal("unsupported_task", "This takes a model with probes, and tokens.", "/tokens");
+    throw model::refusal("unsupported_task", "This takes a model with probes, and tokens.",
+                         "/tokens");
   }
   Json result = Json::object();
   if (probed->has_retrieval()) result["retrieval"] = probed->retrieval_vector(tokens).finish();
-  arch::Generator& generator = model.writer().generator();
+  arch::Generator& generator = model.text_generator().generator();
   probed->pin(pinned);
   generator.read(tokens).finish();
   if (probed->has_confidence()) result["confidence"] = probed->confidence();
@@ -38,9 +40,10 @@ Json probe(Model& model, const arch::Tokens& tokens, std::size_t pinned) {
   return result;
 }
 
-Surprisal measure_surprisal(Model& model, std::string_view text, bool exact_cache) {
-  const std::vector<text::Token> tokens = model.writer().component().tokenizer().encode(text);
-  const std::size_t context = model.writer().generator().limits().prompt;
+Surprisal measure_surprisal(model::Model& model, std::string_view text, bool exact_cache) {
+  const std::vector<text::Token> tokens =
+      model.text_generator().component().tokenizer().encode(text);
+  const std::size_t context = model.text_generator().generator().limits().prompt;
   Surprisal surprisal;
   arch::Tokens prefix;
   for (std::size_t i = 1; i < tokens.size(); ++i) {
@@ -54,4 +57,4 @@ Surprisal measure_surprisal(Model& model, std::string_view text, bool exact_cach
   return surprisal;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::wasm

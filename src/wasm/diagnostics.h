@@ -3,14 +3,14 @@
 #include "model/model.h"
 
 // Raw figures for parity tests and `npm run accuracy`. Call them while no job runs.
-namespace offhand::tasks {
+namespace offhand::wasm {
 
 // The logits that follow `tokens`.
-arch::Floats next_logits(Model& model, const arch::Tokens& tokens, bool exact_cache);
+arch::Floats next_logits(model::Model& model, const arch::Tokens& tokens, bool exact_cache);
 
 // For a model with probes: {logits, confidence?, retrieval?} after `tokens`, of which some are
 // pinned.
-Json probe(Model& model, const arch::Tokens& tokens, std::size_t pinned);
+Json read_probes(model::Model& model, const arch::Tokens& tokens, std::size_t pinned);
 
 struct Surprisal {
   std::size_t tokens = 0;
@@ -18,6 +18,6 @@ struct Surprisal {
 };
 
 // Of each token after the first. A text longer than the context starts afresh when that is full.
-Surprisal measure_surprisal(Model& model, std::string_view text, bool exact_cache);
+Surprisal measure_surprisal(model::Model& model, std::string_view text, bool exact_cache);
 
-}  // namespace offhand::tasks
+}  // namespace offhand::wasm

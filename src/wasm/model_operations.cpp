@@ -2,38 +2,48 @@
 #include <list>
 #include <map>
 
+#include "calls/pointer/caller.h"
+#include "calls/written/methods.h"
+#include "decide/evaluate.h"
+#include "decide/readouts/methods.h"
 #include "kernels/pool.h"
-#include "model/embed.h"
 #include "model/model.h"
-#include "wasm/clock.h"
 #include "wasm/diagnostics.h"
-#include "wasm/family.h"
 #include "wasm/operation.h"
+
+// The host's monotonic clock, in milliseconds: the engine's only import besides its memory.
+extern "C" [[clang::import_module("env"), clang::import_name("now_ms")]] double now_ms();
 
 namespace offhand::wasm {
 namespace {
+
+constexpr const model::Method<model::Decider>* kDeciders[] = {
+    &decide::kBlendedDecisions, &decide::kMarkerDecisions, &decide::kKevDecisions,
+    &decide::kLetterDecisions};
+constexpr const model::Method<model::Caller>* kCallers[] = {
+    &pointer::kPointedCalls, &written::kNeedleCalls, &written::kChatCalls};
 
 // A pool thread only runs kernels, whose largest frames are a few kilobytes.
 constexpr std::size_t kThreadStackBytes = 64 << 10;
 
 struct RunningJob {
-  tasks::JobStatus status;
-  std::optional<tasks::Job> job;
+  model::JobStatus status;
+  std::optional<model::Job> job;
 };
 
 // In the order of their lifetimes: jobs refer to the model.
-std::optional<tasks::Model> loaded;
+std::optional<model::Model> loaded;
 std::map<std::uint32_t, RunningJob> jobs;
 std::uint32_t last_job = 0;
 std::list<kernels::Buffer> thread_stacks;
 
-tasks::Model& model() {
+model::Model& loaded_model() {
   if (loaded) return *loaded;
   throw Error(ErrorCode::ineligible, "unsupported_task", "This backend has no model.");
 }
 
-tasks::Plan read_plan(const Json& args) {
-  tasks::PlanOptions options;
+model::Plan read_plan(const Json& args) {
+  model::PlanOptions options;
   if (args.contains("tasks")) options.tasks = args["tasks"].get<std::vector<std::string>>();
   options.context_length =
       static_cast<std::size_t>(std::min(args.value("context_length", 0.0), 1e9));
@@ -41,14 +51,14 @@ tasks::Plan read_plan(const Json& args) {
     options.max_memory =
         static_cast<std::uint64_t>(std::min(args["max_memory"].get<double>(), 1e15));
   }
-  return tasks::make_plan(family(), args.at("manifest"), options);
+  return model::make_plan({kDeciders, kCallers}, args.at("manifest"), options);
 }
 
-Json describe(const tasks::Plan& plan) {
+Json describe(const model::Plan& plan) {
   Json components = Json::array();
-  for (const tasks::ComponentPlan& component : plan.components)
+  for (const model::ComponentPlan& component : plan.components)
     components.push_back(component.index);
-  const tasks::MemoryEstimate& memory = plan.memory;
+  const model::MemoryEstimate& memory = plan.memory;
   return {{"tasks", plan.tasks},
           {"components", std::move(components)},
           {"context_length", plan.context_length},
@@ -64,7 +74,7 @@ Json plan(const Operation& operation) {
 }
 
 Json load(const Operation& operation) {
-  tasks::Plan plan = read_plan(operation.args);
+  model::Plan plan = read_plan(operation.args);
   Json description = describe(plan);
   jobs.clear();
   loaded.emplace(std::move(plan));
@@ -72,12 +82,12 @@ Json load(const Operation& operation) {
 }
 
 Json feed(const Operation& operation) {
-  model().feed(operation.payload);
+  loaded_model().feed(operation.payload);
   return Json::object();
 }
 
 Json ready(const Operation& /*operation*/) {
-  return model().finish();
+  return loaded_model().finish();
 }
 
 Json add_thread(const Operation& /*operation*/) {
@@ -91,7 +101,7 @@ Json add_thread(const Operation& /*operation*/) {
 Json preflight(const Operation& operation) {
   const auto request = contract::parse_evaluate(contract::parse_request_text(operation.payload));
   try {
-    return model().decider().preflight(request);
+    return loaded_model().decider().preflight(request);
   } catch (const Error& error) {
     if (error.code != ErrorCode::ineligible) throw;
     Json verdict = {{"eligible", false}, {"message", error.what()}};
@@ -100,8 +110,8 @@ Json preflight(const Operation& operation) {
   }
 }
 
-tasks::JobContext job_context(const Json& args) {
-  tasks::JobContext context;
+model::JobContext job_context(const Json& args) {
+  model::JobContext context;
   context.seed = args.value("seed", std::uint32_t{0});
   context.now_ms = [] { return now_ms(); };
   if (const auto chat = args.find("chat"); chat != args.end()) {
@@ -116,32 +126,35 @@ tasks::JobContext job_context(const Json& args) {
 }
 
 // Each request is parsed before the model is asked, so that a bad one is invalid everywhere.
-tasks::Job create_job(const Operation& operation, tasks::JobStatus& status) {
+model::Job create_job(const Operation& operation, model::JobStatus& status) {
   const auto& task = operation.args.at("task").get_ref<const std::string&>();
   const std::string now = operation.args.value("now", "");
   if (task == "call") {
     contract::CallRequest request = contract::parse_call(operation.payload, now);
-    return model().caller(task).call(std::move(request), job_context(operation.args), status);
+    return loaded_model().caller(task).call(std::move(request), job_context(operation.args),
+                                            status);
   }
   if (task == "extract") {
     contract::ExtractRequest request = contract::parse_extract(operation.payload, now);
-    return model().caller(task).extract(std::move(request), job_context(operation.args), status);
+    return loaded_model().caller(task).extract(std::move(request), job_context(operation.args),
+                                               status);
   }
   const Json json = contract::parse_request_text(operation.payload);
   if (task == "evaluate") {
     contract::EvaluateRequest request = contract::parse_evaluate(json);
-    return model().decider().evaluate(std::move(request), status);
+    return loaded_model().decider().evaluate(std::move(request), status);
   }
   if (task == "teach") {
     contract::TeachRequest request = contract::parse_teach(json);
-    return model().decider().teach(std::move(request), status);
+    return loaded_model().decider().teach(std::move(request), status);
   }
   if (task == "embed") {
     contract::EmbedRequest request = contract::parse_embed(json);
-    return tasks::embed(std::move(request), model().encoder());
+    return model::embed(std::move(request), loaded_model().encoder());
   }
   contract::GenerateRequest request = contract::parse_generate(json);
-  return model().writer().generate(std::move(request), job_context(operation.args), status);
+  return loaded_model().text_generator().generate(std::move(request), job_context(operation.args),
+                                                  status);
 }
 
 Json start(const Operation& operation) {
@@ -181,21 +194,21 @@ Json cancel(const Operation& operation) {
 
 Json logits(const Operation& operation) {
   const arch::Floats values =
-      tasks::next_logits(model(), operation.args.at("tokens").get<arch::Tokens>(),
-                         operation.args.value("exact_cache", false));
+      next_logits(loaded_model(), operation.args.at("tokens").get<arch::Tokens>(),
+                  operation.args.value("exact_cache", false));
   operation.reply_payload.assign(reinterpret_cast<const char*>(values.data()),
                                  values.size() * sizeof(float));
   return Json::object();
 }
 
 Json probe(const Operation& operation) {
-  return tasks::probe(model(), operation.args.at("tokens").get<arch::Tokens>(),
-                      operation.args.value("pinned", std::size_t{0}));
+  return read_probes(loaded_model(), operation.args.at("tokens").get<arch::Tokens>(),
+                     operation.args.value("pinned", std::size_t{0}));
 }
 
 Json surprisal(const Operation& operation) {
-  const tasks::Surprisal measured = tasks::measure_surprisal(
-      model(), operation.payload, operation.args.value("exact_cache", false));
+  const Surprisal measured = measure_surprisal(loaded_model(), operation.payload,
+                                               operation.args.value("exact_cache", false));
   return {{"tokens", measured.tokens}, {"mean_surprisal", measured.mean}};
 }
 

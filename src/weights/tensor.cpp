@@ -1,5 +1,7 @@
 #include "weights/tensor.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "kernels/codebook.h"
 #include "kernels/rotation.h"
@@ -83,6 +85,21 @@ Encoding choose_encoding(std::size_t cols, std::uint32_t bits, bool block) {
   if (block) return {bits, kBlock, 0};
   const std::uint32_t cheap = widest_rotation(cols, kernels::kMaxCheapOddFactor);
   return {bits, 0, cheap >= kWideRotation ? cheap : widest_rotation(cols, kernels::kMaxOddFactor)};
+}
+
+bool is_adapter(const Json& config) {
+  const auto type = config.find("model_type");
+  // Comparing with a bare literal would allocate where the library cannot throw.
+  return type != config.end() && *type == Json("offhand_adapter");
+}
+
+bool is_small_table(std::string_view pack_name) {
+  constexpr std::string_view kEnds[] = {
+      "position_embeddings.weight", "token_type_embeddings.weight",
+      "relative_attention_bias.weight", ".in_proj_a.weight", ".in_proj_b.weight"};
+  constexpr std::string_view kStarts[] = {"type_emb.", "scorer.", "head.q.", "head.k."};
+  return std::ranges::any_of(kEnds, [&](auto end) { return pack_name.ends_with(end); }) ||
+         std::ranges::any_of(kStarts, [&](auto start) { return pack_name.starts_with(start); });
 }
 
 }  // namespace offhand::weights

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/json.h"
 #include "kernels/encoding.h"
@@ -31,5 +32,12 @@ struct TensorInfo {
 // The encoding for rows of `cols` values in `bits` bits: the block kind if `block` is set, else
 // the widest rotation that divides the row. It is float when the row cannot be quantized.
 Encoding choose_encoding(std::size_t cols, std::uint32_t bits, bool block);
+
+// Whether this is the config.json of an adapter, which has tensors and no tokenizer.
+bool is_adapter(const Json& config);
+
+// True of matrices that are small, and whose rounding would cost more than it saves: tables that
+// are added, the gates of a recurrent layer, and the last steps of a decision head.
+bool is_small_table(std::string_view pack_name);
 
 }  // namespace offhand::weights

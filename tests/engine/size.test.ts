@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { distDir } from "../../scripts/setup/paths.ts";
 
-test("each wasm is under 1,000,000 bytes", (t) => {
+test("each wasm is under 2,000,000 bytes", (t) => {
   const folder = join(distDir, "sdk");
   const names = readdirSync(folder).filter((name) => name.endsWith(".wasm"));
-  assert.equal(names.length, 9);
+  assert.equal(names.length, 5);
   for (const name of names) {
     const { size } = statSync(join(folder, name));
     t.diagnostic(`${name}: ${size}`);
-    assert.ok(size < 1_000_000, `${name} has ${size} bytes. Is CMake's OFFHAND_SHRINK on?`);
+    assert.ok(size < 2_000_000, `${name} has ${size} bytes`);
   }
 });

@@ -11,7 +11,7 @@ const CASES = Number(process.env.OFFHAND_FUZZ_CASES ?? 300);
 
 test("undamaged, each fixture loads and runs its tasks, so damage has something to reach", async () => {
   const converter = await startEngine("converter");
-  const engine = await startEngine("relaxed-simd", { family: "extended" });
+  const engine = await startEngine("relaxed-simd");
   const refusals: string[] = [];
   for (const name of FIXTURE_NAMES) {
     const loaded = loadPack(engine, [await convert(converter, fixture(name))]);
@@ -29,8 +29,7 @@ test("undamaged, each fixture loads and runs its tasks, so damage has something 
 for (const target of TARGETS) {
   test(`damaged ${target} are answered or refused by name, and never trap`, async (t) => {
     const fuzzer = new EngineFuzzer({
-      core: await startEngine("relaxed-simd"),
-      extended: await startEngine("relaxed-simd", { family: "extended" }),
+      engine: await startEngine("relaxed-simd"),
       converter: await startEngine("converter"),
     });
     for (let seed = 0; seed < CASES; seed++) await fuzzer.attempt(target, seed);

@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { load } from "offhand";
 import type { Engine } from "../../web/sdk/engine/engine.ts";
-import type { Family } from "../../web/sdk/engine/family.ts";
 import { OffhandError } from "../../web/sdk/errors.ts";
 import { runJob } from "../fuzz/engine-round.ts";
 import { convert, FIXTURES, fixture, type Loaded, loadPack, STANDARD } from "../fuzz/models.ts";
@@ -18,12 +17,12 @@ const PAGE = 65536;
 const FIRST_PAGES = 64;
 const BALLAST = 108 * PAGE;
 
+type Kind = "relaxed-simd" | "converter";
+
 /** An engine whose memory is all but full, and can grow by only so many pages. */
-async function cramped(kind: Family | "converter", pages: number): Promise<Engine> {
+async function cramped(kind: Kind, pages: number): Promise<Engine> {
   const maximumBytes = (FIRST_PAGES + pages) * PAGE;
-  const engine = await (kind === "converter"
-    ? startEngine(kind, { maximumBytes })
-    : startEngine("relaxed-simd", { family: kind, maximumBytes }));
+  const engine = await startEngine(kind, { maximumBytes });
   // The inbox never shrinks, so a large message takes up the memory that the engine starts with.
   assert.throws(() => engine.run("nothing", {}, new Uint8Array(BALLAST)), OffhandError);
   return engine;
@@ -31,7 +30,7 @@ async function cramped(kind: Family | "converter", pages: number): Promise<Engin
 
 /** Runs the steps with one more page each time, until they all succeed. Returns where they fell. */
 async function withEachSize(
-  kind: Family | "converter",
+  kind: Kind,
   steps: ((engine: Engine) => unknown)[],
 ): Promise<Set<number>> {
   const roomy = await cramped(kind, 1000);
@@ -77,21 +76,21 @@ async function stepsOf(model: Files[], tasks: Task[]): Promise<((engine: Engine)
 
 test("so do a load and each task", async (t) => {
   const tasks: Task[] = ["embed", "evaluate", "teach", "extract", "call", "generate"];
-  const fell = await withEachSize("core", await stepsOf(STANDARD, tasks));
+  const fell = await withEachSize("relaxed-simd", await stepsOf(STANDARD, tasks));
   t.diagnostic(`memory ran out in steps ${[...fell]}`);
   assert.ok(fell.size > 1, "memory never ran out after the load");
 });
 
-const EXTENDED: [name: string, tasks: Task[]][] = [
+const OTHER_MODELS: [name: string, tasks: Task[]][] = [
   ["tiny-qwen35", ["generate", "evaluate", "extract"]],
   ["tiny-kev-qwen35", ["evaluate"]],
   ["tiny-laya", ["evaluate"]],
   ["needle3", ["call", "extract"]],
 ];
 
-for (const [name, tasks] of EXTENDED) {
+for (const [name, tasks] of OTHER_MODELS) {
   test(`so do a load of ${name} and its tasks`, async (t) => {
-    const fell = await withEachSize("extended", await stepsOf([fixture(name)], tasks));
+    const fell = await withEachSize("relaxed-simd", await stepsOf([fixture(name)], tasks));
     t.diagnostic(`memory ran out in steps ${[...fell]}`);
     assert.ok(fell.size > 0, "memory never ran out");
   });

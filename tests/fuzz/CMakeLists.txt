@@ -3,21 +3,14 @@ if(EMSCRIPTEN)
   return()
 endif()
 
-# The layers name no kernel tier, and a native linker reads each library once, in order.
+# The libraries name no kernel tier, and a native linker reads each library once, in order.
 target_link_libraries(weights INTERFACE $<LINK_ONLY:kernels_portable> $<LINK_ONLY:pool_single>)
 
 add_executable(engine_probe EXCLUDE_FROM_ALL probe.cpp)
-target_link_libraries(engine_probe operations core_family decide calls)
-add_executable(extended_probe EXCLUDE_FROM_ALL probe.cpp)
-target_link_libraries(extended_probe operations extended_family decide calls)
+target_link_libraries(engine_probe operations)
 add_executable(converter_probe EXCLUDE_FROM_ALL probe.cpp)
-target_link_libraries(converter_probe conversions convert text)
+target_link_libraries(converter_probe conversions)
 
-# Most of an unoptimised build is reading the JSON library, so that is done once.
-target_precompile_headers(base PRIVATE "${PROJECT_SOURCE_DIR}/src/base/json.h")
-foreach(layer text weights nn arch grammar decode contract english convert model decide calls operations)
-  target_precompile_headers(${layer} REUSE_FROM base)
-endforeach()
 # Vector lanes wrap in wasm, which a damaged model's infinities make them do.
 target_compile_options(kernels_portable PRIVATE -O1 -fwrapv)
 

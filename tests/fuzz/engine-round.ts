@@ -8,7 +8,6 @@ import {
   convert,
   type Engines,
   FIXTURES,
-  familyOfPack,
   type Loaded,
   loadPack,
   manifestOf,
@@ -90,7 +89,7 @@ export class EngineFuzzer {
 
   private loadAnew(pack: Packed[], manifest?: unknown): Loaded {
     this.kept = undefined;
-    return loadPack(this.engines[familyOfPack(pack)], pack, manifest);
+    return loadPack(this.engines.engine, pack, manifest);
   }
 
   async packOf(model: Files[]): Promise<Packed[]> {
@@ -214,7 +213,7 @@ export class EngineFuzzer {
     ]);
     const request = REQUESTS[task].at(task === "generate" ? -1 : 0);
     const payload = random.oneIn(2) ? jsonFile(request) : this.damagedRequest(request);
-    this.engines.core.run(name, { task, ...args }, payload);
+    this.engines.engine.run(name, { task, ...args }, payload);
   }
 
   /** Numbers, units, dates and times, as a record's fields look for them. */

@@ -5,7 +5,6 @@ import { basename, join } from "node:path";
 import { root } from "../../scripts/setup/paths.ts";
 import { Converter, type EncodingRule, LORA_CONFIG } from "../../web/sdk/engine/converter.ts";
 import type { Engine } from "../../web/sdk/engine/engine.ts";
-import { type Family, familyOf } from "../../web/sdk/engine/family.ts";
 import { isWeightsFile } from "../../web/sdk/store/catalog.ts";
 import { PACK_FORMAT, PACK_VERSION } from "../../web/sdk/store/manifest.ts";
 import { type ChatSettings, ChatTemplate } from "../../web/sdk/worker/chat.ts";
@@ -22,7 +21,7 @@ import type { Task } from "./requests.ts";
 
 export type Runner = Pick<Engine, "run" | "exchange">;
 
-export type Engines<Kind = Runner> = Record<Family | "converter", Kind>;
+export type Engines<Kind = Runner> = Record<"engine" | "converter", Kind>;
 
 /** A model in an engine. */
 export interface Loaded {
@@ -36,8 +35,8 @@ export interface Packed {
   bytes: Buffer;
 }
 
-/** The extended family's prompts spell out their questions and tools, nearly letter by letter. */
-const CONTEXT_LENGTHS = { core: 64, extended: 1024 };
+/** Decoders' prompts spell out their questions and tools, nearly letter by letter. */
+const CONTEXT_LENGTH = 1024;
 const MAX_MEMORY = 200e6;
 const SETTINGS = { text_prefix: "a: ", scripts: ["Latin"], similarity_weight: 40 };
 
@@ -59,7 +58,7 @@ const [t5, bert] = [smallT5(), smallBert()];
 /** Each model is a list of components' folders. */
 export const TINY: Files[] = [bert, smallPointer(bert)];
 export const STANDARD: Files[] = [t5, ...TINY, smallPointer(t5), smallAdapter(t5, "decisions")];
-/** Every format and every architecture of the extended family. */
+/** Every format and every architecture but BERT and T5. */
 export const FIXTURE_NAMES = readdirSync(FOLDER);
 export const FIXTURES: Files[][] = FIXTURE_NAMES.map((name) => [fixture(name)]);
 
@@ -93,17 +92,12 @@ export function manifestOf(pack: Packed[]) {
   return { format: PACK_FORMAT, version: PACK_VERSION, name: "small", components };
 }
 
-export const familyOfPack = (pack: Packed[]): Family =>
-  familyOf(pack.map(({ entry }) => entry?.model));
-
-/** `engine` must be of the pack's family. */
 export function loadPack(
   engine: Runner,
   pack: Packed[],
   manifest: unknown = manifestOf(pack),
 ): Loaded {
-  const context_length = CONTEXT_LENGTHS[familyOfPack(pack)];
-  const args = { manifest, context_length, max_memory: MAX_MEMORY };
+  const args = { manifest, context_length: CONTEXT_LENGTH, max_memory: MAX_MEMORY };
   for (const index of engine.run<{ components: number[] }>("load", args).components) {
     engine.run("feed", {}, pack[index]?.bytes ?? "");
   }

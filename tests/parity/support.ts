@@ -16,7 +16,6 @@ import {
   USUAL_LAYOUT,
 } from "../../web/sdk/engine/converter.ts";
 import { createMemory, Engine } from "../../web/sdk/engine/engine.ts";
-import { type Family, familyOf } from "../../web/sdk/engine/family.ts";
 import { chooseKernel } from "../../web/sdk/local/kernel.ts";
 import { nodeHost } from "../../web/sdk/local/node-host.ts";
 import { PACK_FORMAT, PACK_VERSION } from "../../web/sdk/store/manifest.ts";
@@ -56,10 +55,9 @@ const modules = new Map<string, WebAssembly.Module>();
 
 export function startEngine(
   kind: KernelTier | "converter",
-  { family = "core", maximumBytes }: { family?: Family; maximumBytes?: number } = {},
+  { maximumBytes }: { maximumBytes?: number } = {},
 ): Promise<Engine> {
-  const prefix = family === "core" ? "" : `${family}-`;
-  const name = kind === "converter" ? kind : prefix + chooseKernel(nodeHost, kind);
+  const name = kind === "converter" ? kind : chooseKernel(nodeHost, kind);
   const file = join(buildDir, "wasm", `offhand-${name}.wasm`);
   const module = modules.get(name) ?? new WebAssembly.Module(readFileSync(file));
   modules.set(name, module);
@@ -103,8 +101,7 @@ export async function loadModel(
     settings: sources[index].settings ?? {},
     model: withDecisionFrame(description),
   }));
-  const family = familyOf(components.map(({ model }) => model));
-  const engine = await startEngine(tier, { family });
+  const engine = await startEngine(tier);
   const manifest = { format: PACK_FORMAT, version: PACK_VERSION, name: "parity", components };
   for (const index of engine.run<{ components: number[] }>("load", { manifest }).components) {
     for await (const chunk of converters[index].convert()) engine.run("feed", {}, chunk);

@@ -64,7 +64,7 @@ class Example:
 
 
 def words_of(name: str) -> str:
-    """`getHTTPStatus.v2` as `get http status v2`, as src/calls/pointer/layout.cpp has it."""
+    """`getHTTPStatus.v2` as `get http status v2`, as src/english/words.cpp has it."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     return re.sub(r"[A-Z]", lambda letter: letter[0].lower(), " ".join(split_name(spaced)))
 

@@ -44,7 +44,7 @@ struct Slot {
   // For `write_moment`. An integer with one is the hour or the minute of a time. A number with
   // `kDurationLayout` is written as an ISO 8601 duration.
   std::string layout;
-  text::Unit unit;  // That numbers are converted to, if it has a dimension.
+  english::Unit unit;  // That numbers are converted to, if it has a dimension.
 };
 
 // The schema's structure, by which picks are put together.

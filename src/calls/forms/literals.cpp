@@ -39,7 +39,7 @@ bool take_word(std::string_view text, std::size_t& at, std::string& json) {
     json.append("\"").append(word) += '"';
     return true;
   }
-  const int keyword = text::index_in("true|True false|False null|None e|E", word);
+  const int keyword = english::index_in("true|True false|False null|None e|E", word);
   if (keyword >= 0) json += kKeywords[keyword];
   return keyword >= 0;
 }

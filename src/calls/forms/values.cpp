@@ -10,7 +10,7 @@
 namespace offhand::forms {
 namespace {
 
-using text::Dimension;
+using english::Dimension;
 
 // How far a converted amount may be rounded for an integer slot.
 constexpr double kRounding = 0.025;
@@ -44,14 +44,14 @@ void offer(std::vector<Value>& values, const Slot& slot, Value value) {
   }
 }
 
-void offer_number(std::vector<Value>& values, const Slot& slot, const text::Number& number) {
+void offer_number(std::vector<Value>& values, const Slot& slot, const english::Number& number) {
   const Dimension from = number.unit.dimension;
   const Dimension to = slot.unit.dimension;
   double amount = number.value;
   float certainty = number.certainty;
   if (from != Dimension::none && to != Dimension::none) {
     if (from == to || (from == Dimension::months && to == Dimension::time)) {
-      amount = text::convert(amount, number.unit, slot.unit);
+      amount = english::convert_amount(amount, number.unit, slot.unit);
       if (from != to) certainty *= 0.8F;
     } else if (to != Dimension::ratio && !(to == Dimension::money && from == Dimension::mass)) {
       // A rate can be of anything, and pounds can be money.
@@ -70,7 +70,7 @@ void offer_number(std::vector<Value>& values, const Slot& slot, const text::Numb
          certainty});
 }
 
-void offer_moment(std::vector<Value>& values, const Slot& slot, const text::When& when,
+void offer_moment(std::vector<Value>& values, const Slot& slot, const english::When& when,
                   std::string_view text) {
   Value value{when.begin, when.end, {}, when.certainty};
   if (slot.kind == SlotKind::integer) {
@@ -95,19 +95,20 @@ void offer_moment(std::vector<Value>& values, const Slot& slot, const text::When
 }  // namespace
 
 Readings::Readings(std::string_view text, const Moment& now) : text(text) {
-  const text::Words words(text);
-  numbers = text::read_numbers(words);
-  dates = text::read_dates(words, numbers, now);
+  const english::Words words(text);
+  numbers = english::read_numbers(words);
+  dates = english::read_dates(words, numbers, now);
 }
 
 std::vector<Value> candidates(const Slot& slot, const Readings& readings) {
   std::vector<Value> values;
   if (slot.kind == SlotKind::text || slot.kind == SlotKind::options) return values;
   if (slot.kind != SlotKind::number && !slot.layout.empty()) {
-    for (const text::When& when : readings.dates) offer_moment(values, slot, when, readings.text);
+    for (const english::When& when : readings.dates)
+      offer_moment(values, slot, when, readings.text);
   }
   if ((slot.kind == SlotKind::integer || slot.kind == SlotKind::number) && values.empty()) {
-    for (const text::Number& number : readings.numbers) offer_number(values, slot, number);
+    for (const english::Number& number : readings.numbers) offer_number(values, slot, number);
   }
   return values;
 }
@@ -125,7 +126,7 @@ std::optional<Value> text_value(const Slot& slot, std::string_view text, std::si
   std::vector<Value> values;
   if (ends_in_figure && !is_padded &&
       slot.validator->is_open(slot.place, grammar::Shapes::number)) {
-    for (const text::Number& number : text::read_numbers(text::Words(span))) {
+    for (const english::Number& number : english::read_numbers(english::Words(span))) {
       if (number.begin != 0 || number.end != span.size() ||
           number.unit.dimension != Dimension::none)
         continue;

@@ -26,8 +26,8 @@ struct Readings {
   Readings(std::string_view text, const Moment& now);
 
   std::string text;
-  std::vector<text::Number> numbers;
-  std::vector<text::When> dates;
+  std::vector<english::Number> numbers;
+  std::vector<english::When> dates;
 };
 
 // The readings that are valid in the slot, ordered by span. A span comes once, with its likeliest

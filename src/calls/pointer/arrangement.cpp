@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calls/pointer/order.h"
-
 namespace offhand::pointer {
 namespace {
 
@@ -42,27 +40,6 @@ bool is_option(const forms::Slot& slot) {
   return slot.kind == forms::SlotKind::options;
 }
 
-// Nothing parts them but a comma or a conjunction, and perhaps a unit.
-bool are_in_series(Range first, Range second, const Words& words) {
-  std::size_t others = 0;
-  for (std::size_t word = first.end; word < second.begin; ++word) {
-    others += words.is_among(word, " , and or then $ % ' \" ") ? 0 : 1;
-  }
-  const bool has_unit = second.end < words.size() && words.at(first.end) == words.at(second.end);
-  const bool is_joined =
-      first.end < second.begin && words.is_among(second.begin - 1, " , and or then $ ' \" ");
-  return is_joined && others <= (has_unit ? 1U : 0U);
-}
-
-// How many of the word before and the word after are the same for both.
-float echoes(Range first, Range second, const Words& words) {
-  const auto same = [&](std::size_t a, std::size_t b) {
-    const bool is_same = std::max(a, b) < words.size() && words.at(a) == words.at(b);
-    return is_same && !words.is_among(a, " , and . ") ? 1.0F : 0.0F;
-  };
-  return same(first.begin - 1, second.begin - 1) + same(first.end, second.end);
-}
-
 float own_score(const forms::Slot& slot, const Mentions& values, const Words& words,
                 std::size_t calls) {
   if (values.empty() && !slot.required) return 0;
@@ -78,8 +55,8 @@ float own_score(const forms::Slot& slot, const Mentions& values, const Words& wo
       score -= kFurtherOptionCost;
       continue;
     }
-    score += kEchoBonus * echoes(values[i - 1]->words, value.words, words);
-    if (are_in_series(values[i - 1]->words, value.words, words)) score += kSeriesBonus;
+    score += kEchoBonus * english::echoes(values[i - 1]->words, value.words, words);
+    if (english::are_in_series(values[i - 1]->words, value.words, words)) score += kSeriesBonus;
   }
   if (values.size() == calls) return score;
   if (values.size() > 1) return score - kGapCost;
@@ -92,10 +69,10 @@ std::vector<Choice> choices_of(const forms::Slot& slot, const SlotMentions& foun
   for (const Mention& mention : found.best_first) {
     if (mention.alone > kFaintest) best.push_back(&mention);
   }
-  sort_by(best, [](const Mention* each) { return -each->alone; });
+  std::ranges::stable_sort(best, std::greater(), &Mention::alone);
   std::vector<Choice> choices;
   const auto add = [&](Mentions values) {
-    sort_by(values, [](const Mention* each) { return each->words.begin; });
+    std::ranges::stable_sort(values, {}, [](const Mention* each) { return each->words.begin; });
     const float score = own_score(slot, values, words, calls);
     const bool is_listed = is_series(values, words);
     choices.push_back({std::move(values), score, &slot, is_listed});
@@ -110,7 +87,7 @@ std::vector<Choice> choices_of(const forms::Slot& slot, const SlotMentions& foun
   }
   best.resize(std::min(best.size(), calls));
   if (best.size() > rivals) add(best);
-  sort_by(choices, [](const Choice& choice) { return -choice.score; });
+  std::ranges::stable_sort(choices, std::greater(), &Choice::score);
   return choices;
 }
 
@@ -211,7 +188,7 @@ bool differ(const Mentions& values) {
 
 bool is_series(const Mentions& values, const Words& words) {
   for (std::size_t i = 1; i < values.size(); ++i) {
-    if (!are_in_series(values[i - 1]->words, values[i]->words, words)) return false;
+    if (!english::are_in_series(values[i - 1]->words, values[i]->words, words)) return false;
   }
   return values.size() > 1;
 }

@@ -4,7 +4,6 @@
 
 #include "calls/pointer/arrangement.h"
 #include "calls/pointer/logits.h"
-#include "calls/pointer/order.h"
 #include "kernels/vector_ops.h"
 
 namespace offhand::pointer {
@@ -21,7 +20,7 @@ Mentions best_of(const SlotMentions& found, std::size_t most, float bar) {
   for (const Mention& mention : found.best_first) {
     if (chosen.size() < most && mention.score > bar) chosen.push_back(&mention);
   }
-  sort_by(chosen, [](const Mention* each) { return each->words.begin; });
+  std::ranges::stable_sort(chosen, {}, [](const Mention* each) { return each->words.begin; });
   return chosen;
 }
 
@@ -37,10 +36,9 @@ std::vector<std::size_t> starts_of(const Mentions& leaders, const Words& words) 
     std::size_t start = leaders[i]->words.begin;
     int strongest = 0;
     for (std::size_t word = leaders[i - 1]->words.end - 1; word < leaders[i]->words.begin; ++word) {
-      const int strength = words.ends_sentence(word) ? 3
-                           : words.is_among(word, " and then also but plus ")
-                               ? 2
-                               : words.at(word) == ",";
+      const int strength = english::ends_sentence(words, word)    ? 3
+                           : english::is_conjunction(words, word) ? 2
+                                                                  : words.is(word, ",");
       if (strength > 0 && strength >= strongest) start = word + 1;
       strongest = std::max(strongest, strength);
     }
@@ -57,7 +55,7 @@ Shares runs_of(const Mentions& list, std::size_t count) {
     gaps.push_back(list[i]->words.begin - std::min(list[i]->words.begin, list[i - 1]->words.end));
   }
   std::vector<std::size_t> widest = gaps;
-  sort_by(widest, [](std::size_t gap) { return -static_cast<float>(gap); });
+  std::ranges::sort(widest, std::greater());
   if (widest[count - 2] == widest[count - 1]) return {};
   Shares runs{{list[0]}};
   for (std::size_t i = 1; i < list.size(); ++i) {
@@ -94,7 +92,7 @@ bool stand_apart(const Mentions& values, const Mentions& leaders, const Words& w
   if (values.empty() || leaders.empty()) return false;
   const auto has_stop = [&](const Mention* from, const Mention* to) {
     for (std::size_t word = from->words.end; word < to->words.begin; ++word) {
-      if (words.ends_sentence(word)) return true;
+      if (english::ends_sentence(words, word)) return true;
     }
     return false;
   };
@@ -215,12 +213,10 @@ std::vector<Shares> crossed(const forms::Form& form, const std::vector<SlotMenti
     sets.push_back(i);
   }
   if (sets.size() != 2) return {};
-  sort_by(sets, [&](std::size_t slot) { return used[slot][0]->words.begin; });
+  std::ranges::stable_sort(sets, {}, [&](std::size_t slot) { return used[slot][0]->words.begin; });
   const Mentions &outer = used[sets[0]], &inner = used[sets[1]];
-  bool asks = outer.size() != inner.size();
-  for (std::size_t word = outer.back()->words.end; word < inner[0]->words.begin; ++word) {
-    asks |= words.is_among(word, " both each ");
-  }
+  const bool asks = outer.size() != inner.size() ||
+                    english::distributes(words, {outer.back()->words.end, inner[0]->words.begin});
   if (!asks || outer.size() * inner.size() > kMostCalls) return {};
   std::vector<Shares> by_call;
   for (const Mention* first : outer) {

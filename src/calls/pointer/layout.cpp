@@ -50,7 +50,9 @@ class Arranger {
     for (const forms::SlotOption& option : slot.options) {
       const bool is_boolean = option.value.is_boolean();
       const bool is_yes = is_boolean && option.value.get<bool>();
-      const std::string word = !is_boolean ? words_of(option.label) : is_yes ? "yes" : "no";
+      const std::string word = !is_boolean ? english::words_of(option.label)
+                               : is_yes    ? "yes"
+                                           : "no";
       const nn::Tokens label = tokenize(word + ",", kMaxNameTokens);
       if (make_room(label.size())) item = open();
       item.name = append(page(), label);
@@ -79,7 +81,7 @@ class Arranger {
   }
 
   Heading heading(std::string_view name, std::string_view description) {
-    return {tokenize(words_of(name) + ":", kMaxNameTokens),
+    return {tokenize(english::words_of(name) + ":", kMaxNameTokens),
             tokenize(as_sentence(description), kMaxDescriptionTokens)};
   }
 

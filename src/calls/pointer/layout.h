@@ -7,11 +7,14 @@
 #include <vector>
 
 #include "calls/forms/form.h"
-#include "english/clauses.h"
+#include "english/words.h"
 #include "nn/batch.h"
 #include "text/tokenizer.h"
 
 namespace offhand::pointer {
+
+using english::Range;
+using english::Words;
 
 enum class Purpose : std::uint8_t { tool, record, reply };
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "calls/pointer/claims.h"
 #include "calls/pointer/logits.h"
-#include "calls/pointer/order.h"
+#include "english/commands.h"
 
 namespace offhand::pointer {
 namespace {
@@ -23,7 +22,7 @@ constexpr float kOptionBoldness = 0.9F;
 constexpr float kNamedBonus = 1.5F;  // For an option that the text names outright.
 
 void sort_best_first(std::vector<Mention>& mentions) {
-  sort_by(mentions, [](const Mention& mention) { return -mention.score; });
+  std::ranges::stable_sort(mentions, std::greater(), &Mention::score);
 }
 
 float span_score(const Track& track, std::size_t first, std::size_t last) {
@@ -46,8 +45,8 @@ std::vector<Mention> copied_spans(const forms::Slot& slot, const Track& track, c
       float score = span_score(track, first, last);
       if (!(score > kFloor)) continue;
       const Range span{first, last + 1};
-      if (words.is_among(first, " ' \" , : ")) score -= kEdgeSignCost;
-      if (words.is_among(last, " ' \" , : . ? ! ; $ - / ")) score -= kEdgeSignCost;
+      if (words.is(first, "'|\"|,|:")) score -= kEdgeSignCost;
+      if (words.is(last, "'|\"|,|:|.|?|!|;|$|-|/")) score -= kEdgeSignCost;
       if (!is_balanced(words.text_of(span))) score -= 4 * kEdgeSignCost;
       spans.push_back(mention_at(track, span, score));
       if (spans.size() < 2 * kMostSpans) continue;
@@ -108,15 +107,9 @@ std::vector<Mention> without_overlaps(std::vector<Mention> spans) {
 bool names(const Words& words, std::size_t first, const Words& label) {
   if (label.size() == 0 || first + label.size() > words.size()) return false;
   for (std::size_t i = 0; i < label.size(); ++i) {
-    if (!words.spells(first + i, label.at(i))) return false;
+    if (words[first + i] != label[i]) return false;
   }
   return true;
-}
-
-// "On" is left out, being more often a preposition.
-bool switches_to(const Words& words, std::size_t word, const Json& value) {
-  return value.is_boolean() &&
-         words.is_among(word, value.get<bool>() ? " enable activate " : " off disable deactivate ");
 }
 
 // Each option once in each clause that gives evidence for it, at the word that gives most.
@@ -125,13 +118,13 @@ std::vector<Mention> chosen_options(const forms::Slot& slot, const Track* tracks
   std::vector<Mention> mentions;
   for (std::size_t option = 0; option < slot.options.size(); ++option) {
     Track track = tracks[option];
-    const std::string spoken = words_of(slot.options[option].label);
-    const Words label(spoken);
+    const Json& value = slot.options[option].value;
+    const Words label(english::words_of(slot.options[option].label), Words::Split::spans);
     bool is_named = false;
     for (std::size_t word = 0; word < input.words.size(); ++word) {
-      if (!names(input.words, word, label) &&
-          !switches_to(input.words, word, slot.options[option].value))
-        continue;
+      const bool switches =
+          value.is_boolean() && english::switches(input.words, word, value.get<bool>());
+      if (!switches && !names(input.words, word, label)) continue;
       track.words[word].evidence += kNamedBonus;
       is_named = true;
     }
@@ -160,6 +153,68 @@ std::vector<Mention> chosen_options(const forms::Slot& slot, const Track* tracks
   if (!slot.is_list) return without_overlaps(std::move(mentions));
   sort_best_first(mentions);
   return mentions;
+}
+
+constexpr int kRounds = 6;
+// Below 1, since two slots do sometimes take the same words.
+constexpr float kExclusion = 0.9F;
+
+struct Claim {
+  Mention* mention;
+  std::size_t owner;
+  float need = 0;   // Its log-odds against the owner's other choices.
+  float price = 0;  // What other slots' needs take off its score.
+};
+
+// A slot takes up to `calls` values, so a claim competes only with those after the best few others.
+void weigh_needs(std::vector<Claim*>& own, const forms::Slot& slot, std::size_t calls) {
+  const auto worth = [](const Claim* claim) { return claim->mention->score - claim->price; };
+  std::ranges::stable_sort(own, std::greater(), worth);
+  const std::size_t room = slot.is_list || slot.group ? own.size() : calls;
+  float surplus = slot.required ? kRequiredBar : 0;
+  for (std::size_t i = room; i < own.size(); ++i) surplus = log_add(surplus, worth(own[i]));
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const float rival = i < room ? surplus : log_add(surplus, worth(own[room - 1]));
+    own[i]->need = own[i]->mention->score - rival;
+  }
+}
+
+// The claims are in the order of their first words.
+void set_prices(std::vector<Claim>& claims) {
+  Floats demand(claims.size());
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    const std::size_t end = claims[i].mention->words.end;
+    for (std::size_t j = i + 1; j < claims.size() && claims[j].mention->words.begin < end; ++j) {
+      demand[i] = log_add(demand[i], claims[j].need);
+      demand[j] = log_add(demand[j], claims[i].need);
+    }
+    claims[i].price = kExclusion * demand[i];
+  }
+}
+
+// Lowers each mention's score by how much other slots need its words. A slot needs them less if it
+// has other good values for all its `calls`. This is belief propagation over a matching of slots to
+// words.
+void settle_claims(const forms::Form& form, std::vector<SlotMentions>& found, std::size_t calls) {
+  std::vector<Claim> claims;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (form.slots[found[i].slot].kind == forms::SlotKind::options) continue;
+    for (Mention& mention : found[i].best_first) claims.push_back({&mention, i});
+  }
+  std::ranges::stable_sort(claims, {},
+                           [](const Claim& claim) { return claim.mention->words.begin; });
+  std::vector<std::vector<Claim*>> by_owner(found.size());
+  for (Claim& claim : claims) by_owner[claim.owner].push_back(&claim);
+  for (int round = 0; round < kRounds; ++round) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      weigh_needs(by_owner[i], form.slots[found[i].slot], calls);
+    }
+    set_prices(claims);
+  }
+  for (const Claim& claim : claims) {
+    claim.mention->score -= claim.price;
+    claim.mention->rivals -= claim.price;
+  }
 }
 
 }  // namespace

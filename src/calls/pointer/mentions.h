@@ -4,13 +4,16 @@
 
 #include "calls/forms/values.h"
 #include "calls/pointer/pointer.h"
+#include "english/clauses.h"
 
 namespace offhand::pointer {
 
 // A request's text, with all that is read from it once.
 struct Input {
   Input(std::string_view text, const Moment& now)
-      : words(text), clauses(words.clauses()), readings(text, now) {}
+      : words(text, Words::Split::spans),
+        clauses(english::split_clauses(words)),
+        readings(text, now) {}
 
   Words words;
   std::vector<Range> clauses;

@@ -53,11 +53,11 @@ Track by_word(const std::vector<TokenScores>& scores, const std::vector<Range>& 
     evidence = log_add(evidence, token.start);
     track.evidence = log_add(track.evidence, token.start);
   }
-  if (!std::isfinite(running + track.evidence)) throw tasks::numeric_fault();
+  if (!std::isfinite(running + track.evidence)) throw model::numeric_fault();
   return track;
 }
 
-arch::TokenEncoder& encoder_of(const tasks::Component& component) {
+arch::TokenEncoder& encoder_of(const model::Component& component) {
   arch::TokenEncoder* encoder = component.network().token_encoder();
   if (encoder == nullptr || encoder->max_tokens() < kWholeText + kMaxPageTokens + kFrameTokens) {
     throw bad_model("A pointer adapter needs an encoder that reads 512 tokens.");
@@ -85,7 +85,7 @@ void Evidence::blend(const Evidence& other, float share) {
   }
 }
 
-Pointer::Pointer(const tasks::Adapted& adapted, nn::Workspace& workspace)
+Pointer::Pointer(const model::Adapted& adapted, nn::Workspace& workspace)
     : tokenizer_(adapted.base.tokenizer()),
       encoder_(encoder_of(adapted.base)),
       adapter_(adapted.adapter),

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "calls/pointer/head.h"
+#include "calls/pointer/span_head.h"
 
-namespace offhand::tasks {
+namespace offhand::model {
 struct Adapted;
 }
 
@@ -32,7 +32,7 @@ struct Evidence {
 // An encoder with an adapter and a head, which reads a text beside a form and points at values.
 class Pointer {
  public:
-  Pointer(const tasks::Adapted& adapted, nn::Workspace& workspace);
+  Pointer(const model::Adapted& adapted, nn::Workspace& workspace);
 
   // The passes that one text and one form take. Making it runs no model.
   struct Plan {
@@ -53,7 +53,7 @@ class Pointer {
   const text::Tokenizer& tokenizer_;
   arch::TokenEncoder& encoder_;
   const nn::Adapter& adapter_;
-  Head head_;
+  SpanHead head_;
 };
 
 }  // namespace offhand::pointer

@@ -4,16 +4,11 @@
 #include <charconv>
 
 #include "calls/pointer/logits.h"
+#include "english/commands.h"
 
 namespace offhand::pointer {
 namespace {
 
-constexpr std::string_view kPadding =
-    " , . ! ' ’ s t the a an my our it its that this is oh ok okay um uh er well just actually "
-    "please thanks thank you sorry one in on at to for of ";
-constexpr std::string_view kDismissive =
-    " never mind nevermind nvm cancel forget stop skip drop scratch abort nothing leave bother ";
-constexpr std::string_view kAroundDismissal = " no nah don do not about then now all ";
 // Having been asked for a value makes it far likelier that the text gives it.
 constexpr float kAskedBonus = 2;
 constexpr std::size_t kLongestBareValue = 3;
@@ -42,18 +37,6 @@ std::size_t first_item(const std::string& path, std::span<const std::string> mis
 }
 
 }  // namespace
-
-bool is_dismissal(const Words& words) {
-  bool dismisses = false;
-  for (std::size_t word = 0; word < words.size(); ++word) {
-    if (words.is_among(word, kDismissive)) {
-      dismisses = true;
-    } else if (!words.is_among(word, kPadding) && !words.is_among(word, kAroundDismissal)) {
-      return false;
-    }
-  }
-  return dismisses;
-}
 
 std::vector<std::size_t> slots_under(const forms::Form& form,
                                      std::span<const std::string> pointers) {
@@ -92,7 +75,7 @@ bool is_reply(const Filling& reply, float reply_logit, float command_logit, cons
   std::size_t said = 0;
   bool is_bare = true;
   for (std::size_t word = 0; word < words.size(); ++word) {
-    if (words.is_among(word, kPadding)) continue;
+    if (english::is_padding(words, word)) continue;
     ++said;
     is_bare &= std::ranges::any_of(reply.places, [&](Range place) { return place.holds(word); });
   }

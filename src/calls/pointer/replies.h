@@ -9,9 +9,6 @@
 
 namespace offhand::pointer {
 
-// "Never mind" and its kin, with nothing else.
-bool is_dismissal(const Words& words);
-
 // The slots at or below any of these JSON pointers.
 std::vector<std::size_t> slots_under(const forms::Form& form,
                                      std::span<const std::string> pointers);

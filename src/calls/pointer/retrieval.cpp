@@ -11,7 +11,7 @@ namespace {
 constexpr float kMostLag = 0.035F;
 constexpr std::size_t kMostForRequest = 4;
 constexpr std::size_t kMostForClause = 2;
-constexpr std::size_t kMostNominees = 16;
+constexpr std::size_t kMostCandidates = 16;
 constexpr std::size_t kMostToolBytes = 1000;
 constexpr std::size_t kToolsAtOnce = 16;
 
@@ -20,35 +20,37 @@ std::string cache_key(const contract::Tool& tool) {
 }
 
 std::string summary_of(const contract::Tool& tool) {
-  std::string summary = words_of(tool.name) + ": " + tool.description.substr(0, kMostToolBytes);
+  std::string summary =
+      english::words_of(tool.name) + ": " + tool.description.substr(0, kMostToolBytes);
   for (const forms::Slot& slot : forms::read_form(tool.parameters(), tool.schema_pointer).slots) {
     if (summary.size() > kMostToolBytes) break;
-    summary += ", " + words_of(slot.name);
+    summary += ", " + english::words_of(slot.name);
     for (const forms::SlotOption& option :
          std::span(slot.options).first(std::min<std::size_t>(slot.options.size(), 6))) {
-      if (option.value.is_string()) summary += " " + words_of(option.label);
+      if (option.value.is_string()) summary += " " + english::words_of(option.label);
     }
   }
   return summary;
 }
 
-void nominate(std::vector<Nominee>& nominees, const Floats& text, const std::vector<Floats>& tools,
-              std::size_t most) {
+void add_closest(std::vector<Candidate>& candidates, const Floats& text,
+                 const std::vector<Floats>& tools, std::size_t most) {
   Floats cosines;
   cosines.reserve(tools.size());
   for (const Floats& tool : tools) cosines.push_back(kernels::dot(text, tool.data()));
   const float closest = *std::ranges::max_element(cosines);
   for (std::size_t rank = 0; rank < most; ++rank) {
     const auto next = std::ranges::max_element(cosines);
-    const Nominee nominee{static_cast<std::size_t>(next - cosines.begin()), *next, closest - *next};
-    if (!(nominee.lag <= kMostLag)) return;
+    const Candidate candidate{static_cast<std::size_t>(next - cosines.begin()), *next,
+                              closest - *next};
+    if (!(candidate.lag <= kMostLag)) return;
     *next = -2;
-    const auto known = std::ranges::find(nominees, nominee.tool, &Nominee::tool);
-    if (known == nominees.end()) {
-      nominees.push_back(nominee);
+    const auto known = std::ranges::find(candidates, candidate.tool, &Candidate::tool);
+    if (known == candidates.end()) {
+      candidates.push_back(candidate);
     } else {
-      *known = {nominee.tool, std::max(known->cosine, nominee.cosine),
-                std::min(known->lag, nominee.lag)};
+      *known = {candidate.tool, std::max(known->cosine, candidate.cosine),
+                std::min(known->lag, candidate.lag)};
     }
   }
 }
@@ -79,8 +81,8 @@ Task<std::vector<Floats>> Retriever::tool_vectors(std::span<const contract::Tool
   co_return vectors;
 }
 
-Task<std::vector<Nominee>> Retriever::shortlist(std::span<const contract::Tool> tools,
-                                                const Input& input) {
+Task<std::vector<Candidate>> Retriever::shortlist(std::span<const contract::Tool> tools,
+                                                  const Input& input) {
   const std::vector<Floats> vectors = co_await tool_vectors(tools);
   std::vector<arch::Tokens> texts{encoder_.tokenize(input.words.text())};
   const bool fits = texts[0].size() <= encoder_.max_tokens();
@@ -91,15 +93,16 @@ Task<std::vector<Nominee>> Retriever::shortlist(std::span<const contract::Tool> 
       tokens.resize(std::min(tokens.size(), encoder_.max_tokens()));
     }
   }
-  std::vector<Nominee> nominees;
+  std::vector<Candidate> candidates;
   const std::vector<Floats> embedded = co_await encoder_.embed(texts);
   for (std::size_t i = 0; i < embedded.size(); ++i) {
-    nominate(nominees, embedded[i], vectors, fits && i == 0 ? kMostForRequest : kMostForClause);
+    add_closest(candidates, embedded[i], vectors,
+                fits && i == 0 ? kMostForRequest : kMostForClause);
   }
-  while (nominees.size() > kMostNominees) {
-    nominees.erase(std::ranges::min_element(nominees, {}, &Nominee::cosine));
+  while (candidates.size() > kMostCandidates) {
+    candidates.erase(std::ranges::min_element(candidates, {}, &Candidate::cosine));
   }
-  co_return nominees;
+  co_return candidates;
 }
 
 }  // namespace offhand::pointer

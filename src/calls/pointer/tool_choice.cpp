@@ -17,8 +17,8 @@ constexpr float kSharedValueWeight = -2;
 constexpr float kIncompleteWeight = -1;
 
 float own_logit(const Proposal& proposal) {
-  return kBias + proposal.called + kCosineWeight * (proposal.nominee.cosine - kTypicalCosine) +
-         kLagWeight * proposal.nominee.lag +
+  return kBias + proposal.called + kCosineWeight * (proposal.candidate.cosine - kTypicalCosine) +
+         kLagWeight * proposal.candidate.lag +
          (proposal.calls[0].lacks_required ? kIncompleteWeight : 0);
 }
 

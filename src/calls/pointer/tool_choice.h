@@ -9,7 +9,7 @@ namespace offhand::pointer {
 
 // What the text would mean if it called for one tool.
 struct Proposal {
-  Nominee nominee;
+  Candidate candidate;
   float called = 0;  // The pointer's logit.
   Floats attention;  // The share of the evidence for the tool that each clause gives.
   std::vector<Filling> calls;

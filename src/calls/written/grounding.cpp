@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 using forms::Value;
@@ -21,7 +21,7 @@ bool means(const Json& written, const forms::Slot& slot, const Json& read) {
          to_the_minute(read.get_ref<const std::string&>());
 }
 
-const char* iso_layout(const text::When& when) {
+const char* iso_layout(const english::When& when) {
   if (!when.has_time) return "CY-M-D";
   return when.has_day ? "CY-M-DTh:m" : "h:m";
 }
@@ -125,7 +125,7 @@ std::vector<Value> Grounding::mentions(const Json& value, const Spot& spot) cons
   }
   if (!found.empty()) return found;
   if (value.is_number()) {
-    for (const text::Number& number : readings_.numbers) {
+    for (const english::Number& number : readings_.numbers) {
       if (number.value != value.get<double>()) continue;
       found.push_back({number.begin, number.end, value, number.certainty});
     }
@@ -135,7 +135,7 @@ std::vector<Value> Grounding::mentions(const Json& value, const Spot& spot) cons
   found = quotations_.find(string);
   if (!found.empty()) return found;
   // Models write "tomorrow" as a date, even where the schema asks for none.
-  for (const text::When& when : readings_.dates) {
+  for (const english::When& when : readings_.dates) {
     if (write_moment(when.moment, iso_layout(when)) != to_the_minute(string)) continue;
     found.push_back(
         {when.begin, when.end, readings_.text.substr(when.begin, when.end - when.begin)});
@@ -143,4 +143,4 @@ std::vector<Value> Grounding::mentions(const Json& value, const Spot& spot) cons
   return found;
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -9,7 +9,7 @@
 #include "calls/written/quotations.h"
 #include "calls/written/written.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 
 // What is left of a model's value when all that the input does not say is taken out.
 struct Grounded {
@@ -47,4 +47,4 @@ class Grounding {
   Grounded grounded_;
 };
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

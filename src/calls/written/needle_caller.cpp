@@ -1,21 +1,16 @@
-#include "calls/written/needle_caller.h"
-
 #include <array>
 #include <cmath>
 #include <utility>
 
 #include "arch/config.h"
+#include "calls/written/methods.h"
 #include "calls/written/responses.h"
 #include "calls/written/tool_retrieval.h"
 #include "model/eligibility.h"
 #include "text/unicode.h"
 
-namespace offhand::tasks {
+namespace offhand::written {
 namespace {
-
-using writing::Reply;
-using writing::Scribe;
-using writing::ShownTool;
 
 constexpr std::size_t kReasoningTokens = 192;
 
@@ -34,63 +29,63 @@ ShownTool tool_for(const Json& schema, bool is_wrapped) {
   return tool;
 }
 
-class NeedleCaller final : public Caller {
+class NeedleCaller final : public model::Caller {
  public:
-  explicit NeedleCaller(const Parts& parts)
-      : writer_(*parts.writer),
+  explicit NeedleCaller(const model::Parts& parts)
+      : text_generator_(*parts.text_generator),
         workspace_(parts.workspace),
-        model_(*writer_.component().network().probed()),
-        prompt_(writer_.component().tokenizer(),
+        model_(*text_generator_.component().network().probed()),
+        prompt_(text_generator_.component().tokenizer(),
                 arch::Config(&parts.plan.components[0].config).size("needle_version")),
-        retrieval_(model_, prompt_, writer_.generator().limits().prompt) {}
+        retrieval_(model_, prompt_, text_generator_.generator().limits().prompt) {}
 
-  Job call(contract::CallRequest request, const JobContext& /*context*/,
-           JobStatus& status) override {
-    if (std::optional<Json> refusal = writing::refuse_unread(request)) co_return *refusal;
+  model::Job call(contract::CallRequest request, const model::JobContext& /*context*/,
+                  model::JobStatus& status) override {
+    if (std::optional<Json> refusal = refuse_unread(request)) co_return *refusal;
     require_near_context(request.query, "/query");
-    Scribe scribe(writer_, workspace_);
-    co_await scribe.wait(status);
+    ReplyDecoder decoder(text_generator_, workspace_);
+    co_await decoder.wait(status);
     const std::vector<ShownTool> tools = co_await retrieval_.choose(request);
     const std::size_t pinned =
-        admit(scribe, prompt_.encode(tools, request.now, request.query, &request),
+        admit(decoder, prompt_.encode(tools, request.now, request.query, &request),
               request.query.size(), "/query", "/tools");
     // GCC 12 destroys an aggregate twice if it is made within a `co_await` expression.
-    grammar::Grammar grammar = writing::calls_grammar(tools, {.most_listed = writing::kMaxCalls},
-                                                      request.query.size(), "/tools");
-    const Reply reply = co_await answer(scribe, pinned, std::move(grammar));
-    co_return writing::respond(request, reply, scribe);
+    grammar::Grammar grammar =
+        calls_grammar(tools, {.most_listed = kMaxCalls}, request.query.size(), "/tools");
+    const Reply reply = co_await answer(decoder, pinned, std::move(grammar));
+    co_return respond(request, reply, decoder);
   }
 
-  Job extract(contract::ExtractRequest request, const JobContext& /*context*/,
-              JobStatus& status) override {
+  model::Job extract(contract::ExtractRequest request, const model::JobContext& /*context*/,
+                     model::JobStatus& status) override {
     require_near_context(request.text, "/text");
     const forms::Form form = forms::read_form(request.schema, "/schema");
     const bool is_wrapped = form.root.kind != forms::FormPart::Kind::object;
     std::array tools = {tool_for(request.schema, is_wrapped)};
-    Scribe scribe(writer_, workspace_);
-    co_await scribe.wait(status);
-    const std::size_t pinned = admit(scribe, prompt_.encode(tools, request.now, request.text),
+    ReplyDecoder decoder(text_generator_, workspace_);
+    co_await decoder.wait(status);
+    const std::size_t pinned = admit(decoder, prompt_.encode(tools, request.now, request.text),
                                      request.text.size(), "/text", "/schema");
     // The grammar wraps it again, since its references start from its own root.
     tools[0].parameters = request.schema;
     grammar::Grammar grammar =
-        writing::calls_grammar(tools, {.most_listed = 1, .wrapping_key = is_wrapped ? "value" : ""},
-                               request.text.size(), "/schema");
-    Reply reply = co_await answer(scribe, pinned, std::move(grammar));
+        calls_grammar(tools, {.most_listed = 1, .wrapping_key = is_wrapped ? "value" : ""},
+                      request.text.size(), "/schema");
+    Reply reply = co_await answer(decoder, pinned, std::move(grammar));
     if (!reply.values.empty()) {
-      writing::Written arguments = std::move(reply.values[0].parts[1]);
+      Written arguments = std::move(reply.values[0].parts[1]);
       if (is_wrapped) {
         reply.values = std::move(arguments.parts);
       } else {
         reply.values[0] = std::move(arguments);
       }
     }
-    co_return writing::respond(request, form, reply, scribe);
+    co_return respond(request, form, reply, decoder);
   }
 
   void add_limits(Json& limits) const override {
     limits["pinned_tokens"] = model_.max_pinned();
-    limits["context_length"] = writer_.generator().limits().prompt;
+    limits["context_length"] = text_generator_.generator().limits().prompt;
   }
 
  private:
@@ -98,79 +93,80 @@ class NeedleCaller final : public Caller {
   // Each cut may add a few tokens, which is why one near the limit is left to the exact count.
   void require_near_context(std::string_view text, const char* pointer) const {
     constexpr std::size_t kSliceBytes = 2048;
-    require_countable(text, pointer);
+    model::require_countable(text, pointer);
     std::size_t tokens = 0;
     for (std::size_t at = 0; at < text.size();) {
       std::size_t end = std::min(at + kSliceBytes, text.size());
       while (end < text.size() && text::is_continuation_byte(text[end])) ++end;
-      tokens += writer_.component().tokenizer().encode(text.substr(at, end - at)).size();
+      tokens += text_generator_.component().tokenizer().encode(text.substr(at, end - at)).size();
       at = end;
     }
-    const std::size_t context = writer_.generator().limits().prompt;
+    const std::size_t context = text_generator_.generator().limits().prompt;
     if (tokens <= context + context / 16) return;
-    throw too_long("The text", tokens, context, "Shorten it, or use a model with a longer context.",
-                   pointer);
+    throw model::too_long("The text", tokens, context,
+                          "Shorten it, or use a model with a longer context.", pointer);
   }
 
   // Returns how many tokens to pin.
-  std::size_t admit(Scribe& scribe, writing::NeedlePrompt::Encoded prompt, std::size_t input_bytes,
+  std::size_t admit(ReplyDecoder& decoder, NeedlePrompt::Encoded prompt, std::size_t input_bytes,
                     const char* input_pointer, const char* schema_pointer) {
     if (prompt.pinned > model_.max_pinned()) {
-      throw too_long(
+      throw model::too_long(
           "What must stay in view, the date and the schemas,", prompt.pinned, model_.max_pinned(),
           "Send fewer or shorter ones, or load with a larger contextLength.", schema_pointer);
     }
-    scribe.admit(std::move(prompt.tokens), input_bytes, input_pointer);
+    decoder.admit(std::move(prompt.tokens), input_bytes, input_pointer);
     return prompt.pinned;
   }
 
-  Task<> reason(Scribe& scribe) {
-    const arch::Floats odds = co_await scribe.odds();
-    if (odds[prompt_.call] > odds[prompt_.think]) co_return;
-    const arch::Tokens line_break = writer_.vocabulary().spell("\n").value_or(arch::Tokens());
-    scribe.put({&prompt_.think, 1});
+  Task<> reason(ReplyDecoder& decoder) {
+    const arch::Floats probabilities = co_await decoder.probabilities();
+    if (probabilities[prompt_.call] > probabilities[prompt_.think]) co_return;
+    const arch::Tokens line_break =
+        text_generator_.vocabulary().spell("\n").value_or(arch::Tokens());
+    decoder.put({&prompt_.think, 1});
     const arch::Tokens ends = {prompt_.end_think, prompt_.call};
-    co_await scribe.muse(kReasoningTokens, ends);
-    scribe.put({&prompt_.end_think, 1});
-    scribe.put(line_break);
+    co_await decoder.write_text(kReasoningTokens, ends);
+    decoder.put({&prompt_.end_think, 1});
+    decoder.put(line_break);
   }
 
-  Task<Reply> answer(Scribe& scribe, std::size_t pinned, grammar::Grammar grammar) {
+  Task<Reply> answer(ReplyDecoder& decoder, std::size_t pinned, grammar::Grammar grammar) {
     model_.pin(pinned);
-    co_await scribe.read_prompt();
-    co_await reason(scribe);
-    scribe.put({&prompt_.call, 1});
+    co_await decoder.read_prompt();
+    co_await reason(decoder);
+    decoder.put({&prompt_.call, 1});
     Reply reply;
-    std::optional<writing::Written> calls = co_await scribe.write(std::move(grammar));
+    std::optional<Written> calls = co_await decoder.write(std::move(grammar));
     if (!calls) co_return reply;
     reply.values = std::move(calls->parts);
     reply.probability = calls->probability;
     if (!model_.has_confidence()) co_return reply;
-    scribe.put(std::array{prompt_.end_call, prompt_.end_turn});
-    co_await scribe.settle();
+    decoder.put(std::array{prompt_.end_call, prompt_.end_turn});
+    co_await decoder.settle();
     reply.ceiling = model_.confidence();
-    if (!std::isfinite(reply.ceiling)) throw numeric_fault();
+    if (!std::isfinite(reply.ceiling)) throw model::numeric_fault();
     co_return reply;
   }
 
-  Writer& writer_;
+  model::TextGenerator& text_generator_;
   nn::Workspace& workspace_;
   arch::Probed& model_;
-  writing::NeedlePrompt prompt_;
-  writing::ToolRetrieval retrieval_;
+  NeedlePrompt prompt_;
+  ToolRetrieval retrieval_;
 };
 
-bool needs(const ComponentPlan& component, std::string_view /*task*/,
-           const std::vector<ComponentPlan>& /*all*/) {
+bool needle_caller_needs(const model::ComponentPlan& component, std::string_view /*task*/,
+                         const std::vector<model::ComponentPlan>& /*all*/) {
   return arch::Config(&component.config).text("model_type", "") == "needle";
 }
 
-std::unique_ptr<Caller> create(const Parts& parts) {
+std::unique_ptr<model::Caller> create_needle_caller(const model::Parts& parts) {
   return std::make_unique<NeedleCaller>(parts);
 }
 
 }  // namespace
 
-const Method<Caller> kNeedleCalls = {needs, create};
+const model::Method<model::Caller> kNeedleCalls = {needle_caller_needs, create_needle_caller};
 
-}  // namespace offhand::tasks
+}  // namespace offhand::written

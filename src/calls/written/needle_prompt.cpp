@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "english/clauses.h"
+#include "english/words.h"
 #include "model/eligibility.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 TokenId marker(const text::Tokenizer& tokenizer, const char* spelling) {
@@ -26,9 +26,9 @@ std::string facts_of(const Moment& now) {
 std::string restate(const contract::CallRequest& request) {
   std::string text;
   for (const contract::Pending& pending : request.pending) {
-    text += (text.empty() ? "" : " and ") + pointer::words_of(request.tools[pending.tool].name);
+    text += (text.empty() ? "" : " and ") + english::words_of(request.tools[pending.tool].name);
     for (const auto& [key, value] : pending.arguments.get_ref<const Json::object_t&>()) {
-      text += ", " + pointer::words_of(key) + " " +
+      text += ", " + english::words_of(key) + " " +
               (value.is_string() ? value.get_ref<const std::string&>() : value.dump());
     }
   }
@@ -85,7 +85,7 @@ NeedlePrompt::Encoded NeedlePrompt::encode(std::span<const ShownTool> tools, con
   constexpr std::string_view kAsk = "<|im_end|>\n<|im_start|>user\n";
   std::string listed;
   for (const ShownTool& tool : tools) listed += (listed.empty() ? "" : ",") + describe(tool);
-  tasks::require_countable(listed, follows != nullptr ? "/tools" : "/schema");
+  model::require_countable(listed, follows != nullptr ? "/tools" : "/schema");
   const std::string facts = facts_of(now);
   std::vector<text::Piece> pieces = {{"<|im_start|>system\n", true},
                                      {facts, true},
@@ -97,7 +97,7 @@ NeedlePrompt::Encoded NeedlePrompt::encode(std::span<const ShownTool> tools, con
   if (follows != nullptr && !follows->pending.empty()) {
     asked = restate(*follows);
     answered = compact(pending_calls(*follows));
-    tasks::require_countable(answered, "/pending");
+    model::require_countable(answered, "/pending");
     pieces.insert(pieces.end(), {{asked, false},
                                  {kAnswer, true},
                                  {"<tool_call>", true},
@@ -112,4 +112,4 @@ NeedlePrompt::Encoded NeedlePrompt::encode(std::span<const ShownTool> tools, con
   return encoded;
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -8,7 +8,7 @@
 #include "contract/call.h"
 #include "text/tokenizer.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 
 // The text that Needle was trained on. Only our own markers become control tokens.
 class NeedlePrompt {
@@ -40,4 +40,4 @@ class NeedlePrompt {
   bool escapes_;  // Needle 2 reads JSON in ASCII.
 };
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -4,7 +4,7 @@
 
 #include "text/normal_forms.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 // From here on come the scripts that put no space between words, or join particles to them.
@@ -68,4 +68,4 @@ std::vector<forms::Value> Quotations::find(std::string_view words) const {
   return exact;
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

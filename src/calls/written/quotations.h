@@ -6,7 +6,7 @@
 #include "calls/forms/values.h"
 #include "text/character.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 
 // Finds a model's strings in its input, whatever it did to their case and spacing.
 class Quotations {
@@ -24,4 +24,4 @@ class Quotations {
   text::Characters folded_;
 };
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -6,7 +6,7 @@
 
 #include "text/unicode.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 using grammar::Demand;
@@ -155,4 +155,4 @@ grammar::Grammar record_grammar(const Json& schema, std::size_t input_bytes) {
   });
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -10,7 +10,7 @@
 
 // What a model may write. It is looser than the schemas, since a model that must give a field makes
 // one up: nothing is required, and keys come in any order. `forms::build_record` has the last word.
-namespace offhand::writing {
+namespace offhand::written {
 
 inline constexpr std::size_t kMaxCalls = 32;
 
@@ -34,4 +34,4 @@ grammar::Grammar calls_grammar(std::span<const ShownTool> tools, const CallLayou
                                std::size_t input_bytes, std::string_view pointer);
 grammar::Grammar record_grammar(const Json& schema, std::size_t input_bytes);
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

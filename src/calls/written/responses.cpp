@@ -4,21 +4,21 @@
 #include <utility>
 
 #include "calls/forms/response.h"
-#include "calls/pointer/replies.h"
 #include "calls/written/grounding.h"
+#include "english/commands.h"
 #include "grammar/references.h"
 #include "model/eligibility.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
-Error reply_too_long(const Scribe& scribe, const char* pointer) {
-  return tasks::refusal("reply_too_long",
-                        "The model had not finished after " + std::to_string(scribe.room()) +
+Error reply_too_long(const ReplyDecoder& decoder, const char* pointer) {
+  return model::refusal("reply_too_long",
+                        "The model had not finished after " + std::to_string(decoder.room()) +
                             " tokens or " + std::to_string(kMaxCalls) +
                             " calls. Ask for less at once, or load with a larger contextLength.",
                         pointer)
-      .with("limit", scribe.room());
+      .with("limit", decoder.room());
 }
 
 forms::Record record_of(const forms::Form& form, const Grounded& grounded, std::string_view text,
@@ -146,36 +146,37 @@ ShownTool show_tool(const contract::Tool& tool) {
 }
 
 std::optional<Json> refuse_unread(const contract::CallRequest& request) {
-  tasks::require_countable(request.query, "/query");
-  const pointer::Words words(request.query);
-  if (words.size() > 0 && (request.pending.empty() || !pointer::is_dismissal(words))) {
+  model::require_countable(request.query, "/query");
+  const english::Words words(request.query, english::Words::Split::spans);
+  if (words.size() > 0 && (request.pending.empty() || !english::is_dismissal(words))) {
     return std::nullopt;
   }
-  return forms::call_response({}, 1, tasks::usage_json(0, 0));
+  return forms::call_response({}, 1, model::usage_json(0, 0));
 }
 
-Json respond(const contract::CallRequest& request, const Reply& reply, const Scribe& scribe) {
-  const bool ran_out = scribe.ran_out() || reply.values.size() == kMaxCalls;
+Json respond(const contract::CallRequest& request, const Reply& reply,
+             const ReplyDecoder& decoder) {
+  const bool ran_out = decoder.ran_out() || reply.values.size() == kMaxCalls;
   // A model that is stuck in a loop has said all that it will, but is not to be trusted.
   CallReader reader(request, ran_out ? 0 : reply.ceiling);
   for (const Written& call : reply.values) reader.read(call);
-  if (ran_out && !reader.drop_loop()) throw reply_too_long(scribe, "/query");
+  if (ran_out && !reader.drop_loop()) throw reply_too_long(decoder, "/query");
   std::vector<forms::Call> calls = reader.finish();
   float confidence = std::min(reply.probability, reply.ceiling);
   for (const forms::Call& call : calls) confidence = std::min(confidence, call.confidence);
-  return forms::call_response(std::move(calls), confidence, scribe.usage());
+  return forms::call_response(std::move(calls), confidence, decoder.usage());
 }
 
 Json respond(const contract::ExtractRequest& request, const forms::Form& form, const Reply& reply,
-             const Scribe& scribe) {
-  if (scribe.ran_out()) throw reply_too_long(scribe, "/text");
+             const ReplyDecoder& decoder) {
+  if (decoder.ran_out()) throw reply_too_long(decoder, "/text");
   Grounded grounded;
   if (!reply.values.empty()) {
     grounded = Grounding(request.text, request.now).ground(reply.values[0], form);
   }
   return forms::extract_response(record_of(form, grounded, request.text, {}),
                                  std::min(reply.probability * grounded.certainty, reply.ceiling),
-                                 scribe.usage());
+                                 decoder.usage());
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

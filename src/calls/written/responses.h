@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "calls/forms/form.h"
+#include "calls/written/reply_decoder.h"
 #include "calls/written/reply_grammar.h"
-#include "calls/written/scribe.h"
 #include "contract/call.h"
 
 // From what a model wrote to the response that any model gives.
-namespace offhand::writing {
+namespace offhand::written {
 
 struct Reply {
   std::vector<Written> values;  // The calls, each as its name and arguments, or the one record.
@@ -24,8 +24,8 @@ ShownTool show_tool(const contract::Tool& tool);
 std::optional<Json> refuse_unread(const contract::CallRequest& request);
 
 // Both throw `ineligible` for a reply that ran out of room.
-Json respond(const contract::CallRequest& request, const Reply& reply, const Scribe& scribe);
+Json respond(const contract::CallRequest& request, const Reply& reply, const ReplyDecoder& decoder);
 Json respond(const contract::ExtractRequest& request, const forms::Form& form, const Reply& reply,
-             const Scribe& scribe);
+             const ReplyDecoder& decoder);
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

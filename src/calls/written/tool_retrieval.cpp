@@ -9,7 +9,7 @@
 #include "calls/written/responses.h"
 #include "model/eligibility.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 // About 1,500 tools.
@@ -28,10 +28,10 @@ ToolRetrieval::ToolRetrieval(arch::Probed& model, const NeedlePrompt& prompt,
     : model_(model), prompt_(prompt), max_tokens_(max_tokens), vectors_(kCacheBytes) {}
 
 arch::Tokens ToolRetrieval::encode(std::string_view text, const std::string& pointer) const {
-  tasks::require_countable(text, pointer);
+  model::require_countable(text, pointer);
   arch::Tokens tokens = prompt_.encode_plain(text);
   if (tokens.size() <= max_tokens_) return tokens;
-  throw tasks::too_long("This", tokens.size(), max_tokens_, "Shorten it.", pointer);
+  throw model::too_long("This", tokens.size(), max_tokens_, "Shorten it.", pointer);
 }
 
 arch::Tokens ToolRetrieval::encode_tool(const contract::CallRequest& request,
@@ -47,7 +47,7 @@ Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& requ
     if (vectors_.find(key_of(request.tools[tool])) != nullptr) continue;
     work += encode_tool(request, tool).size();
     if (work > kMaxNewTokens) {
-      throw tasks::refusal("too_much_work",
+      throw model::refusal("too_much_work",
                            "The tools that this model has not seen yet take over " +
                                std::to_string(kMaxNewTokens) + " tokens. Send fewer new ones.",
                            "/tools")
@@ -60,7 +60,7 @@ Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& requ
   const arch::Floats query = co_await model_.retrieval_vector(query_tokens);
   const auto similarity = [&](const arch::Floats& vector) {
     const float product = std::inner_product(query.begin(), query.end(), vector.begin(), 0.0F);
-    if (!std::isfinite(product)) throw tasks::numeric_fault();
+    if (!std::isfinite(product)) throw model::numeric_fault();
     return product;
   };
   // The known ones go first, since the others may push them out of the cache.
@@ -101,4 +101,4 @@ Task<std::vector<ShownTool>> ToolRetrieval::choose(const contract::CallRequest& 
   co_return shown;
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

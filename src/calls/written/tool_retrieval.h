@@ -7,7 +7,7 @@
 #include "contract/call.h"
 #include "model/vector_cache.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 
 // Chooses the tools that Needle is shown.
 class ToolRetrieval {
@@ -30,7 +30,7 @@ class ToolRetrieval {
   arch::Probed& model_;
   const NeedlePrompt& prompt_;
   std::size_t max_tokens_;
-  tasks::VectorCache vectors_;
+  model::VectorCache vectors_;
 };
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace offhand::writing {
+namespace offhand::written {
 namespace {
 
 // Walks a text in step with its parsed value.
@@ -78,4 +78,4 @@ Written read_written(std::string_view text, std::span<const WrittenToken> tokens
   return Reader(text, tokens).read(parse_json(text));
 }
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

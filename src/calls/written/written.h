@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 
-namespace offhand::writing {
+namespace offhand::written {
 
 // A JSON value as a model wrote it.
 struct Written {
@@ -25,4 +25,4 @@ struct WrittenToken {
 // `text` is valid JSON.
 Written read_written(std::string_view text, std::span<const WrittenToken> tokens);
 
-}  // namespace offhand::writing
+}  // namespace offhand::written

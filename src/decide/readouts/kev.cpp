@@ -1,22 +1,19 @@
-#include "decide/readouts/kev.h"
+#include "arch/kev.h"
 
 #include <algorithm>
 
-#include "arch/kev.h"
 #include "decide/readouts/kev_prompt.h"
+#include "decide/readouts/methods.h"
 #include "decide/readouts/readout.h"
-#include "decide/readouts/temperature.h"
 #include "model/eligibility.h"
-#include "model/turns.h"
+#include "model/job.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
-
-constexpr std::string_view kWayOut = "Shorten it, or load with a larger contextLength.";
 
 class KevReadout final : public Readout {
  public:
-  explicit KevReadout(const Parts& parts)
+  explicit KevReadout(const model::Parts& parts)
       : kev_(static_cast<arch::Kev&>(parts.components.front().network())),
         prompt_(parts.components.front().tokenizer()),
         decision_(arch::Config(&parts.plan.components.front().config).section("decision")) {}
@@ -27,8 +24,8 @@ class KevReadout final : public Readout {
   struct Branches final : Reading {
     explicit Branches(KevReadout& readout) : readout(readout) {}
 
-    Task<std::vector<arch::Floats>> logits(JobStatus& status) override {
-      const Turns::Ticket ticket(readout.turns_);
+    Task<std::vector<arch::Floats>> logits(model::JobStatus& status) override {
+      const model::Turns::Ticket ticket(readout.turns_);
       while ((status.is_waiting = !ticket.is_up())) co_await Pause{};
       std::vector<arch::Floats> all;
       const std::size_t shared = text.size();
@@ -56,8 +53,8 @@ class KevReadout final : public Readout {
       reading->branches.push_back(prompt_.branch(question));
       const std::size_t length = reading->branches.back().tokens.size();
       if (length > room) {
-        throw too_long("With its options, the question", length, room, kWayOut,
-                       contract::question_pointer(question));
+        throw model::too_long("With its options, the question", length, room,
+                              model::kShortenOrEnlarge, contract::question_pointer(question));
       }
       reading->work.add(length);
       reading->limit = std::min(reading->limit, room - length);
@@ -65,8 +62,8 @@ class KevReadout final : public Readout {
     reading->text = prompt_.state(shown);
     reading->state_tokens = reading->text.size() - 1;
     if (reading->state_tokens > reading->limit) {
-      throw too_long("Beside the longest question, the state", reading->state_tokens,
-                     reading->limit, kWayOut, "/state");
+      throw model::too_long("Beside the longest question, the state", reading->state_tokens,
+                            reading->limit, model::kShortenOrEnlarge, "/state");
     }
     reading->work.add(reading->text.size());
     return reading;
@@ -75,20 +72,20 @@ class KevReadout final : public Readout {
   arch::Kev& kev_;
   KevPrompt prompt_;
   arch::Config decision_;
-  Turns turns_;
+  model::Turns turns_;
 };
 
-bool needs(const ComponentPlan& component, std::string_view /*task*/,
-           const std::vector<ComponentPlan>& /*all*/) {
+bool kev_decider_needs(const model::ComponentPlan& component, std::string_view /*task*/,
+                       const std::vector<model::ComponentPlan>& /*all*/) {
   return component.architecture == &arch::kKev;
 }
 
-std::unique_ptr<Decider> create(const Parts& parts) {
+std::unique_ptr<model::Decider> create_kev_decider(const model::Parts& parts) {
   return std::make_unique<KevReadout>(parts);
 }
 
 }  // namespace
 
-const Method<Decider> kKevDecisions = {needs, create};
+const model::Method<model::Decider> kKevDecisions = {kev_decider_needs, create_kev_decider};
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

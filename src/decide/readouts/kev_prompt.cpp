@@ -3,7 +3,7 @@
 #include "model/eligibility.h"
 #include "text/unicode.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 // As Python's `lstrip`, which also takes the four information separators for spaces.
@@ -108,11 +108,11 @@ TokenId KevPrompt::delimiter(const std::string& spelling) const {
 
 void KevPrompt::append(std::vector<TokenId>& tokens, TokenId start, std::string_view text,
                        const std::string& pointer) const {
-  require_countable(text, pointer);
+  model::require_countable(text, pointer);
   tokens.push_back(start);
   for (const text::Token& token : tokenizer_.encode(without_delimiters(text))) {
     tokens.push_back(token.id);
   }
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

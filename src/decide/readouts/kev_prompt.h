@@ -7,7 +7,7 @@
 #include "contract/request.h"
 #include "text/tokenizer.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // A request in the tokens that Kev was trained on. Each text is tokenized by itself:
 //   <|fim_prefix|> state
@@ -35,4 +35,4 @@ class KevPrompt {
   TokenId state_start_, question_start_, option_start_, option_end_, question_end_;
 };
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -1,14 +1,12 @@
-#include "decide/readouts/markers.h"
-
 #include <algorithm>
 
 #include "arch/marker_scorer.h"
+#include "decide/readouts/methods.h"
 #include "decide/readouts/python_json.h"
 #include "decide/readouts/readout.h"
-#include "decide/readouts/temperature.h"
 #include "model/eligibility.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 using contract::Question;
@@ -47,7 +45,7 @@ std::string julia_option(const Question& question, std::size_t index) {
 
 class MarkerReadout final : public Readout {
  public:
-  explicit MarkerReadout(const Parts& parts)
+  explicit MarkerReadout(const model::Parts& parts)
       : component_(parts.components.front()),
         scorer_(*component_.network().marker_scorer()),
         decision_(arch::Config(&parts.plan.components.front().config).section("decision")),
@@ -63,7 +61,7 @@ class MarkerReadout final : public Readout {
   struct Sequences final : Reading {
     explicit Sequences(arch::MarkerScorer& scorer) : scorer(scorer) {}
 
-    Task<std::vector<arch::Floats>> logits(JobStatus& /*status*/) override {
+    Task<std::vector<arch::Floats>> logits(model::JobStatus& /*status*/) override {
       std::vector<arch::Floats> all = co_await scorer.score(sequences);
       for (std::size_t i = 0; i < all.size(); ++i) {
         for (float& logit : all[i]) logit /= temperatures[i];
@@ -78,7 +76,7 @@ class MarkerReadout final : public Readout {
 
   std::unique_ptr<Reading> prepare(const contract::EvaluateRequest& shown) override {
     auto reading = std::make_unique<Sequences>(scorer_);
-    require_readable(component_, shown.state, "/state");
+    model::require_readable(component_, shown.state, "/state");
     const arch::Tokens state = encode(as_text(shown.state, shown.structured_state));
     reading->state_tokens = state.size();
     reading->limit = scorer_.max_tokens();
@@ -89,8 +87,8 @@ class MarkerReadout final : public Readout {
                                                  kMinTemperature, kMaxTemperature));
     }
     if (state.size() > reading->limit) {
-      throw too_long("Beside the longest question, the state", state.size(), reading->limit,
-                     way_out("Shorten it"), "/state");
+      throw model::too_long("Beside the longest question, the state", state.size(), reading->limit,
+                            way_out("Shorten it"), "/state");
     }
     for (Sequence& sequence : reading->sequences) {
       sequence.tokens.insert(sequence.tokens.end(), state.begin(), state.end());
@@ -112,8 +110,8 @@ class MarkerReadout final : public Readout {
     const std::size_t room =
         std::max(kShortQuestion, head_budget_ - std::min(head_budget_, options.size()));
     if (tokens.size() > room) {
-      throw too_long("Beside its options, the question", tokens.size(), room,
-                     "Shorten the instructions or the options.", pointer + "/instructions");
+      throw model::too_long("Beside its options, the question", tokens.size(), room,
+                            "Shorten the instructions or the options.", pointer + "/instructions");
     }
     tokens.insert(tokens.begin(), cls_);
     tokens.push_back(sep_);
@@ -123,8 +121,9 @@ class MarkerReadout final : public Readout {
     }
     tokens.push_back(sep_);
     if (tokens.size() >= scorer_.max_tokens()) {
-      throw too_long("With its options, the question", tokens.size() + 1, scorer_.max_tokens(),
-                     way_out("Use fewer options"), pointer + "/criteria");
+      throw model::too_long("With its options, the question", tokens.size() + 1,
+                            scorer_.max_tokens(), way_out("Use fewer options"),
+                            pointer + "/criteria");
     }
     return sequence;
   }
@@ -136,7 +135,8 @@ class MarkerReadout final : public Readout {
     for (std::size_t i = 0; i < question.options.size(); ++i) {
       const arch::Tokens own = encode(' ' + (is_julia_ ? julia_option : laya_option)(question, i));
       if (own.size() > kMaxOptionTokens) {
-        throw too_long(name_of(question, i), own.size(), kMaxOptionTokens, "Shorten it.", pointer);
+        throw model::too_long(name_of(question, i), own.size(), kMaxOptionTokens, "Shorten it.",
+                              pointer);
       }
       all_short = all_short && own.size() < kShortOption;
       marked.push_back(mask_);
@@ -144,8 +144,8 @@ class MarkerReadout final : public Readout {
     }
     const std::size_t room = head_budget_ - std::min(head_budget_, kQuestionReserve);
     if (all_short || marked.size() <= room) return marked;
-    throw too_long("The list of " + std::to_string(question.options.size()) + " options",
-                   marked.size(), room, "Use fewer options, or shorter ones.", pointer);
+    throw model::too_long("The list of " + std::to_string(question.options.size()) + " options",
+                          marked.size(), room, "Use fewer options, or shorter ones.", pointer);
   }
 
   static std::string name_of(const Question& question, std::size_t option) {
@@ -200,7 +200,7 @@ class MarkerReadout final : public Readout {
     throw bad_model("The tokenizer lacks the special token " + name + ", its " + key + ".");
   }
 
-  const Component& component_;
+  const model::Component& component_;
   arch::MarkerScorer& scorer_;
   arch::Config decision_;
   std::size_t head_budget_;  // For the question and its options together.
@@ -208,17 +208,18 @@ class MarkerReadout final : public Readout {
   TokenId cls_, sep_, mask_;
 };
 
-bool needs(const ComponentPlan& component, std::string_view /*task*/,
-           const std::vector<ComponentPlan>& /*all*/) {
+bool marker_decider_needs(const model::ComponentPlan& component, std::string_view /*task*/,
+                          const std::vector<model::ComponentPlan>& /*all*/) {
   return component.architecture == &arch::kModernBert;
 }
 
-std::unique_ptr<Decider> create(const Parts& parts) {
+std::unique_ptr<model::Decider> create_marker_decider(const model::Parts& parts) {
   return std::make_unique<MarkerReadout>(parts);
 }
 
 }  // namespace
 
-const Method<Decider> kMarkerDecisions = {needs, create};
+const model::Method<model::Decider> kMarkerDecisions = {marker_decider_needs,
+                                                        create_marker_decider};
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

@@ -1,6 +1,6 @@
 #include "decide/readouts/python_json.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 std::string python_json(const Json& value) {
   std::string spaced;
@@ -15,4 +15,4 @@ std::string python_json(const Json& value) {
   return spaced;
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

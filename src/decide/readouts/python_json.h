@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // As `json.dumps(value, ensure_ascii=False)` writes it, with a space after each comma and colon.
 // Several models were trained on that.
@@ -15,4 +15,4 @@ inline std::string as_text(const std::string& text, const Json& structured) {
   return structured.is_null() ? text : python_json(structured);
 }
 
-}  // namespace offhand::tasks
+}  // namespace offhand::decide

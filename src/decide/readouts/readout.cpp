@@ -1,38 +1,48 @@
 #include "decide/readouts/readout.h"
 
+#include "base/error.h"
 #include "contract/answer.h"
+#include "contract/request.h"
 #include "decide/shown_question.h"
 #include "model/eligibility.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 namespace {
 
 Error cannot_be_taught(const std::string& pointer) {
-  return refusal("cannot_be_taught",
-                 "This model takes no examples and no head. Leave them out, or use a preset that "
-                 "has an encoder: standard, tiny or multilingual.",
-                 pointer);
+  return model::refusal(
+      "cannot_be_taught",
+      "This model takes no examples and no head. Leave them out, or use a preset that "
+      "has an encoder: standard, tiny or multilingual.",
+      pointer);
+}
+
+const char* bucket_of(std::size_t options) {
+  if (options <= 2) return ":2";
+  if (options <= 5) return ":3-5";
+  return options <= 10 ? ":6-10" : ":11+";
 }
 
 }  // namespace
 
 std::unique_ptr<Readout::Reading> Readout::admit(const contract::EvaluateRequest& request) {
-  require_countable(request.state, "/state");
+  model::require_countable(request.state, "/state");
   contract::EvaluateRequest shown{request.state, {}, {}, request.structured_state};
   for (const contract::Question& question : request.questions) {
     const std::string pointer = contract::question_pointer(question);
     if (question.head) throw cannot_be_taught(pointer + "/head");
     if (!question.examples.empty()) throw cannot_be_taught(pointer + "/examples");
-    require_countable(wording(question), pointer);
+    model::require_countable(wording(question), pointer);
     shown.questions.push_back(as_shown(question));
   }
   return prepare(shown);
 }
 
-Job Readout::evaluate(contract::EvaluateRequest request, JobStatus& status) {
+model::Job Readout::evaluate(contract::EvaluateRequest request, model::JobStatus& status) {
   const std::unique_ptr<Reading> reading = admit(request);
   const std::vector<arch::Floats> logits = co_await reading->logits(status);
-  Json response = {{"answers", Json::object()}, {"usage", usage_json(reading->work.tokens(), 0)}};
+  Json response = {{"answers", Json::object()},
+                   {"usage", model::usage_json(reading->work.tokens(), 0)}};
   for (std::size_t i = 0; i < logits.size(); ++i) {
     const contract::Question& asked = request.questions[i];
     Json answer = contract::answer_json(asked, probabilities_of(asked, logits[i]));
@@ -42,13 +52,22 @@ Job Readout::evaluate(contract::EvaluateRequest request, JobStatus& status) {
   co_return response;
 }
 
-Job Readout::teach(contract::TeachRequest /*request*/, JobStatus& /*status*/) {
+model::Job Readout::teach(contract::TeachRequest /*request*/, model::JobStatus& /*status*/) {
   throw cannot_be_taught("/examples");
 }
 
 Json Readout::preflight(const contract::EvaluateRequest& request) {
   const std::unique_ptr<Reading> reading = admit(request);
-  return eligible_json(reading->state_tokens, reading->limit, reading->work.tokens());
+  return model::eligible_json(reading->state_tokens, reading->limit, reading->work.tokens());
 }
 
-}  // namespace offhand::tasks
+float checkpoint_temperature(const arch::Config& decision, const contract::Question& question) {
+  const arch::Config temperatures = decision.section("temperatures");
+  const std::string type(contract::type_name(question.type));
+  const float temperature = temperatures.number((type + bucket_of(question.options.size())).c_str(),
+                                                temperatures.number(type.c_str(), 1));
+  if (temperature <= 0) throw bad_model("The model's temperatures must be above 0.");
+  return temperature;
+}
+
+}  // namespace offhand::decide

@@ -3,27 +3,28 @@
 #include <memory>
 #include <vector>
 
+#include "arch/config.h"
 #include "model/services.h"
 #include "model/work.h"
 
-namespace offhand::tasks {
+namespace offhand::decide {
 
 // A decider whose one network reads the state with a question, and gives each option a logit.
-class Readout : public Decider {
+class Readout : public model::Decider {
  public:
   // A request as tokens.
   struct Reading {
     virtual ~Reading() = default;
     // For each question, each option's logit with the temperature applied.
-    virtual Task<std::vector<arch::Floats>> logits(JobStatus& status) = 0;
+    virtual Task<std::vector<arch::Floats>> logits(model::JobStatus& status) = 0;
 
     std::size_t state_tokens = 0;
     std::size_t limit = 0;  // On the state's tokens, beside the longest of these questions.
-    Work work;
+    model::Work work;
   };
 
-  Job evaluate(contract::EvaluateRequest request, JobStatus& status) final;
-  Job teach(contract::TeachRequest request, JobStatus& status) final;
+  model::Job evaluate(contract::EvaluateRequest request, model::JobStatus& status) final;
+  model::Job teach(contract::TeachRequest request, model::JobStatus& status) final;
   Json preflight(const contract::EvaluateRequest& request) final;
 
  private:
@@ -34,4 +35,8 @@ class Readout : public Decider {
   std::unique_ptr<Reading> admit(const contract::EvaluateRequest& request);
 };
 
-}  // namespace offhand::tasks
+// The checkpoint's own temperature for this type of question and this many options, or 1.
+// `decision` is that section of its configuration. Throws `bad_model` unless it is above 0.
+float checkpoint_temperature(const arch::Config& decision, const contract::Question& question);
+
+}  // namespace offhand::decide

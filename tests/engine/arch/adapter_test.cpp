@@ -142,7 +142,7 @@ weights::TensorStore stored(Checkpoint model, std::uint32_t bits) {
   for (const weights::TensorInfo& tensor : table) {
     std::vector<std::uint8_t> row(tensor.row_bytes());
     for (size_t at = 0; at < tensor.rows * tensor.cols; at += tensor.cols) {
-      weights::encode_row(tensor, {&model[tensor.name].values[at], tensor.cols}, row);
+      convert::encode_row(tensor, {&model[tensor.name].values[at], tensor.cols}, row);
       store.fill({reinterpret_cast<const char*>(row.data()), row.size()});
     }
   }

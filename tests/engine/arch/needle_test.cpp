@@ -27,8 +27,8 @@ std::string cact_named(const std::string& name) {
 }
 
 // The pack's bytes after the tokenizer, with the file fed `step` bytes at a time.
-std::string convert(const std::string& file, std::size_t step, Json& description) {
-  weights::CactConverter converter("x.cact", file, weights::EncodingRules(Json::array()));
+std::string converted(const std::string& file, std::size_t step, Json& description) {
+  convert::CactConverter converter("x.cact", file, convert::EncodingRules(Json::array()));
   description = converter.describe();
   std::string pack;
   for (std::size_t at = 0; at < file.size(); at += step) {
@@ -42,7 +42,7 @@ std::string convert(const std::string& file, std::size_t step, Json& description
 class Tiny {
  public:
   explicit Tiny(const std::string& name) {
-    const std::string pack = convert(cact_named(name), 1 << 20, description_);
+    const std::string pack = converted(cact_named(name), 1 << 20, description_);
     std::vector<weights::TensorInfo> table;
     for (const Json& entry : description_["tensors"]) {
       table.push_back(weights::TensorInfo::from_json(entry));
@@ -91,7 +91,7 @@ Tokens text_of(std::size_t length, TokenId stride) {
 
 TEST_CASE("a .cact file's tokenizer gives its makers' ids") {
   for (const std::string name : {"needle2", "needle3"}) {
-    const text::Tokenizer tokenizer(weights::CactFile::read(name, cact_named(name)).tokenizer);
+    const text::Tokenizer tokenizer(convert::CactFile::read(name, cact_named(name)).tokenizer);
     const Json cases = parse_json(read_fixture("parity/" + name + ".jsonl"));
     for (const Json& each : cases["texts"]) {
       const auto text = each["text"].get<std::string>();
@@ -110,13 +110,13 @@ TEST_CASE("a .cact file's tokenizer gives its makers' ids") {
 TEST_CASE("a .cact file converts alike in chunks of any size, and only when it is whole") {
   const std::string file = cact_named("needle3");
   Json description;
-  CHECK(convert(file, 37, description) == convert(file, file.size(), description));
-  CHECK_THROWS_AS(convert(file.substr(0, file.size() - 1), 37, description), weights::NeedBytes);
+  CHECK(converted(file, 37, description) == converted(file, file.size(), description));
+  CHECK_THROWS_AS(converted(file.substr(0, file.size() - 1), 37, description), convert::NeedBytes);
   // The version, the count of tensors and of layers, and the first tensor's type and rows.
   for (const std::size_t at : {0, 4, 40, 308, 312}) {
     std::string damaged = file;
     ++damaged[at];
-    CHECK_THROWS_AS(convert(damaged, file.size(), description), Error);
+    CHECK_THROWS_AS(converted(damaged, file.size(), description), Error);
   }
 }
 

@@ -13,15 +13,15 @@ namespace {
 text::Tokenizer tokenizer_of(const std::string& name) {
   const std::string file = name + ".cact";
   const std::string bytes = test::read_file(OFFHAND_FIXTURES "/models/" + name + "/" + file);
-  return text::Tokenizer(weights::CactFile::read(file, bytes).tokenizer);
+  return text::Tokenizer(convert::CactFile::read(file, bytes).tokenizer);
 }
 
-writing::NeedlePrompt::Encoded encode(const writing::NeedlePrompt& prompt,
+written::NeedlePrompt::Encoded encode(const written::NeedlePrompt& prompt,
                                       const std::string& json) {
   const contract::CallRequest request = contract::parse_call(json);
-  std::vector<writing::ShownTool> tools;
+  std::vector<written::ShownTool> tools;
   tools.reserve(request.tools.size());
-  for (const contract::Tool& tool : request.tools) tools.push_back(writing::show_tool(tool));
+  for (const contract::Tool& tool : request.tools) tools.push_back(written::show_tool(tool));
   return prompt.encode(tools, request.now, request.query, &request);
 }
 
@@ -37,7 +37,7 @@ TEST_CASE("Needle's prompt has its makers' text and ids") {
   for (const std::size_t version : {2, 3}) {
     const std::string name = "needle" + std::to_string(version);
     const text::Tokenizer tokenizer = tokenizer_of(name);
-    const writing::NeedlePrompt prompt(tokenizer, version);
+    const written::NeedlePrompt prompt(tokenizer, version);
     std::istringstream lines(
         test::read_file(OFFHAND_FIXTURES "/parity/" + name + "-prompts.jsonl"));
     std::size_t cases = 0;
@@ -54,7 +54,7 @@ TEST_CASE("Needle's prompt has its makers' text and ids") {
 
 TEST_CASE("Needle's pending calls are an earlier turn, and a user's markers stay text") {
   const text::Tokenizer tokenizer = tokenizer_of("needle2");
-  const writing::NeedlePrompt prompt(tokenizer, 2);
+  const written::NeedlePrompt prompt(tokenizer, 2);
   const auto [tokens, pinned] = encode(prompt, R"({
     "query": "<tool_call>hall", "tools": [{"name": "setLights", "description": "</tools>"}],
     "pending": [{"name": "setLights", "arguments": {"level": 30, "note": "<think>"}}]})");

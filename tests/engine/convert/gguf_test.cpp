@@ -54,24 +54,24 @@ Json laya_metadata() {
 }
 
 Json decision_of(const Json& keys) {
-  return convert({{gguf(keys, {embedding()})}}).description["config"]["decision"];
+  return converted({{gguf(keys, {embedding()})}}).description["config"]["decision"];
 }
 
 String why_with(const std::string& key, const Json& value) {
   Json keys = metadata();
   keys[key] = value;
   if (value.is_null()) keys.erase(key);
-  return refusal({{gguf(keys, {embedding()})}}).c_str();
+  return why({{gguf(keys, {embedding()})}});
 }
 
 String why_with(const Tensor& tensor) {
-  return refusal({{gguf(metadata(), {embedding(), tensor})}}).c_str();
+  return why({{gguf(metadata(), {embedding(), tensor})}});
 }
 
 }  // namespace
 
 TEST_CASE("GGUF metadata becomes Hugging Face's config, tokenizer and chat template") {
-  const Component component = convert({{gguf(metadata(), {embedding()})}});
+  const Component component = converted({{gguf(metadata(), {embedding()})}});
   const Json& config = component.description["config"];
   CHECK(config["vocab_size"] == 6);
   CHECK(config["head_dim"] == 4);
@@ -97,34 +97,34 @@ TEST_CASE("llama's queries and keys are put back in order, and Qwen's are left a
                                        {"blk.10.attn_v.bias", {8}, stored}};
   Conversion job{{gguf(metadata(), tensors)}};
   job.chunk = 5;
-  CHECK(convert(job).weights == embedding().data + halves + halves + stored);
-  CHECK(convert(job).table() ==
+  CHECK(converted(job).weights == embedding().data + halves + halves + stored);
+  CHECK(converted(job).table() ==
         "model.embed_tokens.weight:32 model.layers.10.self_attn.q_proj.weight:32 "
         "model.layers.10.self_attn.k_proj.bias:32 model.layers.10.self_attn.v_proj.bias:32");
-  CHECK(convert({{gguf(metadata("qwen2"), tensors)}}).weights ==
+  CHECK(converted({{gguf(metadata("qwen2"), tensors)}}).weights ==
         embedding().data + stored + stored + stored);
 }
 
 TEST_CASE("4-bit blocks stay blocks unless a rule says otherwise, and 8-bit ones do not") {
   Conversion job{{gguf(metadata(), {{"token_embd.weight", {6, 64}, std::string(12 * 34, 0), "8"},
                                     {"output.weight", {6, 64}, std::string(12 * 18, 0), "2"}})}};
-  CHECK(convert(job).table() == "model.embed_tokens.weight:7 lm_head.weight:4b");
+  CHECK(converted(job).table() == "model.embed_tokens.weight:7 lm_head.weight:4b");
   job.rules = parse_json(R"([{"bits":32}])");
-  CHECK(convert(job).table() == "model.embed_tokens.weight:32 lm_head.weight:32");
+  CHECK(converted(job).table() == "model.embed_tokens.weight:32 lm_head.weight:32");
 }
 
 TEST_CASE("qwen35's changed values are restored, and its vision tower and extra layer dropped") {
   const std::string ones = bytes_of<float>({1, 1});
   const std::string zeros = bytes_of<float>({0, 0});
   const Component component =
-      convert({{gguf(qwen35_metadata(), {embedding(),
-                                         {"blk.0.attn_norm.weight", {2}, ones},
-                                         {"blk.0.ssm_norm.weight", {2}, ones},
-                                         {"blk.0.ssm_a", {2}, bytes_of<float>({-1, -1})},
-                                         {"blk.0.ssm_dt", {2}, ones},
-                                         {"blk.0.ssm_out.weight", {2, 1}, ones},
-                                         {"blk.2.nextn.eh_proj.weight", {2}, ones},
-                                         {"v.patch_embed.weight", {1, 1, 1, 2}, ones}})}});
+      converted({{gguf(qwen35_metadata(), {embedding(),
+                                           {"blk.0.attn_norm.weight", {2}, ones},
+                                           {"blk.0.ssm_norm.weight", {2}, ones},
+                                           {"blk.0.ssm_a", {2}, bytes_of<float>({-1, -1})},
+                                           {"blk.0.ssm_dt", {2}, ones},
+                                           {"blk.0.ssm_out.weight", {2, 1}, ones},
+                                           {"blk.2.nextn.eh_proj.weight", {2}, ones},
+                                           {"v.patch_embed.weight", {1, 1, 1, 2}, ones}})}});
   CHECK(component.weights == embedding().data + zeros + ones + zeros + ones + ones);
   CHECK(String(component.table().c_str()) ==
         Contains("A_log:32 model.layers.0.linear_attn.dt_bias:"));
@@ -148,7 +148,7 @@ TEST_CASE("a decision model's type and temperatures are carried, or its type is 
     CHECK(refusal({{gguf(keys, {embedding()})}}).find('"' + type + '"') != std::string::npos);
   }
   keys["qwen35.decision.type"] = "kev";
-  CHECK(String(refusal({{gguf(keys, {embedding()})}}).c_str()) == Contains("cls.output.weight"));
+  CHECK(why({{gguf(keys, {embedding()})}}) == Contains("cls.output.weight"));
 }
 
 TEST_CASE("Laya's length follows from its other limit, and Julia is told by its template") {
@@ -163,7 +163,7 @@ TEST_CASE("Laya's length follows from its other limit, and Julia is told by its 
   CHECK(decision_of(keys)["max_len"] == 8192);
   CHECK(decision_of(keys)["variant"] == "julia");
   keys.erase("modern-bert.decision.type");
-  CHECK(String(refusal({{gguf(keys, {embedding()})}}).c_str()) == Contains("plain modern-bert"));
+  CHECK(why({{gguf(keys, {embedding()})}}) == Contains("plain modern-bert"));
 }
 
 TEST_CASE("a GGUF file that the engine cannot run says why") {
@@ -175,7 +175,7 @@ TEST_CASE("a GGUF file that the engine cannot run says why") {
   CHECK(why_with({"output.weight", {6, 256}, "", "10"}) == Contains("Q2_K"));
   CHECK(why_with({"blk.0.ffn_gate_inp.weight", {1}, "1234"}) == Contains("ffn_gate_inp"));
   const std::string file = gguf(metadata(), {embedding()});
-  CHECK(String(refusal({{file, file}}).c_str()) == Contains("cannot be combined"));
+  CHECK(why({{file, file}}) == Contains("cannot be combined"));
 }
 
 TEST_CASE("a damaged GGUF file is refused with its cause") {
@@ -187,7 +187,7 @@ TEST_CASE("a damaged GGUF file is refused with its cause") {
   CHECK(why_with({"output.weight", {6, 40}, "", "8"}) == Contains("6 by 40"));
   CHECK(why_with({"blk.0.attn_q.weight", {6, 8}, ""}) == Contains("6 by 8"));
   const std::string start = "GGUF" + bytes_of<std::uint32_t>(3);
-  CHECK(String(refusal({{start + bytes_of<std::uint64_t>(1ULL << 60)}}).c_str()) ==
+  CHECK(why({{start + bytes_of<std::uint64_t>(1ULL << 60)}}) ==
         Contains("claims 1152921504606846976 tensors"));
 }
 
@@ -196,7 +196,7 @@ TEST_CASE("a GGUF file that is cut anywhere says so") {
   for (std::size_t length = 1; length < file.size(); ++length) {
     Conversion job{{file.substr(0, length)}};
     job.sizes_known = length % 2 == 0;
-    CHECK(String(refusal(job).c_str()) == Contains("cut short"));
+    CHECK(why(job) == Contains("cut short"));
   }
 }
 

@@ -32,18 +32,15 @@ Conversion merging(const std::vector<Tensor>& adapter, const char* changes = "{}
   return job;
 }
 
-String why(const Conversion& job) {
-  return refusal(job).c_str();
-}
-
 }  // namespace
 
 TEST_CASE("a LoRA is added to its base's rows, whether or not it names the whole model") {
   const std::string merged = bytes_of<float>({2, 5, 8, 5, 4, 7}) + counting_floats(3);
-  CHECK(convert(merging(factors())).weights == merged);
-  CHECK(convert(merging(factors("model.layers.0.mlp.up_proj"))).weights == merged);
-  CHECK(convert(merging(factors(), R"({"use_rslora": true, "lora_alpha": 4})")).weights == merged);
-  CHECK(convert(merging(factors())).table() ==
+  CHECK(converted(merging(factors())).weights == merged);
+  CHECK(converted(merging(factors("model.layers.0.mlp.up_proj"))).weights == merged);
+  CHECK(converted(merging(factors(), R"({"use_rslora": true, "lora_alpha": 4})")).weights ==
+        merged);
+  CHECK(converted(merging(factors())).table() ==
         "model.layers.0.mlp.up_proj.weight:32 model.norm.weight:32");
 }
 

@@ -2,6 +2,8 @@
 
 // Small safetensors and GGUF files, written in memory, and a converter run over them.
 
+#include <doctest/doctest.h>
+
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -88,7 +90,7 @@ inline std::string gguf(const Json& metadata, const std::vector<Tensor>& tensors
 
 struct Conversion {
   std::vector<std::string> files;
-  weights::TextFiles texts = {{"config.json", R"({"model_type":"llama"})"},
+  convert::TextFiles texts = {{"config.json", R"({"model_type":"llama"})"},
                               {"tokenizer.json", "{}"}};
   Json rules = Json::array();
   std::size_t chunk = 1 << 20;
@@ -112,8 +114,8 @@ struct Component {
   }
 };
 
-inline Component convert(const Conversion& job) {
-  weights::Converter converter(job.rules);
+inline Component converted(const Conversion& job) {
+  convert::Converter converter(job.rules);
   for (const auto& [name, text] : job.texts) converter.add_text(name, text);
   for (const std::string_view file : job.files) {
     for (std::uint64_t need = 1; need != 0;) {
@@ -139,12 +141,16 @@ inline Component convert(const Conversion& job) {
 // The message of the `bad_model` error that the conversion throws, or "accepted".
 inline std::string refusal(const Conversion& job) {
   try {
-    convert(job);
+    converted(job);
     return "accepted";
   } catch (const Error& error) {
     if (error.reason != "bad_format") throw;
     return error.what();
   }
+}
+
+inline doctest::String why(const Conversion& job) {
+  return refusal(job).c_str();
 }
 
 }  // namespace offhand::test

@@ -21,14 +21,10 @@ Conversion of_type(const std::string& config, const std::vector<Tensor>& tensors
   return job;
 }
 
-String why(const Conversion& job) {
-  return refusal(job).c_str();
-}
-
 }  // namespace
 
 TEST_CASE("F32, F16 and BF16 are read exactly from unaligned data") {
-  const Component component = convert({{safetensors({
+  const Component component = converted({{safetensors({
       {"a", {2}, bytes_of<float>({1.5F, -2})},
       {"b", {4}, bytes_of<std::uint16_t>({0x3c00, 0xc100, 0x0001, 0x7bff}), "F16"},
       {"c", {2}, bytes_of<std::uint16_t>({0x3f80, 0xc2f7}), "BF16"},
@@ -39,12 +35,12 @@ TEST_CASE("F32, F16 and BF16 are read exactly from unaligned data") {
 
 TEST_CASE("the result depends neither on chunk size nor on sharding") {
   const std::vector<Tensor> tensors = {matrix("a", 3), matrix("x.inv_freq"), matrix("b", 5, 128)};
-  const Component whole = convert({{safetensors(tensors)}});
+  const Component whole = converted({{safetensors(tensors)}});
   CHECK(whole.table() == "a:7 b:7");
   for (const std::size_t chunk : {1, 7, 256, 257}) {
     Conversion job{{safetensors({tensors[0], tensors[1]}), safetensors({tensors[2]})}};
     job.chunk = chunk;
-    const Component sharded = convert(job);
+    const Component sharded = converted(job);
     CHECK(sharded.description == whole.description);
     CHECK(sharded.weights == whole.weights);
   }
@@ -59,7 +55,7 @@ TEST_CASE("the first matching rule picks a matrix's encoding") {
                                {"mlp.bias", {64}, counting_floats(64)}})}};
   job.rules = parse_json(
       R"([{"match":"up","bits":4,"block":32},{"match":"mlp","bits":5},{"match":"head","bits":32}])");
-  CHECK(convert(job).table() == "mlp.up:4b mlp.down:5 head:32 q:7 odd:32 mlp.bias:32");
+  CHECK(converted(job).table() == "mlp.up:4b mlp.down:5 head:32 q:7 odd:32 mlp.bias:32");
   for (const char* rule : {R"([{"bits":8}])", R"([{"bits":4,"blocks":32}])", "[{}]", "[7]"}) {
     job.rules = parse_json(rule);
     CHECK(why(job) == Contains("encoding rule"));
@@ -75,22 +71,23 @@ TEST_CASE("BERT loses its prefix and its heads, and keeps small tables in float"
                matrix("bert.encoder.w"),
                matrix("bert.pooler.dense.weight"),
                matrix("cls.predictions.decoder.weight")});
-  CHECK(convert(job).table() ==
+  CHECK(converted(job).table() ==
         "embeddings.position_embeddings.weight:32 embeddings.LayerNorm.weight:32 encoder.w:7");
 }
 
 TEST_CASE("tied embeddings are stored once, whichever copies the file has") {
   const std::vector<Tensor> t5 = {matrix("decoder.embed_tokens.weight"),
                                   matrix("encoder.embed_tokens.weight"), matrix("lm_head.weight")};
-  CHECK(convert(of_type(R"({"model_type":"t5"})", t5)).table() == "shared.weight:7");
-  CHECK(convert(of_type(R"({"model_type":"t5","tie_word_embeddings":false})", t5)).table() ==
+  CHECK(converted(of_type(R"({"model_type":"t5"})", t5)).table() == "shared.weight:7");
+  CHECK(converted(of_type(R"({"model_type":"t5","tie_word_embeddings":false})", t5)).table() ==
         "shared.weight:7 lm_head.weight:7");
-  CHECK(convert(of_type(R"({"model_type":"qwen3","tie_word_embeddings":true})", {t5[2]})).table() ==
-        "model.embed_tokens.weight:7");
+  CHECK(
+      converted(of_type(R"({"model_type":"qwen3","tie_word_embeddings":true})", {t5[2]})).table() ==
+      "model.embed_tokens.weight:7");
 }
 
 TEST_CASE("a Flan-T5 that Transformers 5 has saved keeps its own head") {
-  const Component component = convert(
+  const Component component = converted(
       of_type(R"({"model_type":"t5","tie_word_embeddings":true,"scale_decoder_outputs":false})",
               {matrix("shared.weight"), matrix("lm_head.weight")}));
   CHECK(component.table() == "shared.weight:7 lm_head.weight:7");
@@ -99,15 +96,15 @@ TEST_CASE("a Flan-T5 that Transformers 5 has saved keeps its own head") {
 
 TEST_CASE("the chat template and end tokens are found wherever a folder keeps them") {
   Conversion job{{safetensors({matrix("a")})}};
-  CHECK_FALSE(convert(job).description.contains("chat"));
+  CHECK_FALSE(converted(job).description.contains("chat"));
   job.texts["generation_config.json"] = "\xEF\xBB\xBF{\"eos_token_id\":[1,2]}";
   job.texts["tokenizer_config.json"] = R"({"bos_token":null,"eos_token":{"content":"</s>"},
     "chat_template":[{"name":"rag","template":"no"},{"name":"default","template":"listed"}]})";
-  CHECK(convert(job).description["config"]["eos_token_id"].dump() == "[1,2]");
-  CHECK(convert(job).description["chat"].dump() ==
+  CHECK(converted(job).description["config"]["eos_token_id"].dump() == "[1,2]");
+  CHECK(converted(job).description["chat"].dump() ==
         R"({"template":"listed","bos_token":"","eos_token":"</s>"})");
   job.texts["chat_template.jinja"] = "own file";
-  CHECK(convert(job).description["chat"]["template"] == "own file");
+  CHECK(converted(job).description["chat"]["template"] == "own file");
   job.texts["chat_template.jinja"] = "caf\xE9";
   CHECK(why(job) == Contains("not UTF-8"));
 }

@@ -50,9 +50,9 @@ std::string one_tensor(std::size_t offset, std::size_t rows, std::size_t row_str
          "\x86\x89" + "ccollections\nOrderedDict\n)RtRs.";
 }
 
-String why(const std::string& bytes) {
+String why_not_read(const std::string& bytes) {
   try {
-    const weights::TorchFile file("head.pt", bytes);
+    const convert::TorchFile file("head.pt", bytes);
     static_cast<void>(file.tensor(file.root()["w"], "w"));
     return "accepted";
   } catch (const Error& error) {
@@ -64,40 +64,40 @@ String why(const std::string& bytes) {
 
 TEST_CASE("a tensor is found where it lies in its storage") {
   const std::string bytes = archive(one_tensor(2, 2));
-  const weights::TorchFile file("head.pt", bytes);
-  const weights::SourceTensor tensor = file.tensor(file.root()["w"], "w");
+  const convert::TorchFile file("head.pt", bytes);
+  const convert::SourceTensor tensor = file.tensor(file.root()["w"], "w");
   CHECK(tensor.shape == std::vector<std::uint64_t>{2, 3});
   CHECK(bytes.substr(tensor.offset, 24) == counting_floats(6, 2));
 }
 
 TEST_CASE("a tensor that is missing, strided or beyond its storage is refused") {
-  CHECK(why(archive("}.")) == Contains("lacks w"));
-  CHECK(why(archive(one_tensor(0, 2, 4))) == Contains("row after row"));
-  CHECK(why(archive(one_tensor(3, 2))) == Contains("larger than its storage"));
+  CHECK(why_not_read(archive("}.")) == Contains("lacks w"));
+  CHECK(why_not_read(archive(one_tensor(0, 2, 4))) == Contains("row after row"));
+  CHECK(why_not_read(archive(one_tensor(3, 2))) == Contains("larger than its storage"));
 }
 
 TEST_CASE("a pickle that would run code is refused by name") {
-  CHECK(why(archive("cbuiltins\nprint\n" + text("hello") + "\x85R.")) ==
+  CHECK(why_not_read(archive("cbuiltins\nprint\n" + text("hello") + "\x85R.")) ==
         Contains("builtins.print"));
-  CHECK(why(archive("(ibuiltins\nprint\n.")) == Contains("instruction 105"));
+  CHECK(why_not_read(archive("(ibuiltins\nprint\n.")) == Contains("instruction 105"));
 }
 
 TEST_CASE("values that hold themselves are harmless") {
-  CHECK(why(archive("}q\x01"s + text("w") + "h\x01s.")) == Contains("lacks w"));
+  CHECK(why_not_read(archive("}q\x01"s + text("w") + "h\x01s.")) == Contains("lacks w"));
 }
 
 TEST_CASE("a damaged file is refused, wherever it is cut") {
   const std::string pickle = one_tensor(0, 2);
   const std::string bytes = archive(pickle);
-  REQUIRE(why(bytes) == "accepted");
-  CHECK(why(archive(pickle, 1)) == Contains("checksum"));
-  CHECK(why(pickle) == Contains("PyTorch 1.6"));
-  CHECK(why("version https://git-lfs") == Contains("LFS"));
+  REQUIRE(why_not_read(bytes) == "accepted");
+  CHECK(why_not_read(archive(pickle, 1)) == Contains("checksum"));
+  CHECK(why_not_read(pickle) == Contains("PyTorch 1.6"));
+  CHECK(why_not_read("version https://git-lfs") == Contains("LFS"));
   for (std::size_t length = 0; length < pickle.size(); ++length) {
-    CHECK(why(archive(pickle.substr(0, length))) == Contains("garbled"));
+    CHECK(why_not_read(archive(pickle.substr(0, length))) == Contains("garbled"));
   }
   // The last two bytes are the length of a comment.
   for (std::size_t length = 4; length < bytes.size() - 2; ++length) {
-    CHECK(why(bytes.substr(0, length)) == Contains("damaged"));
+    CHECK(why_not_read(bytes.substr(0, length)) == Contains("damaged"));
   }
 }

@@ -14,11 +14,11 @@ TEST_CASE("Kev's prompt has the reference's token ids") {
     const Json each = parse_json(line);
     const text::Tokenizer tokenizer(read_file(OFFHAND_FIXTURES "/models/" +
                                               each["base"].get<std::string>() + "/tokenizer.json"));
-    const tasks::KevPrompt prompt(tokenizer);
+    const decide::KevPrompt prompt(tokenizer);
     const contract::EvaluateRequest request = contract::parse_evaluate(each["request"]);
     CHECK(Json(prompt.state(request)).dump() == each["state"].dump());
     for (const contract::Question& question : request.questions) {
-      CHECK(Json(prompt.branch(tasks::as_shown(question)).tokens).dump() ==
+      CHECK(Json(prompt.branch(decide::as_shown(question)).tokens).dump() ==
             each["branches"][question.id].dump());
     }
   }
@@ -26,6 +26,6 @@ TEST_CASE("Kev's prompt has the reference's token ids") {
 }
 
 TEST_CASE("Kev refuses a tokenizer without its delimiters") {
-  CHECK_THROWS_WITH_AS(tasks::KevPrompt(tokenizer(kQwen)), doctest::Contains("<|fim_prefix|>"),
+  CHECK_THROWS_WITH_AS(decide::KevPrompt(tokenizer(kQwen)), doctest::Contains("<|fim_prefix|>"),
                        Error);
 }

@@ -7,7 +7,7 @@
 using namespace offhand;
 
 TEST_CASE("passages end where sentences do, and a very short one joins the next") {
-  const auto passages = tasks::split_passages(
+  const auto passages = decide::split_passages(
       "Hi. Dr. Lee paid 3.50 on Monday.\n\n  It was wrapped\nover two lines. "
       "終わりました。次です。 ");
   REQUIRE(passages.size() == 4);
@@ -21,7 +21,7 @@ TEST_CASE("text with no sentences is cut between characters, and none of it is l
     std::string text;
     for (int i = 0; i < 700; ++i) text += piece;
     std::string joined;
-    for (const std::string_view passage : tasks::split_passages(text)) {
+    for (const std::string_view passage : decide::split_passages(text)) {
       CHECK(passage.size() <= 320);
       CHECK_FALSE(text::is_continuation_byte(passage[0]));
       joined += passage;

@@ -8,7 +8,7 @@
 #include "kernels/vector_ops.h"
 
 using namespace offhand;
-using tasks::Shortlist;
+using decide::Shortlist;
 
 TEST_CASE("a shortlist keeps the best options in their order, and the earlier of a tie") {
   arch::Floats logits(30);

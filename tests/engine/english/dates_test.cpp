@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 const Moment kNow = *parse_moment("2026-03-04T10:00:00+01:00");  // A Wednesday.
@@ -198,4 +198,4 @@ TEST_CASE("any jumble of words gives spans inside the text, in order") {
   }
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-namespace offhand::text {
+namespace offhand::english {
 namespace {
 
 // Each reading as "span=value", with its unit's size after "@" and a "?" if it is doubtful.
@@ -131,4 +131,4 @@ TEST_CASE("a duration is read whole as well as in parts") {
   });
 }
 
-}  // namespace offhand::text
+}  // namespace offhand::english

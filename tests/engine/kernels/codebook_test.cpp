@@ -28,12 +28,12 @@ Floats slow_hadamard(std::span<const float> row) {
 }
 
 // Random indices, levels and norms, with the values that they stand for worked out here.
-struct Weights {
+struct CodedMatrix {
   Matrix matrix;
   Codebook codebook;
   std::vector<Floats> values;  // Each row has its padding.
 
-  Weights(std::mt19937& random, std::size_t rows, std::size_t cols, std::uint32_t bits)
+  CodedMatrix(std::mt19937& random, std::size_t rows, std::size_t cols, std::uint32_t bits)
       : matrix(rows, cols, codebook_encoding(bits)), codebook(sample(random, 1U << bits)) {
     std::vector<std::uint8_t> indices(round_up(cols, kCodeGroup));
     std::vector<std::uint8_t> words(indices.size() * bits / 8);
@@ -73,7 +73,7 @@ void for_awkward_weights(Check check) {
   std::mt19937 random(7);
   for (const std::uint32_t bits : {1, 2, 3, 4}) {
     for (const auto& [rows, cols] : {std::pair(1, 128), {5, 24}, {8, 129}, {13, 300}, {17, 512}}) {
-      check(random, Weights(random, rows, cols, bits));
+      check(random, CodedMatrix(random, rows, cols, bits));
     }
   }
 }
@@ -91,7 +91,7 @@ TEST_CASE("the Hadamard transform is the matrix's product, at every size") {
 }
 
 TEST_CASE("a codebook row reads back exactly, and writes nothing past its end") {
-  for_awkward_weights([](std::mt19937& /*random*/, const Weights& weights) {
+  for_awkward_weights([](std::mt19937& /*random*/, const CodedMatrix& weights) {
     const std::size_t cols = weights.matrix.cols();
     for (std::size_t row = 0; row < weights.matrix.rows(); ++row) {
       Floats read(cols + 1, NAN);
@@ -107,7 +107,7 @@ TEST_CASE("a codebook row reads back exactly, and writes nothing past its end") 
 }
 
 TEST_CASE("a codebook product is within rounding of the slow one") {
-  for_awkward_weights([](std::mt19937& random, const Weights& weights) {
+  for_awkward_weights([](std::mt19937& random, const CodedMatrix& weights) {
     const std::size_t cols = weights.matrix.cols();
     for (const Spread spread : kSpreads) {
       const Floats input = sample(random, 2 * cols, spread);
@@ -125,7 +125,7 @@ TEST_CASE("a codebook product is within rounding of the slow one") {
 
 TEST_CASE("a codebook product has the same bits in any batch and with either loop") {
   const DotLoop usual = dot_loop();
-  for_awkward_weights([&](std::mt19937& random, const Weights& weights) {
+  for_awkward_weights([&](std::mt19937& random, const CodedMatrix& weights) {
     const std::size_t cols = weights.matrix.cols();
     const Floats input = sample(random, 7 * cols, Spread::outlier);
     Floats one_by_one;

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "model/turns.h"
+#include "model/job.h"
 #include "model/vector_cache.h"
 
-using namespace offhand::tasks;
+using namespace offhand::model;
 
 TEST_CASE("a full cache drops what was used least recently") {
   const std::vector<float> kilobyte(256, 1.0F);

@@ -33,7 +33,7 @@ struct Recorder final : arch::Generator {
 TEST_CASE("a sliding window keeps its pinned start and the latest tokens, however they arrive") {
   nn::Workspace workspace;
   Recorder stepwise;
-  tasks::TextWindow window(stepwise, workspace, 3);
+  model::TextWindow window(stepwise, workspace, 3);
   arch::Tokens all = {0, 1, 2, 3};
   window.read(all).finish();
   for (TokenId next = 4; next < 40; ++next) {
@@ -48,7 +48,7 @@ TEST_CASE("a sliding window keeps its pinned start and the latest tokens, howeve
     CHECK(expected.size() >= std::min<std::size_t>(all.size(), 7));
 
     Recorder at_once;
-    tasks::TextWindow(at_once, workspace, 3).read(all).finish();
+    model::TextWindow(at_once, workspace, 3).read(all).finish();
     CHECK(at_once.text == expected);
   }
 }

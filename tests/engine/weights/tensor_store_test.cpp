@@ -16,8 +16,8 @@ namespace {
 std::string encode(const TensorInfo& tensor, std::vector<float> values) {
   std::vector<std::uint8_t> bytes(tensor.pack_bytes());
   for (std::size_t row = 0; row < tensor.rows; ++row) {
-    encode_row(tensor, std::span(values).subspan(row * tensor.cols, tensor.cols),
-               std::span(bytes).subspan(row * tensor.row_bytes(), tensor.row_bytes()));
+    convert::encode_row(tensor, std::span(values).subspan(row * tensor.cols, tensor.cols),
+                        std::span(bytes).subspan(row * tensor.row_bytes(), tensor.row_bytes()));
   }
   return {bytes.begin(), bytes.end()};
 }

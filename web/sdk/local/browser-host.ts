@@ -19,14 +19,6 @@ function wasmUrl(name: WasmName): URL {
       return new URL("./offhand-relaxed-simd.wasm", import.meta.url);
     case "offhand-relaxed-simd-threads.wasm":
       return new URL("./offhand-relaxed-simd-threads.wasm", import.meta.url);
-    case "offhand-extended-simd128.wasm":
-      return new URL("./offhand-extended-simd128.wasm", import.meta.url);
-    case "offhand-extended-simd128-threads.wasm":
-      return new URL("./offhand-extended-simd128-threads.wasm", import.meta.url);
-    case "offhand-extended-relaxed-simd.wasm":
-      return new URL("./offhand-extended-relaxed-simd.wasm", import.meta.url);
-    case "offhand-extended-relaxed-simd-threads.wasm":
-      return new URL("./offhand-extended-relaxed-simd-threads.wasm", import.meta.url);
   }
 }
 

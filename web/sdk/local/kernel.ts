@@ -1,7 +1,7 @@
 import { OffhandError } from "../errors.ts";
 import type { FileOptions, KernelTier } from "../types.ts";
 import type { Host } from "./host.ts";
-import type { Binaries, EnginePair, WasmName } from "./protocol.ts";
+import type { Binaries, WasmName } from "./protocol.ts";
 
 const BIT_SELECT = [0xfd, 0x52];
 const RELAXED_DOT_PRODUCT = [0xfd, 0x93, 0x02];
@@ -40,13 +40,9 @@ export function locateBinaries(host: Host, kernel: KernelTier, files: FileOption
     folder.pathname = folder.pathname.replace(/\/?$/, `/${name}`);
     return folder.href;
   };
-  const pair = (family: "" | "extended-"): EnginePair => ({
-    single: locate(`offhand-${family}${kernel}.wasm`),
-    threads: locate(`offhand-${family}${kernel}-threads.wasm`),
-  });
   return {
-    core: pair(""),
-    extended: pair("extended-"),
+    single: locate(`offhand-${kernel}.wasm`),
+    threads: locate(`offhand-${kernel}-threads.wasm`),
     converter: locate("offhand-converter.wasm"),
   };
 }

@@ -1,6 +1,5 @@
 // The messages between the main thread and a worker.
 
-import type { Family } from "../engine/family.ts";
 import type { ErrorData } from "../errors.ts";
 import type { JobName } from "../router/backend.ts";
 import type {
@@ -14,14 +13,12 @@ import type {
   TaskName,
 } from "../types.ts";
 
-/** The addresses of one engine, without and with shared memory. */
-export interface EnginePair {
+/** The addresses of one kernel tier's engine, without and with shared memory, and the converter's. */
+export interface Binaries {
   single: string;
   threads: string;
+  converter: string;
 }
-
-/** The address of each binary of one kernel tier. */
-export type Binaries = Record<Family, EnginePair> & { converter: string };
 
 export interface ModelRequest extends Omit<ModelOptions, "threads" | "kernel" | "base"> {
   /** A preset's name, `hf:owner/name` or an absolute URL. */
@@ -89,5 +86,4 @@ export type FromWorker =
   /** The wasm trapped, so nothing in this worker can be trusted any more. */
   | { kind: "crash"; cause: string };
 
-export type WasmName =
-  `offhand-${"" | "extended-"}${KernelTier}${"" | "-threads"}.wasm` | "offhand-converter.wasm";
+export type WasmName = `offhand-${KernelTier}${"" | "-threads"}.wasm` | "offhand-converter.wasm";

@@ -21,7 +21,7 @@ function createHandlers(runtime: Runtime): Handlers {
   let chat: ChatTemplate | undefined;
   return {
     start: async ({ binaries }) => {
-      engine = await startAlone(runtime, binaries.core.single);
+      engine = await startAlone(runtime, binaries.single);
       return null;
     },
     load: async (request, { emit }) => {

@@ -3,7 +3,7 @@
 import { createMemory, Engine } from "../engine/engine.ts";
 import { OffhandError } from "../errors.ts";
 import { BUILD_SECTION, buildId, staleFile } from "../local/build-id.ts";
-import type { EnginePair, PoolSeat } from "../local/protocol.ts";
+import type { Binaries, PoolSeat } from "../local/protocol.ts";
 import { unavailable } from "../store/manifest.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -69,8 +69,8 @@ export interface Planner {
 /** Shared memory needs its maximum from the start, so a small engine makes the estimate first. */
 export async function startPlanner(
   runtime: Runtime,
-  binaries: EnginePair,
-  threads: number,
+  binaries: Binaries,
+  threads = 1,
 ): Promise<Planner> {
   const alone = (engine: Engine): SizedEngine => ({
     engine,

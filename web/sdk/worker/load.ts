@@ -6,7 +6,8 @@ import { reasonOf } from "../store/download.ts";
 import type { ComponentReader, Meter } from "../store/model.ts";
 import { sha256 } from "../store/system.ts";
 import { type ChatSettings, ChatTemplate } from "./chat.ts";
-import { createMeter, createStore, planModel, startPlanners } from "./plan.ts";
+import { startPlanner } from "./engines.ts";
+import { createMeter, createStore, planModel } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** The engine's inbox grows to the largest message, and never shrinks. */
@@ -51,7 +52,7 @@ async function loadOnce(
   const store = createStore(runtime, request, true);
   const { model, planner, args, memory, readers } = await planModel(
     store,
-    startPlanners(runtime, request, request.threads),
+    startPlanner(runtime, request.binaries, request.threads),
     { ...request, earlyMeter: (bytes) => createMeter([{ bytes }], emit) },
     (opened) => {
       if (!request.tasks || opened.readers.length === 1) opened.readers[0]?.readAhead?.();

@@ -12,7 +12,8 @@ import {
 } from "../store/manifest.ts";
 import type { Storage } from "../store/storage.ts";
 import type { PackSummary } from "../types.ts";
-import { createMeter, createStore, manifestOf, planModel, startPlanners } from "./plan.ts";
+import { startPlanner } from "./engines.ts";
+import { createMeter, createStore, manifestOf, planModel } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MANIFEST = "manifest.json";
@@ -48,8 +49,8 @@ export async function writePack(
   }
 
   const store = createStore(runtime, request, false);
-  const planners = startPlanners(runtime, request);
-  const { model } = await planModel(store, planners, { ...request, refresh: true });
+  const starting = startPlanner(runtime, request.binaries);
+  const { model } = await planModel(store, starting, { ...request, refresh: true });
   if (request.bits && model.isPack) {
     const message = `${model.name} is already a pack. To change its bits, pack its source again.`;
     throw new OffhandError("invalid_request", message, { reason: "invalid_options" });

@@ -1,14 +1,13 @@
 // What load, inspect and pack all do before they touch any weights.
 
 import type { Engine } from "../engine/engine.ts";
-import { type Family, familyOf } from "../engine/family.ts";
 import type { LoadProgress, ModelRequest } from "../local/protocol.ts";
 import { openModel } from "../sources/open.ts";
 import { Cache } from "../store/cache.ts";
 import { type Component, type Manifest, PACK_FORMAT, PACK_VERSION } from "../store/manifest.ts";
 import type { ComponentReader, Meter, OpenModel, OpenOptions, Store } from "../store/model.ts";
 import type { MemoryEstimate, TaskName } from "../types.ts";
-import { type Planner, startAlone, startPlanner } from "./engines.ts";
+import { type Planner, startAlone } from "./engines.ts";
 import { withDecisionFrame } from "./frame.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -52,30 +51,19 @@ export async function downloadSize(
   };
 }
 
-type Planners = (family: Family) => Promise<Planner>;
-
-/** Most models need the core engine, so it compiles while the manifest is still being read. */
-export function startPlanners(runtime: Runtime, { binaries }: ModelRequest, threads = 1): Planners {
-  const started: Partial<Record<Family, Promise<Planner>>> = {};
-  const planners: Planners = (family) => {
-    started[family] ??= startPlanner(runtime, binaries[family], threads);
-    return started[family];
-  };
-  planners("core").catch(() => {});
-  return planners;
-}
-
 /** `onOpen` lets a load start on cached parts while the engine is still compiling. */
 export async function planModel(
   store: Store,
-  planners: Planners,
+  starting: Promise<Planner>,
   request: ModelRequest & OpenOptions,
   onOpen: (model: OpenModel) => void = () => {},
 ): Promise<Plan> {
+  // The engine compiles while the manifest is read, and its failure is reported after that.
+  starting.catch(() => {});
   const model = await openModel(store, request.model, request);
   onOpen(model);
   const components = model.readers.map(({ component }) => component);
-  const planner = await planners(familyOf(components.map((component) => component.model)));
+  const planner = await starting;
   const framed =
     (request.tasks?.includes("evaluate") ?? true)
       ? components.map((each) => ({ ...each, model: withDecisionFrame(each.model) }))
@@ -95,7 +83,7 @@ export async function planModel(
   const readers = planned.components.flatMap((index) => model.readers[index] ?? []);
   // With parts still to fetch, the host must be asked anyway, and it may have a newer pack.
   if (model.mayBeStale && !request.refresh && (await downloadSize(readers)).remaining > 0) {
-    return planModel(store, planners, { ...request, refresh: true }, onOpen);
+    return planModel(store, starting, { ...request, refresh: true }, onOpen);
   }
   return { model, planner, args, tasks: planned.tasks, memory: planned.memory, readers };
 }

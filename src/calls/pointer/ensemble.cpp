@@ -1,0 +1,117 @@
+#include "calls/pointer/ensemble.h"
+
+#include <algorithm>
+
+#include "arch/config.h"
+#include "calls/pointer/logits.h"
+#include "model/eligibility.h"
+
+namespace offhand::pointer {
+namespace {
+
+constexpr std::size_t kCachedForms = 64;
+constexpr float kRuledOut = -2.5F;  // A logit.
+// A larger model's say against that of the smaller ones before it.
+constexpr float kLargerShare = 0.75F;
+
+Calibration read_calibration(const arch::Config& settings, const char* name) {
+  const arch::Config section = settings.section("calibration").section(name);
+  return {section.number("slope", 1), section.number("shift", 0)};
+}
+
+}  // namespace
+
+float Calibration::of(float probability) const {
+  const float bounded = std::clamp(probability, 1e-6F, 1 - 1e-6F);
+  return sigmoid(slope * std::log(bounded / (1 - bounded)) + shift);
+}
+
+Subject whole(Purpose purpose, std::string_view name, std::string_view description,
+              const forms::Form& form) {
+  Subject subject{purpose, name, description, &form, {}};
+  for (std::size_t slot = 0; slot < form.slots.size(); ++slot) subject.slots.push_back(slot);
+  return subject;
+}
+
+Ensemble::Ensemble(std::span<const model::Adapted> adapters, model::SentenceEncoder& encoder,
+                   nn::Workspace& workspace)
+    : encoder_(encoder), retriever_(encoder) {
+  for (const model::Adapted& adapted : adapters) {
+    Pointer pointer(adapted, workspace);
+    const auto larger = std::ranges::upper_bound(pointers_, pointer.width(), {}, &Pointer::width);
+    if (larger == pointers_.end()) {
+      // The largest model's figures were fitted with the smaller ones beside it.
+      const arch::Config settings(&adapted.settings);
+      field_ = read_calibration(settings, "field");
+      call_ = read_calibration(settings, "call");
+      record_ = read_calibration(settings, "record");
+    }
+    pointers_.insert(larger, pointer);
+  }
+}
+
+void Ensemble::admit(std::string_view text, const std::string& pointer) const {
+  model::require_readable(encoder_.component(), text, pointer);
+}
+
+std::shared_ptr<const forms::Form> Ensemble::form_of(const contract::Tool& tool) {
+  const auto known =
+      std::ranges::find_if(forms_, [&](const auto& entry) { return entry.first == tool.hash; });
+  if (known != forms_.end()) {
+    forms_.splice(forms_.begin(), forms_, known);
+  } else {
+    forms_.emplace_front(tool.hash, std::make_shared<const forms::Form>(
+                                        forms::read_form(tool.parameters(), tool.schema_pointer)));
+    if (forms_.size() > kCachedForms) forms_.pop_back();
+  }
+  return forms_.front().second;
+}
+
+ReadPlan Ensemble::plan(Subject subject, const Input& input, std::size_t& work,
+                        const std::string& pointer) const {
+  ReadPlan read_plan{std::move(subject), {}};
+  for (const Pointer& model : pointers_) {
+    read_plan.plans.push_back(model.plan(input.words, read_plan.subject));
+    if (read_plan.plans.back().text.empty()) {
+      throw model::refusal("unreadable", "The text has nothing that this model can read.", pointer);
+    }
+  }
+  work += read_plan.plans.back().tokens;
+  if (work <= kMaxWork) return read_plan;
+  throw model::refusal("too_much_work",
+                       "Reading this text beside its schemas takes at least " +
+                           std::to_string(work) + " tokens, and a request may take " +
+                           std::to_string(kMaxWork) +
+                           ". Split the text, or ask for fewer fields at a time.",
+                       pointer)
+      .with("work", work)
+      .with("work_limit", kMaxWork);
+}
+
+Task<Evidence> Ensemble::read(const ReadPlan& read_plan, const Input& input,
+                              std::size_t& tokens) const {
+  Evidence evidence;
+  auto plan = read_plan.plans.begin();
+  for (const Pointer& model : pointers_) {
+    tokens += plan->tokens;
+    Evidence own = co_await model.read(input.words, *plan++);
+    if (evidence.tracks.empty()) {
+      evidence = std::move(own);
+    } else {
+      evidence.blend(own, kLargerShare);
+    }
+    if (read_plan.subject.purpose != Purpose::record && evidence.verdict.called < kRuledOut) break;
+  }
+  co_return evidence;
+}
+
+float Ensemble::calibrate(Filling& filling, Purpose purpose) const {
+  float certainty = 1;
+  for (forms::Pick& pick : filling.picks) {
+    pick.confidence = field_.of(pick.confidence) * pick.value.certainty;
+    certainty *= pick.value.certainty;
+  }
+  return (purpose == Purpose::record ? record_ : call_).of(filling.probability) * certainty;
+}
+
+}  // namespace offhand::pointer

@@ -1,0 +1,196 @@
+#include "decide/training_set.h"
+
+#include <algorithm>
+
+#include "contract/limits.h"
+#include "decide/fit.h"
+#include "decide/head_json.h"
+#include "decide/long_reading.h"
+#include "decide/vectors.h"
+#include "model/eligibility.h"
+
+namespace offhand::decide {
+namespace {
+
+using arch::Floats;
+
+// Examples that share passes. Each group is cached as it ends, so an abort loses little.
+constexpr std::size_t kGroup = 8;
+// Spelling runs no model, but takes time too.
+constexpr std::size_t kSpelledBytesAToken = 16;
+
+Task<> wait_for(const model::Turns::Ticket& ticket, model::JobStatus& status) {
+  status.is_waiting = true;
+  while (!ticket.is_up()) co_await Pause{};
+  status.is_waiting = false;
+}
+
+// A long text's passages are kept as their bytes, since the spelling comes from them.
+Floats pack(const Reading& reading) {
+  const std::string& text = reading.text;
+  const Floats parts[] = {reading.logits, reading.embedding, reading.first_state,
+                          reading.passages.empty() ? Floats() : Floats(text.begin(), text.end())};
+  return join_vectors(parts);
+}
+
+Reading unpack_reading(const Floats& packed, const std::string& state) {
+  std::vector<Floats> parts = split_vectors(packed);
+  std::string text = parts[3].empty() ? state : "";
+  for (const float byte : parts[3]) text += static_cast<char>(byte);
+  return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), std::move(text), {}};
+}
+
+Floats pack(const Head& head) {
+  std::vector<Floats> parts(head.codes.begin(), head.codes.end());
+  parts.insert(parts.end(),
+               {{head.untaught_weight, head.trust}, head.has_examples, head.bias, head.scales});
+  return join_vectors(parts);
+}
+
+Head unpack_head(const Floats& packed) {
+  std::vector<Floats> parts = split_vectors(packed);
+  const Floats* rest = &parts[kBlocks];
+  Head head{{}, rest[0][0], rest[0][1], rest[1], rest[2], rest[3], {}};
+  std::move(parts.begin(), parts.begin() + kBlocks, head.codes.begin());
+  return head;
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(const contract::Question& shown, const QuestionReader* reader,
+                         Scorers scorers, TrainingCache& cache)
+    : question_(shown),
+      reader_(reader),
+      scorers_(scorers),
+      cache_(cache),
+      question_hash_(std::to_string(hash_bytes(question_key(shown))) + ' ') {}
+
+std::string TrainingSet::pointer(std::size_t example) const {
+  return contract::question_pointer(question_) + "/examples/" + std::to_string(example) + "/state";
+}
+
+std::string TrainingSet::reading_key(std::size_t example) const {
+  return question_hash_ + question_.examples[example].state;
+}
+
+std::string TrainingSet::head_key() const {
+  std::string key = question_hash_;
+  for (const auto& [state, answer] : question_.examples) {
+    key += std::to_string(answer) + ' ' + std::to_string(state.size()) + ' ' + state;
+  }
+  return key;
+}
+
+std::optional<Head> TrainingSet::known_head() {
+  const Floats* known = cache_.heads.find(head_key());
+  if (known == nullptr) return std::nullopt;
+  return unpack_head(*known);
+}
+
+void TrainingSet::require_two_answers() const {
+  const std::vector<contract::Example>& examples = question_.examples;
+  const auto differs = [&](const auto& example) { return example.answer != examples[0].answer; };
+  if (question_.options.size() == 1 || std::ranges::any_of(examples, differs)) return;
+  throw model::refusal(
+      "needs_examples",
+      "Here the examples are all that the model has to go by, and they all have the "
+      "same answer. Add `examples` of the other answers.",
+      contract::question_pointer(question_) + "/examples");
+}
+
+void TrainingSet::admit(model::Work& work) {
+  if (reader_ == nullptr || reader_->is_guess()) require_two_answers();
+  std::optional<Error> refused;
+  for (std::size_t i = 0; i < question_.examples.size(); ++i) {
+    const std::string& state = question_.examples[i].state;
+    try {
+      if (reader_ == nullptr) {
+        require_spellable(state, pointer(i));
+        work.add(state.size() / kSpelledBytesAToken);
+      } else if (cache_.readings.find(reading_key(i)) == nullptr) {
+        Document document(state, pointer(i), scorers_);
+        reader_->admit(document, work);
+      }
+    } catch (const Error& error) {
+      if (error.fields.empty()) throw;
+      if (!refused) {
+        refused.emplace(error.code, error.reason,
+                        "Example " + std::to_string(i + 1) + " cannot be used. " + error.what());
+      }
+      refused->fields.push_back({pointer(i), error.what()});
+      if (refused->fields.size() == contract::kMaxListedProblems) break;
+    }
+  }
+  if (refused) throw Error(*refused);
+}
+
+Task<> TrainingSet::read_fresh(std::span<const std::size_t> examples,
+                               std::vector<Features>& features) {
+  std::vector<std::unique_ptr<Document>> documents;
+  std::vector<Query> queries;
+  model::Work work;
+  for (const std::size_t i : examples) {
+    documents.push_back(
+        std::make_unique<Document>(question_.examples[i].state, pointer(i), scorers_));
+    queries.push_back(reader_->admit(*documents.back(), work));
+  }
+  std::vector<Reading> readings = co_await QuestionReader::read(queries, scorers_);
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    if (queries[i].is_long)
+      readings[i] = co_await read_long(queries[i], question_, nullptr, scorers_);
+    cache_.readings.add(reading_key(examples[i]), pack(readings[i]));
+    features[examples[i]] = features_of(readings[i], scorers_);
+  }
+}
+
+Task<std::vector<Features>> TrainingSet::read_examples() {
+  std::vector<Features> features(question_.examples.size());
+  std::vector<std::size_t> fresh;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    const std::string& state = question_.examples[i].state;
+    if (reader_ == nullptr) {
+      features[i] = features_of(unread(state, question_.options.size()), scorers_);
+    } else if (const Floats* known = cache_.readings.find(reading_key(i))) {
+      features[i] = features_of(unpack_reading(*known, state), scorers_);
+    } else {
+      fresh.push_back(i);
+    }
+    co_await Pause{};
+  }
+  // The first goes alone, and leaves the question's prior in its cache for the others.
+  for (std::size_t next = 0; next < fresh.size();) {
+    const std::size_t count = next == 0 ? 1 : std::min(kGroup, fresh.size() - next);
+    co_await read_fresh({&fresh[next], count}, features);
+    next += count;
+  }
+  co_return features;
+}
+
+Task<std::vector<Features>> TrainingSet::features(model::JobStatus& status) {
+  const model::Turns::Ticket ticket(cache_.turns);
+  co_await wait_for(ticket, status);
+  co_return co_await read_examples();
+}
+
+Task<Head> TrainingSet::fit(const std::vector<Features>& features) {
+  std::vector<Sample> samples;
+  samples.reserve(features.size());
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    samples.push_back({&features[i], question_.examples[i].answer});
+  }
+  Head head = co_await fit_head(samples, question_.options.size());
+  if (reader_ == nullptr) co_return head;
+  head.model = reader_->fingerprint();
+  cache_.heads.add(head_key(), pack(head));
+  co_return head;
+}
+
+Task<Head> TrainingSet::learn(model::JobStatus& status) {
+  const model::Turns::Ticket ticket(cache_.turns);
+  co_await wait_for(ticket, status);
+  if (std::optional<Head> known = known_head()) co_return std::move(*known);
+  const std::vector<Features> features = co_await read_examples();
+  co_return co_await fit(features);
+}
+
+}  // namespace offhand::decide

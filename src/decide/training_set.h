@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decide/head.h"
+#include "model/job.h"
+#include "model/vector_cache.h"
+
+namespace offhand::decide {
+
+// What a model remembers of examples, by their content.
+struct TrainingCache {
+  model::VectorCache readings{std::size_t{16} << 20};
+  model::VectorCache heads{std::size_t{8} << 20};
+  model::Turns turns;  // Jobs learn one at a time, so those with the same examples share the work.
+};
+
+// One question's examples, on their way to a head.
+class TrainingSet {
+ public:
+  // `reader` is null to go by spelling alone. All of these must outlive it.
+  TrainingSet(const contract::Question& shown, const QuestionReader* reader, Scorers scorers,
+              TrainingCache& cache);
+
+  std::optional<Head> known_head();
+
+  // Runs no model, and counts only examples that are not cached. Throws `ineligible` with a field
+  // for each example that cannot be read.
+  void admit(model::Work& work);
+
+  // One for each example.
+  Task<std::vector<Features>> features(model::JobStatus& status);
+  Task<Head> fit(const std::vector<Features>& features);
+  // Both of those, unless the head is known.
+  Task<Head> learn(model::JobStatus& status);
+
+ private:
+  [[nodiscard]] std::string pointer(std::size_t example) const;
+  [[nodiscard]] std::string reading_key(std::size_t example) const;
+  [[nodiscard]] std::string head_key() const;
+  void require_two_answers() const;
+  Task<std::vector<Features>> read_examples();
+  Task<> read_fresh(std::span<const std::size_t> examples, std::vector<Features>& features);
+
+  const contract::Question& question_;
+  const QuestionReader* reader_;
+  Scorers scorers_;
+  TrainingCache& cache_;
+  std::string question_hash_;
+};
+
+}  // namespace offhand::decide

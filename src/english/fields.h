@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "english/units.h"
+#include "english/words.h"
+
+// What a field's key and description say about how its values are written.
+namespace offhand::english {
+
+// Layouts, as `write_moment` takes them.
+inline constexpr const char* kIsoDate = "CY-M-D";
+inline constexpr const char* kIsoDateTime = "CY-M-DTh:m:sZ";
+
+// The words of a field's own key: "trip.distanceKm" has "distance" and "km".
+Words key_words(std::string_view name);
+
+// The layout of a date or a time that a description spells out or names. Empty if it has none.
+std::string layout_of_description(const Words& key, const Words& words);
+
+// Of no dimension if none is stated.
+Unit unit_of_key(const Words& key);
+Unit unit_of_description(const Words& words);
+
+// Whether 5% is to be written as 0.05.
+bool is_fraction(const Words& key, const Words& words);
+
+}  // namespace offhand::english
