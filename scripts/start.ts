@@ -1,28 +1,19 @@
 // npm start: builds everything, writes the site to build/site and serves it.
 
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { constants, setPriority } from "node:os";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { buildAll } from "./setup/all.ts";
-import { ensurePack, packFolder } from "./setup/models.ts";
-import { buildDir, distDir, root } from "./setup/paths.ts";
+import { downloadSources, ensurePack, packAside, packFolder } from "./setup/models.ts";
+import { buildDir, distDir } from "./setup/paths.ts";
 import { serveFolder } from "./setup/serve.ts";
-import { announce } from "./setup/shell.ts";
+import { announce, runAside, step, together } from "./setup/shell.ts";
 
 const DEFAULT_PORT = 8750;
 /** For other languages and for the Generate view. The page does not wait for them. */
 const LATER_PRESETS = ["multilingual", "chat"];
 const site = join(buildDir, "site");
-
-/** Unlike `run`, it lets the server go on answering. */
-async function runNode(args: string[], priority = 0): Promise<void> {
-  const child = spawn(process.execPath, args, { cwd: root, stdio: ["ignore", "ignore", 2] });
-  if (priority && child.pid) setPriority(child.pid, priority);
-  const [status] = await once(child, "exit");
-  if (status !== 0) throw new Error(`node ${args.join(" ")} failed.`);
-}
 
 function isPacked(preset: string): boolean {
   return existsSync(packFolder(preset));
@@ -31,7 +22,8 @@ function isPacked(preset: string): boolean {
 function writeSite(): Promise<void> {
   const presets = ["standard", ...LATER_PRESETS.filter(isPacked)];
   const models = presets.flatMap((preset) => ["--model", packFolder(preset)]);
-  return runNode([join(distDir, "cli/main.js"), "site", "--out", site, ...models]);
+  const args = [join(distDir, "cli/main.js"), "site", "--out", site, ...models];
+  return runAside(process.execPath, args, { stdio: ["ignore", "ignore", 2] });
 }
 
 function openBrowser(url: string): void {
@@ -48,10 +40,7 @@ async function addLater(presets: string[], url: string): Promise<void> {
   announce(`The page is ready. Meanwhile, preparing its other models: ${presets.join(" and ")}`);
   for (const preset of presets) {
     try {
-      await runNode(
-        ["--import", "tsx", "scripts/setup/make-pack.ts", preset],
-        constants.priority.PRIORITY_LOW,
-      );
+      await packAside([preset], constants.priority.PRIORITY_LOW);
       await writeSite();
       announce(`The ${preset} model is ready. The page at ${url} will offer to reload`);
     } catch (error) {
@@ -66,11 +55,13 @@ if (!Number.isInteger(port) || port < 0 || port > 65535) {
   process.exit(2);
 }
 
-await buildAll();
-await ensurePack("standard");
+await together(
+  buildAll(),
+  step("Downloading the standard model", () => downloadSources(["standard"])),
+);
+await step("Packing the standard model", () => ensurePack("standard"));
 const unpacked = LATER_PRESETS.filter((preset) => !isPacked(preset));
-announce("Writing the site");
-await writeSite();
+await step("Writing the site", writeSite);
 const { url } = await serveFolder(site, port);
 console.log(`\nOffhand is at ${url}\nCtrl+C stops it.`);
 openBrowser(url);

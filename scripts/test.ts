@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildAll } from "./setup/all.ts";
 import { ensureChromium } from "./setup/browser.ts";
-import { ensureHubFile, ensurePack } from "./setup/models.ts";
+import { buildEngine, grammarProbe } from "./setup/engine.ts";
+import { downloadSources, ensureHubFile, packAside } from "./setup/models.ts";
 import { buildDir } from "./setup/paths.ts";
 import { readRecipes } from "./setup/recipes.ts";
-import { announce } from "./setup/shell.ts";
+import { step, together } from "./setup/shell.ts";
 import { findTests, runTests } from "./test-runner.ts";
 
 const PACKS = ["tiny", "standard", "multilingual", "flan-t5-small", "smollm2-135m-instruct"];
@@ -29,10 +30,19 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const tests = findTests(positionals, values.slow ? "slow" : "test");
-await buildAll("engine_tests", "grammar_probe");
-ensureChromium();
-for (const pack of PACKS) await ensurePack(pack);
-const env = { ...process.env, OFFHAND_TEST_TOKENIZERS: await gatherTokenizers() };
-
-announce("Testing");
-if (!(await runTests(tests, env))) process.exitCode = 1;
+await together(
+  buildAll(),
+  step("Downloading the models", () => downloadSources(PACKS)),
+);
+await together(
+  buildEngine("engine_tests", "grammar_probe"),
+  step("Packing the models", () => packAside(PACKS)),
+);
+await step("Setting up Chromium", ensureChromium);
+const env = {
+  ...process.env,
+  OFFHAND_TEST_TOKENIZERS: await gatherTokenizers(),
+  // So that files which run side by side do not each start the build.
+  OFFHAND_GRAMMAR_PROBE: grammarProbe,
+};
+if (!(await step("Testing", () => runTests(tests, env)))) process.exitCode = 1;

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { buildEngine, engineBuildDir } from "../setup/engine.ts";
+import { buildEngine, grammarProbe } from "../setup/engine.ts";
 import { ensureHubFile } from "../setup/models.ts";
 
 export interface Job {
@@ -27,14 +27,14 @@ export interface Outcome {
   walks: { text: string; tokens: number; masksEqual?: boolean }[];
 }
 
-let built = false;
+let built: Promise<void> | undefined;
 
 /** OFFHAND_GRAMMAR_PROBE names a program that is already built. */
-function wasmProbe(): string {
+async function wasmProbe(): Promise<string> {
   if (process.env.OFFHAND_GRAMMAR_PROBE) return process.env.OFFHAND_GRAMMAR_PROBE;
-  if (!built) buildEngine("grammar_probe");
-  built = true;
-  return join(engineBuildDir, "scripts/conformance/grammar_probe.cjs");
+  built ??= buildEngine("grammar_probe");
+  await built;
+  return grammarProbe;
 }
 
 interface ProbeOptions {
@@ -49,7 +49,7 @@ export async function probe<Case extends Job>(
   jobs: Case[],
   { model = "smollm2-135m-instruct", program }: ProbeOptions = {},
 ): Promise<[Case, Outcome][]> {
-  const script = program === undefined ? [wasmProbe()] : [];
+  const script = program === undefined ? [await wasmProbe()] : [];
   const tokenizer = await ensureHubFile(model, "tokenizer.json");
   const folder = mkdtempSync(join(tmpdir(), "offhand-probe-"));
   try {

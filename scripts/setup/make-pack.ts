@@ -2,4 +2,4 @@
 
 import { ensurePack } from "./models.ts";
 
-await ensurePack(process.argv[2] ?? "standard");
+for (const name of process.argv.slice(2)) await ensurePack(name);

@@ -25,7 +25,7 @@ import {
 import { ensureHubFolder, hubCache, recipeNamed } from "./hub.ts";
 import { cacheDir, distDir, root } from "./paths.ts";
 import { adaptersDir, readRecipes } from "./recipes.ts";
-import { announce, run } from "./shell.ts";
+import { announce, run, runAside } from "./shell.ts";
 
 export { ensureHubFile, ensureHubFolder } from "./hub.ts";
 
@@ -114,6 +114,13 @@ async function ensureComponent(source: string, bits?: number): Promise<string> {
   return folder;
 }
 
+/** Downloads what `ensurePack` will need for these packs. It needs no engine. */
+export async function downloadSources(packs: string[]): Promise<void> {
+  for (const source of packs.flatMap((pack) => contentsOf(pack).sources)) {
+    if (!existsSync(componentFolder(source))) await ensureHubFolder(source);
+  }
+}
+
 /**
  * The folder of a pack of a preset or of one file of models/sources. It runs the built command, so
  * `bundleSdk` must have run. Packs share their parts' files, so copy one before you damage it.
@@ -148,6 +155,12 @@ export async function ensurePack(name: string, { bits }: { bits?: number } = {})
     rmSync(adapted, { recursive: true });
   });
   return folder;
+}
+
+/** `ensurePack` for each, in a process of its own, so that this one is not blocked. */
+export function packAside(packs: string[], priority?: number): Promise<void> {
+  const args = ["--import", "tsx", "scripts/setup/make-pack.ts", ...packs];
+  return runAside(process.execPath, args, { priority });
 }
 
 const DAY_MS = 86_400_000;

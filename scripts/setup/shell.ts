@@ -1,10 +1,32 @@
-import { type SpawnSyncOptions, spawnSync } from "node:child_process";
+import { type SpawnOptions, type SpawnSyncOptions, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setPriority } from "node:os";
 import { join } from "node:path";
 import { root } from "./paths.ts";
 
 export function announce(step: string): void {
   console.error(`\n==> ${step}`);
+}
+
+/** Announces a step, and says how long it took when it ends, since steps may overlap. */
+export async function step<Result>(
+  name: string,
+  work: () => Result | Promise<Result>,
+): Promise<Result> {
+  announce(name);
+  const start = performance.now();
+  try {
+    return await work();
+  } finally {
+    console.error(`<== ${name}: ${Math.round((performance.now() - start) / 1000)} s`);
+  }
+}
+
+/** Waits for all, even after one has failed, so that no program or partial file is left behind. */
+export async function together(...steps: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(steps);
+  await Promise.all(steps);
 }
 
 /** Runs a program to its end. Its output goes to standard error, which leaves ours for results. */
@@ -14,6 +36,18 @@ export function run(program: string, args: string[], options: SpawnSyncOptions =
   if (result.status !== 0) {
     throw new Error(`${program} ended with ${result.signal ?? `status ${result.status}`}`);
   }
+}
+
+/** Like `run`, while this process goes on with other work. */
+export async function runAside(
+  program: string,
+  args: string[],
+  { priority, ...options }: SpawnOptions & { priority?: number } = {},
+): Promise<void> {
+  const child = spawn(program, args, { cwd: root, stdio: ["ignore", 2, 2], ...options });
+  if (priority && child.pid) setPriority(child.pid, priority);
+  const [status, signal] = await once(child, "exit");
+  if (status !== 0) throw new Error(`${program} ended with ${signal ?? `status ${status}`}`);
 }
 
 /** Fills `folder` unless an earlier call filled it, to the end, for the same `recipe`. */
