@@ -1,6 +1,6 @@
 // What `offhand site`, the page and its service worker agree on. Paths are from the site's root.
 
-import type { TaskName } from "../sdk/index.ts";
+import type { KernelTier, TaskName } from "../sdk/index.ts";
 
 export const MODEL_INDEX = "models/index.json";
 export const SERVICE_WORKER = "service-worker.js";
@@ -19,12 +19,17 @@ export interface ModelIndex {
   models: IndexedModel[];
 }
 
+/** Paths, each with its integrity hash. */
+export type Integrities = Record<string, string>;
+
 /** `offhand site` declares one, as `RELEASE`, at the head of the service worker. */
 export interface Release {
   /** A hash of everything below. */
   id: string;
   /** The folder of this release's code, which its index.html names. */
   app: string;
-  /** Each file that the page needs offline, besides index.html, with its integrity hash. */
-  files: Record<string, string>;
+  /** What every browser needs offline, besides index.html. */
+  files: Integrities;
+  /** The engine of each tier, with threads and without. A browser needs those of one tier. */
+  engines: Record<KernelTier, Integrities>;
 }

@@ -1,10 +1,12 @@
 import { readdir, readFile } from "node:fs/promises";
 import {
+  type Integrities,
   MODEL_INDEX,
   type ModelIndex,
   type Release,
   SERVICE_WORKER,
 } from "../../page/site-layout.ts";
+import type { KernelTier } from "../../sdk/node.ts";
 import { fileOf, type SiteFile, sha256 } from "./folder.ts";
 
 // From dist/cli/main.js, into which this file is bundled.
@@ -20,8 +22,14 @@ function idOf(files: readonly SiteFile[]): string {
   return sha256(files.map((file) => `${file.path} ${file.sha256}`).join("\n")).slice(0, 12);
 }
 
-function integrity(file: SiteFile): string {
-  return `sha256-${Buffer.from(file.sha256, "hex").toString("base64")}`;
+function integrities(files: readonly SiteFile[]): Integrities {
+  const base64 = (hex: string): string => Buffer.from(hex, "hex").toString("base64");
+  return Object.fromEntries(files.map((file) => [file.path, `sha256-${base64(file.sha256)}`]));
+}
+
+/** Undefined for any file but an engine, and so for the converter, which every tier runs. */
+function tierOf({ path }: SiteFile): string | undefined {
+  return /-(simd128|relaxed-simd)(-threads)?\.wasm$/.exec(path)?.[1];
 }
 
 /**
@@ -41,10 +49,13 @@ export async function releaseFiles(index: ModelIndex): Promise<SiteFile[]> {
   ];
   const html = await readFile(new URL("index.html", PAGE), "utf8");
   const page = fileOf("index.html", html.replaceAll('"app/', `"${app}/`));
+  const filesOf = (tier?: KernelTier): Integrities =>
+    integrities(cached.filter((file) => tierOf(file) === tier));
   const release: Release = {
     id: idOf([...cached, page]),
     app,
-    files: Object.fromEntries(cached.map((file) => [file.path, integrity(file)])),
+    files: filesOf(),
+    engines: { simd128: filesOf("simd128"), "relaxed-simd": filesOf("relaxed-simd") },
   };
   const worker = await readFile(new URL(SERVICE_WORKER, PAGE), "utf8");
   const declaration = `const RELEASE = ${JSON.stringify(release, null, 2)};\n`;

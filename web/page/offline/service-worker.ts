@@ -1,7 +1,8 @@
 // Keeps one release of the page for offline use, and adds the headers that isolate it. Models are
 // the SDK's to cache, and every other request goes to the network untouched.
 
-import type { Release } from "../site-layout.ts";
+import { hasRelaxedSimd } from "../../sdk/local/kernel.ts";
+import type { Integrities, Release } from "../site-layout.ts";
 
 // The project is type-checked against the DOM's library, which cannot be mixed with the worker's.
 interface WorkerEvent {
@@ -36,18 +37,44 @@ async function fetchPage(): Promise<Response> {
   throw new Error("index.html belongs to another release.");
 }
 
-/** Stores the whole release or none of it. The browser tries a failed one again later. */
+/**
+ * This worker probes for the tier as the SDK does, because a first visit fetches its engine past
+ * it. Even an isolated page needs both of the tier's engines: it validates requests on one thread.
+ */
+function engines(): { own: Integrities; other: Integrities } {
+  const { simd128, "relaxed-simd": relaxed } = RELEASE.engines;
+  return hasRelaxedSimd() ? { own: relaxed, other: simd128 } : { own: simd128, other: relaxed };
+}
+
+function store(cache: Cache, files: Integrities): Promise<void> {
+  return cache.addAll(
+    Object.entries(files).map(
+      ([path, integrity]) => new Request(ROOT + path, { integrity, cache: "no-cache" }),
+    ),
+  );
+}
+
+/** Stores all that this browser needs, or nothing. The browser tries a failed one again later. */
 async function install(): Promise<void> {
   const page = await fetchPage();
   // `tidy` relies on caches being listed in the order in which they were made.
   await caches.delete(CACHE);
   const cache = await caches.open(CACHE);
-  await cache.addAll(
-    Object.entries(RELEASE.files).map(
-      ([path, integrity]) => new Request(ROOT + path, { integrity, cache: "no-cache" }),
-    ),
-  );
+  await store(cache, { ...RELEASE.files, ...engines().own });
   await cache.put(ROOT, page);
+}
+
+/** A browser's own update may change its tier while the release stays the same. */
+async function followTier(): Promise<void> {
+  const { own, other } = engines();
+  const isStored = (path: string): Promise<unknown> =>
+    caches.match(ROOT + path, { cacheName: CACHE });
+  if ((await Promise.all(Object.keys(own).map(isStored))).every(Boolean)) return;
+  // Opening a cache that is gone would make it anew, and out of order.
+  if (!(await caches.has(CACHE))) return;
+  const cache = await caches.open(CACHE);
+  await store(cache, own);
+  await Promise.all(Object.keys(other).map((path) => cache.delete(ROOT + path)));
 }
 
 /** Deletes earlier releases, once no other tab can still be running one. */
@@ -84,7 +111,7 @@ self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim(
 
 self.addEventListener("message", (event) => {
   if (event.data === "take-over") event.waitUntil(self.skipWaiting());
-  if (event.data === "tidy") event.waitUntil(tidy());
+  if (event.data === "tidy") event.waitUntil(Promise.allSettled([tidy(), followTier()]));
 });
 
 self.addEventListener("fetch", (event) => {
