@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { type TestContext, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
 import { isFirefox, launchProfile } from "../support/browser.ts";
 import { misbehave, on } from "../support/faults.ts";
@@ -10,6 +12,7 @@ import {
   button,
   describeOutcomes,
   field,
+  PATIENCE_MS,
   sees,
   serveSite,
   usePage,
@@ -72,6 +75,86 @@ test("a page that is being typed in is never reloaded, and offers to be", async 
   await offer.click();
   await untilIsolated(tab);
   assert.equal(await field(tab, "Text to ask about").inputValue(), "Half a thought");
+});
+
+function hideRelaxedSimd() {
+  const { validate } = WebAssembly;
+  WebAssembly.validate = (bytes) => !`${bytes}`.includes("253,147,2") && validate(bytes);
+}
+
+/** Without threads for validating requests, with them for models, and the converter. */
+const wasmOf = (tier: string) =>
+  ["converter", `${tier}-threads`, tier].map((name) => `offhand-${name}.wasm`);
+
+const wasmAmong = (urls: string[]) =>
+  [...new Set(urls.map((url) => basename(url)))].filter((name) => name.endsWith(".wasm")).sort();
+
+function storedUrls(page: Page) {
+  return page.evaluate(async () => {
+    const [name] = (await caches.keys()).filter((name) => name.startsWith("offhand-page"));
+    return (await (await caches.open(name)).keys()).map(({ url }) => url);
+  });
+}
+
+async function tierInUse(page: Page) {
+  const footer = await page.getByText(/SIMD.*, \d+ thread/).innerText();
+  return footer.startsWith("Relaxed") ? "relaxed-simd" : "simd128";
+}
+
+for (const hidden of [false, true]) {
+  const browser = hidden ? "a browser without relaxed SIMD" : "this browser";
+  test(`only the engine that ${browser} runs is stored, and it answers offline`, async (t) => {
+    const prelude = hidden ? `(${hideRelaxedSimd})();` : "";
+    const { page: blank, server, newTab } = await visit(t, { initScript: initScript + prelude });
+    await blank.close();
+    server.fault = on("service-worker.js", ({ response, body }) => {
+      response.writeHead(200, { "content-type": "text/javascript" }).end(prelude + body);
+    });
+    const page = await newTab();
+    await untilIsolated(page);
+    await describeOutcomes(page);
+    await ask(page);
+    const [tier, online] = [await tierInUse(page), await barsOf(page, "team")];
+    if (hidden) assert.equal(tier, "simd128");
+    assert.deepEqual(wasmAmong(await storedUrls(page)), wasmOf(tier));
+    assert.deepEqual(wasmAmong(server.requests), wasmOf(tier));
+
+    await server.close();
+    await page.reload();
+    await ask(page);
+    assert.deepEqual(await barsOf(page, "team"), online);
+  });
+}
+
+test("a browser whose tier has changed exchanges its stored engine on the next visit", async (t) => {
+  const { page, server } = await visit(t, { serviceWorker: true, initScript });
+  await untilIsolated(page);
+  await describeOutcomes(page);
+  await ask(page);
+  const tier = await tierInUse(page);
+  const other = tier === "simd128" ? "relaxed-simd" : "simd128";
+  await page.evaluate(
+    async ([tier, other]) => {
+      const [name] = (await caches.keys()).filter((name) => name.startsWith("offhand-page"));
+      const cache = await caches.open(name);
+      for (const { url } of (await cache.keys()).filter(({ url }) => url.includes(tier))) {
+        await cache.add(url.replace(tier, other));
+        await cache.delete(url);
+      }
+    },
+    [tier, other],
+  );
+  assert.deepEqual(wasmAmong(await storedUrls(page)), wasmOf(other));
+
+  await page.reload();
+  const deadline = AbortSignal.timeout(PATIENCE_MS);
+  while ((await storedUrls(page)).some((url) => url.includes(other))) {
+    await sleep(50, undefined, { signal: deadline });
+  }
+  assert.deepEqual(wasmAmong(await storedUrls(page)), wasmOf(tier));
+  await server.close();
+  await page.reload();
+  await ask(page);
 });
 
 async function openProfile(t: TestContext, profile: string, url: string) {
