@@ -123,11 +123,13 @@ double read_spelled_number(const Words& words, std::size_t& at) {
   }
   if (!words.is(at, "point")) return value;
   std::size_t next = at + 1;
-  for (double place = 0.1; place > 1e-9; place /= 10) {
+  double place = 0.1;
+  while (place > 1e-9) {
     const int digits = words.take(next, "oh") ? 0 : read_small_number(words, next);
     if (digits < 0) break;
     if (digits > 9) place /= 10;
     value = tidy(value + digits * place);
+    place /= 10;
     at = next;
   }
   return value;

@@ -29,7 +29,9 @@ class Words {
     // For reading numbers and dates. Scripts without spaces put their letters right beside a number
     // or a unit, so each of those stands alone, and ’, – and × are read as their ASCII forms.
     quantities,
-    // For copying values. The letters of any script stay together, with their accents. A value starts and ends between these, so models with different tokenizers can vote on the same spans.
+    // For copying values. The letters of any script stay together, with their accents. A value
+    // starts and ends between these, so models with different tokenizers can vote on the same
+    // spans.
     spans,
   };
 

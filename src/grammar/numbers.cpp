@@ -34,7 +34,7 @@ Decimal decimal_of(const Json& number) {
     if (text[at] >= '0') digits += text[at];
   }
   if (point < 0) point = static_cast<int>(digits.size());
-  if (at < text.size()) point += std::atoi(text.c_str() + at + 1);
+  if (at < text.size()) point += std::stoi(text.substr(at + 1));
   if (point < 1) digits.insert(0, 1 - point, '0');
   point = std::max(point, 1);
   digits.resize(std::max<std::size_t>(digits.size(), point), '0');

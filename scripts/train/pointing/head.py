@@ -1,4 +1,4 @@
-"""Scores each token of the text for each item of the form, as src/calls/pointer/span_head.cpp does."""
+"""Scores each token for each item of the form, as src/calls/pointer/span_head.cpp does."""
 
 from dataclasses import dataclass
 

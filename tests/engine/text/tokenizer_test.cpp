@@ -145,7 +145,7 @@ TEST_CASE("a word of a megabyte is tokenized to its end") {
     for (const std::string_view unit : {"ab", " ", "\u0301\u0323"}) {
       std::string word = "x";
       while (word.size() < 1'000'000) word += unit;
-      word += "x";
+      word += 'x';
       CHECK(tokenizer(name).encode(word).back().end == word.size());
     }
   }
