@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { root } from "../../scripts/setup/paths.ts";
+import { isFirefox } from "../support/browser.ts";
 import { startMock } from "../support/mock-backends.ts";
 import { useEmptyCache } from "../support/packs.ts";
 import {
@@ -58,7 +59,9 @@ test("a relay's snippet takes its key from the environment", async (t) => {
 });
 
 test("Copy puts the code on the clipboard", async (t) => {
-  const { page } = await visit(t);
+  // Browsers allow this by themselves, but Chromium's headless shell does not.
+  const context = isFirefox ? {} : { permissions: ["clipboard-write"] };
+  const { page } = await visit(t, { context });
   await button(page, "Copy as code").click();
   const code = await field(page, "Code").inputValue();
   await button(page, "Copy").click();

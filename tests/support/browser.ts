@@ -23,7 +23,10 @@ function chosenBrowser() {
 
 export function launchBrowser(): Promise<Browser> {
   const { type, options } = chosenBrowser();
-  return type.launch(options);
+  // Chromium without its windows, where a new context costs a third as much.
+  const shell =
+    !isFirefox && !process.env.OFFHAND_CHROMIUM && findOnPath(["chromium-headless-shell"]);
+  return type.launch(shell ? { ...options, executablePath: shell } : options);
 }
 
 /** A browser that keeps its storage in `folder`, so that it can be closed and started again. */
