@@ -48,6 +48,15 @@ const sourceUrls: Plugin = {
     }),
 };
 
+/** A function that a test runs in a page imports from that page's host. */
+const pageImports: Plugin = {
+  name: "page-imports",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\// }, ({ kind }) =>
+      kind === "dynamic-import" ? { external: true } : undefined,
+    ),
+};
+
 /**
  * Loading TypeScript module by module would cost each file's process about a second. Resolves to
  * each bundle's path, with its source's.
@@ -67,7 +76,7 @@ async function bundleTests(files: string[], outdir: string): Promise<Map<string,
     ignoreAnnotations: true,
     sourcemap: true,
     sourcesContent: false,
-    plugins: [sourceUrls],
+    plugins: [sourceUrls, pageImports],
   });
   return new Map(files.map((file) => [join(outdir, file.replace(/ts$/, "js")), `tests/${file}`]));
 }
