@@ -7,8 +7,8 @@ import { ensurePack } from "../support/packs.ts";
 import { isValid, LIGHTS, NOW, TOOLS, valueAt } from "./support.ts";
 
 const models = {
-  tiny: await load({ model: await ensurePack("tiny") }),
-  standard: await load({ model: await ensurePack("standard"), tasks: ["call"] }),
+  tiny: await load({ model: await ensurePack("tiny"), threads: 1 }),
+  standard: await load({ model: await ensurePack("standard"), tasks: ["call"], threads: 1 }),
 };
 after(() => Promise.all(Object.values(models).map((offhand) => offhand.dispose())));
 

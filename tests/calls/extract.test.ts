@@ -5,7 +5,7 @@ import { failure } from "../sdk/support.ts";
 import { ensurePack } from "../support/packs.ts";
 import { isValid, NOW } from "./support.ts";
 
-const tiny = await load({ model: await ensurePack("tiny"), tasks: ["extract"] });
+const tiny = await load({ model: await ensurePack("tiny"), tasks: ["extract"], threads: 1 });
 const standard = await load({ model: await ensurePack("standard"), tasks: ["extract"] });
 after(() => Promise.all([tiny.dispose(), standard.dispose()]));
 

@@ -4,7 +4,7 @@ import { inspect, load } from "offhand";
 import { failure, smallStandard, TICKET } from "./support.ts";
 
 const model = await smallStandard();
-const offhand = await load({ model });
+const offhand = await load({ model, threads: 1 });
 after(() => offhand.dispose());
 
 const refund = { type: "noul", instructions: "Is the customer asking for money back?" } as const;

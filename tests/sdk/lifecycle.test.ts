@@ -6,7 +6,9 @@ import { promisify } from "node:util";
 import type { Worker } from "node:worker_threads";
 import { load } from "offhand";
 import { root } from "../../scripts/setup/paths.ts";
+import { LIGHTS } from "../calls/support.ts";
 import { ensurePack, scratchFolder } from "../support/packs.ts";
+import { DESK, DESK_EXAMPLES } from "../teaching/support.ts";
 import { failure, LONG_BATCH, sabotagedWorker, TICKET } from "./support.ts";
 
 const model = await ensurePack("tiny");
@@ -46,7 +48,9 @@ test("answers do not depend on the number of threads", async (t) => {
     const offhand = await start(t, { threads });
     const { embeddings, provenance } = await offhand.embed(TEXTS);
     assert.deepEqual([provenance.threads, living().length], [threads, threads]);
-    results.push([embeddings, (await offhand.evaluate(TICKET)).answers]);
+    const { calls } = await offhand.call({ query: "dim the hall lights to 20", tools: [LIGHTS] });
+    const { head } = await offhand.teach({ ...DESK, examples: DESK_EXAMPLES.slice(3, 9) });
+    results.push([embeddings, (await offhand.evaluate(TICKET)).answers, calls, head]);
     await offhand.dispose();
     assert.equal(living().length, 0);
   }

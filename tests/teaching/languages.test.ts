@@ -8,7 +8,7 @@ import { ensurePack } from "../support/packs.ts";
 import { ask, examplesOf } from "./support.ts";
 
 const backends = [{ name: "multilingual", model: await ensurePack("multilingual") }];
-const offhand = await load({ model: await smallStandard(), backends });
+const offhand = await load({ model: await smallStandard(), backends, threads: 1 });
 after(() => offhand.dispose());
 
 const KOREAN = "3월 요금이 두 번 청구되었습니다. 환불해 주세요.";
