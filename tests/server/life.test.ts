@@ -1,7 +1,6 @@
 // Starting, loading, crashing and stopping.
 
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runCommand } from "../cli/support.ts";
@@ -74,17 +73,16 @@ test("a client that hangs up gives its place back", async (t) => {
 });
 
 test("after its worker dies, the model is loaded again", async (t) => {
-  const trigger = join(scratchFolder(), "die");
   const workerUrl = sabotagedWorker(`
-    import { existsSync, rmSync } from "node:fs";
-    const trigger = ${JSON.stringify(trigger)};
-    setInterval(() => existsSync(trigger) && (rmSync(trigger), process.exit(1)), 10)`);
+    const { encode } = TextEncoder.prototype;
+    TextEncoder.prototype.encode = function (text) {
+      if (text.includes("end the worker")) process.exit(1);
+      return encode.call(this, text);
+    }`);
   const server = await startServer(["--config", configFile({ model: tiny, workerUrl })]);
   t.after(server.close);
   await server.ready();
-  const inFlight = verdictOf(server.post("/v1/embed", LONG_BATCH));
-  writeFileSync(trigger, "");
-  await until(() => !existsSync(trigger));
+  const inFlight = verdictOf(server.post("/v1/embed", { texts: ["end the worker"] }));
   assert.equal(await inFlight, "502 worker_died");
   await server.ready();
   assert.equal(await verdictOf(server.post("/v1/evaluate", TICKET)), "200");
