@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { SourceMap } from "node:module";
-import { availableParallelism } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { run } from "node:test";
@@ -11,8 +11,24 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, type Plugin, transform } from "esbuild";
 import { buildDir, root } from "./setup/paths.ts";
 
-/** These start first, so that no long file is left to run alone at the end. */
-const LONGEST = ["engine/", "package/", "page/standard", "faults/", "calls/", "teaching/", "page/"];
+/**
+ * These start first, so that no long file is left to run alone at the end. The package's files are
+ * apart, so that the first has packed the tarball before the others want it.
+ */
+const LONGEST = [
+  "engine/",
+  "package/tarball",
+  "page/offline",
+  "parity/decisions",
+  "parity/real-models",
+  "grammar/",
+  "page/",
+  "calls/",
+  "package/",
+  "teaching/",
+  "faults/",
+  "sdk/",
+];
 
 /** A file may take a gigabyte of memory. */
 const MOST_AT_ONCE = 4;
@@ -117,11 +133,15 @@ async function* annotated(
 export async function runTests(files: string[], env: NodeJS.ProcessEnv): Promise<boolean> {
   mkdirSync(buildDir, { recursive: true });
   const folder = mkdtempSync(join(buildDir, "tests-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  // Outside the checkout, whose packages must not be in reach of what is installed there.
+  const shared = mkdtempSync(join(tmpdir(), "offhand-tests-"));
+  process.once("exit", () => {
+    for (const each of [folder, shared]) rmSync(each, { recursive: true, force: true });
+  });
   const sources = await bundleTests(files, folder);
 
   // Node starts each file with this process's variables and flags.
-  Object.assign(process.env, env);
+  Object.assign(process.env, env, { OFFHAND_TEST_SHARED: shared });
   process.execArgv = ["--enable-source-maps"];
   // One more than the cores, since a file often waits for a browser or a server.
   const concurrency = Math.min(availableParallelism() + 1, MOST_AT_ONCE);

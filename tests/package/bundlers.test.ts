@@ -9,7 +9,7 @@ import { TICKET } from "../sdk/support.ts";
 import { launchBrowser, openPage, STRICT_CSP } from "../support/browser.ts";
 import { ensurePack, scratchFolder } from "../support/packs.ts";
 import { serve } from "../support/server.ts";
-import { installTarball, writeFiles } from "./support.ts";
+import { emptyProject, installTarball, shareInstall, writeFiles } from "./support.ts";
 
 const tiny = await ensurePack("tiny");
 const browser = await launchBrowser();
@@ -26,8 +26,7 @@ const APP = {
       .then(({ answers, provenance }) => answers.team.choice + " on " + provenance.threads, String)
       .then(show);`,
 };
-const { project } = await installTarball();
-writeFiles(project, APP);
+const project = writeFiles(shareInstall((await installTarball()).project, emptyProject()), APP);
 
 const VITE = { root: project, configFile: false, logLevel: "error" } as const;
 
@@ -35,7 +34,7 @@ async function answerAt(url: string): Promise<string> {
   const context = await browser.newContext();
   try {
     const page = await openPage(context, url);
-    return await page.locator("output").textContent({ timeout: 120_000 });
+    return await page.locator("output").textContent();
   } finally {
     await context.close();
   }

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "nod
 import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
 import { root } from "../../scripts/setup/paths.ts";
-import { ensurePack, scratchFolder } from "../support/packs.ts";
+import { ensurePack, scratchFolder, sharedFolder } from "../support/packs.ts";
 
 /** A user's shell has none of the variables that `npm test` and the test runner set. */
 function userEnv(): NodeJS.ProcessEnv {
@@ -29,18 +29,30 @@ export function writeFiles(folder: string, files: Record<string, string>): strin
   return folder;
 }
 
-export const emptyProject = () =>
-  writeFiles(scratchFolder(), { "package.json": '{ "private": true, "type": "module" }' });
+export const emptyProject = (folder = scratchFolder()) =>
+  writeFiles(folder, { "package.json": '{ "private": true, "type": "module" }' });
 
-/** Packs what `npm test` has built, and installs it outside the checkout with no network. */
+/**
+ * Packs what `npm test` has built, and installs it outside the checkout with no network. That is
+ * done once in a run, so work in a copy from `shareInstall`.
+ */
 export async function installTarball() {
-  const project = emptyProject();
-  const packing = ["npm", "pack", "--ignore-scripts", "--json", "--pack-destination", project];
-  const [{ filename, files }] = JSON.parse(await runIn(root, packing));
-  const tarball = join(project, filename);
-  const devCache = scratchFolder();
-  await runIn(project, ["npm", "install", "--offline", tarball], { OFFHAND_DEV_CACHE: devCache });
-  return { project, tarball, devCache, files: files.map(({ path }) => path) as string[] };
+  const shared = await sharedFolder("tarball", async (folder) => {
+    const project = emptyProject(join(folder, "project"));
+    const packing = ["npm", "pack", "--ignore-scripts", "--json", "--pack-destination", project];
+    const packed = await runIn(root, packing);
+    writeFiles(folder, { "packed.json": packed });
+    const env = { OFFHAND_DEV_CACHE: join(folder, "dev-cache") };
+    mkdirSync(env.OFFHAND_DEV_CACHE);
+    await runIn(project, ["npm", "install", "--offline", JSON.parse(packed)[0].filename], env);
+  });
+  const [{ filename, files }] = JSON.parse(readFileSync(join(shared, "packed.json"), "utf8"));
+  return {
+    project: join(shared, "project"),
+    tarball: join(shared, "project", filename),
+    devCache: join(shared, "dev-cache"),
+    files: files.map(({ path }) => path) as string[],
+  };
 }
 
 /** Gives `folder` the installed package, and links to these packages of the checkout. */
@@ -66,6 +78,6 @@ export async function untilText(page: Page, selector: string, wanted: RegExp): P
   const element = page.locator(selector);
   await element
     .filter({ hasText: wanted })
-    .waitFor({ timeout: 120_000 })
+    .waitFor()
     .catch(async () => assert.match(await element.textContent(), wanted));
 }

@@ -8,9 +8,17 @@ import { publint } from "publint";
 import { formatMessage } from "publint/utils";
 import { root } from "../../scripts/setup/paths.ts";
 import { ensurePack, scratchFolder } from "../support/packs.ts";
-import { checkReadmeExample, installTarball, runIn, writeFiles } from "./support.ts";
+import {
+  checkReadmeExample,
+  emptyProject,
+  installTarball,
+  runIn,
+  shareInstall,
+  writeFiles,
+} from "./support.ts";
 
-const { project, tarball, devCache, files } = await installTarball();
+const { project: original, tarball, devCache, files } = await installTarball();
+const project = shareInstall(original, emptyProject());
 const installed = join(project, "node_modules/offhand");
 
 test("the tarball installs with no toolchain and no other package", () => {

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
-import { isFirefox, launchProfile } from "../support/browser.ts";
+import { isFirefox, launchProfile, PATIENCE_MS } from "../support/browser.ts";
 import { misbehave, on } from "../support/faults.ts";
 import { ensurePack, scratchFolder } from "../support/packs.ts";
 import {
@@ -12,7 +12,6 @@ import {
   button,
   describeOutcomes,
   field,
-  PATIENCE_MS,
   sees,
   serveSite,
   usePage,

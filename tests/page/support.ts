@@ -4,18 +4,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, type TestContext } from "node:test";
 import { promisify } from "node:util";
-import axe from "axe-core";
+import type axe from "axe-core";
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { distDir, root } from "../../scripts/setup/paths.ts";
-import { isFirefox, launchBrowser } from "../support/browser.ts";
+import { isFirefox, launchBrowser, PATIENCE_MS } from "../support/browser.ts";
 import { misbehave, on } from "../support/faults.ts";
-import { ensurePack, scratchFolder } from "../support/packs.ts";
+import { ensurePack, sharedFolder } from "../support/packs.ts";
 import { type StaticServer, serve } from "../support/server.ts";
 
 /** Every test runs under a sub-path, on a host that sets no special headers. */
 export const SITE_PATH = "/tools/offhand/";
-/** A limit for hangs, not a measure of speed. */
-export const PATIENCE_MS = Number(process.env.OFFHAND_TEST_PATIENCE_MS ?? 120_000);
 
 export const run = promisify(execFile);
 
@@ -73,12 +71,14 @@ export interface Visit {
 
 /** Call it once in a file. Each `visit(t)` is a first visit to a site that has these models. */
 export function usePage(models = ["tiny"]) {
-  const site = scratchFolder();
+  let site: string;
   let browser: Browser;
   before(async () => {
-    const packs: string[] = [];
-    for (const model of models) packs.push(await ensurePack(model));
-    await writeSite(site, packs);
+    site = await sharedFolder(`site-${models.join("-")}`, async (folder) => {
+      const packs: string[] = [];
+      for (const model of models) packs.push(await ensurePack(model));
+      await writeSite(folder, packs);
+    });
     browser = await launchBrowser();
   });
   after(() => browser?.close());
@@ -210,11 +210,17 @@ export async function download(control: Locator) {
   return { name: saved.suggestedFilename(), text: readFileSync(await saved.path(), "utf8") };
 }
 
+const AXE = join(root, "node_modules/axe-core/axe.min.js");
+
 export async function assertAccessible(page: Page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => "axe" in globalThis))) {
+    await page.evaluate(readFileSync(AXE, "utf8"));
+  }
   const violations = await page.evaluate(async () => {
     const { violations } = await (globalThis as unknown as { axe: typeof axe }).axe.run({
       preload: false,
+      // Every rule still runs. This spares a description of each element that passes.
+      resultTypes: ["violations"],
     });
     return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" | ")}`);
   });

@@ -7,6 +7,9 @@ export const PLAIN_HOST = "plain.test";
 export const STRICT_CSP =
   "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; connect-src 'self'";
 
+/** A limit for hangs, not a measure of speed. */
+export const PATIENCE_MS = Number(process.env.OFFHAND_TEST_PATIENCE_MS ?? 120_000);
+
 /** Set OFFHAND_BROWSER=firefox to test in the installed Firefox, through WebDriver BiDi. */
 export const isFirefox = process.env.OFFHAND_BROWSER === "firefox";
 
@@ -38,6 +41,7 @@ export function launchProfile(folder: string): Promise<BrowserContext> {
 /** Opens a tab in which functions written in a test file can run through `page.evaluate`. */
 export async function openPage(context: BrowserContext, url: string): Promise<Page> {
   const page = await context.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
   // tsx wraps named functions in a call to this helper, which the page does not have.
   await page.addInitScript("globalThis.__name = (value) => value");
   await page.goto(url);

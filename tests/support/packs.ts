@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Manifest } from "../../web/sdk/store/manifest.ts";
@@ -28,6 +28,21 @@ export function scratchFolder(): string {
     scratchRoot = folder;
   }
   return mkdtempSync(join(scratchRoot, "folder-"));
+}
+
+/** A folder that one file of a run fills and the others only read. */
+export async function sharedFolder(name: string, fill: (folder: string) => Promise<unknown>) {
+  const shared = join(process.env.OFFHAND_TEST_SHARED ?? scratchFolder(), name);
+  if (existsSync(shared)) return shared;
+  const partial = mkdtempSync(`${shared}-`);
+  await fill(partial);
+  try {
+    renameSync(partial, shared);
+  } catch (error) {
+    // Another file may have filled one at the same time.
+    if (!existsSync(shared)) throw error;
+  }
+  return shared;
 }
 
 /** Points the SDK and the command at an empty model cache instead of the user's. */
