@@ -14,7 +14,7 @@ constexpr std::size_t kChannels = 4;
 constexpr std::size_t kShapes = std::tuple_size_v<Shape>;
 // How many tokens to each side a word that matches the item counts for.
 constexpr std::size_t kReach = 7;
-constexpr std::size_t kWindow = 2 * kReach + 1;
+constexpr std::size_t kNeighbourhood = 2 * kReach + 1;
 
 void gelu(Floats& values) {
   kernels::activate(kernels::Activation::gelu_erf, values, nullptr, values.data());
@@ -27,7 +27,7 @@ void add_scaled(float* sum, const float* values, float weight, std::size_t count
 // For each token of the text, how well those around it match the item's name, and its context.
 Floats nearby_matches(const Floats& likeness, std::size_t tokens, const Item& item) {
   const std::size_t stride = likeness.size() / tokens;
-  Floats nearby(tokens * 2 * kWindow);
+  Floats nearby(tokens * 2 * kNeighbourhood);
   for (std::size_t part = 0; part < 2; ++part) {
     const Range words = part == 0 ? item.name : item.context;
     for (std::size_t token = 0; token < tokens; ++token) {
@@ -35,9 +35,9 @@ Floats nearby_matches(const Floats& likeness, std::size_t tokens, const Item& it
       for (std::size_t word = words.begin; word < words.end; ++word) {
         best = std::max(best, likeness[token * stride + word]);
       }
-      for (std::size_t offset = 0; offset < kWindow; ++offset) {
+      for (std::size_t offset = 0; offset < kNeighbourhood; ++offset) {
         const std::size_t reader = token + kReach - offset;
-        if (reader < tokens) nearby[(2 * reader + part) * kWindow + offset] = best;
+        if (reader < tokens) nearby[(2 * reader + part) * kNeighbourhood + offset] = best;
       }
     }
   }
@@ -70,7 +70,7 @@ SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, nn::W
       token_(nn::Linear::load(tensors, "head.token", 2 * kHidden, width)),
       item_(nn::Linear::load(tensors, "head.item", 2 * kHidden, 2 * width)),
       traits_(nn::Linear::load(tensors, "head.traits", 2 * kHidden, kTraits)),
-      matches_(nn::Linear::load(tensors, "head.matches", kHidden, 2 * kWindow)),
+      matches_(nn::Linear::load(tensors, "head.matches", kHidden, 2 * kNeighbourhood)),
       channels_(nn::Linear::load(tensors, "head.channels", kChannels, kHidden)),
       summary_(nn::Linear::load(tensors, "head.summary", kHidden, 3 * kHidden)),
       verdict_(nn::Linear::load(tensors, "head.verdict", 1 + kMaxCount, kHidden)) {
