@@ -12,7 +12,14 @@ import { readRecipes } from "./setup/recipes.ts";
 import { step, together } from "./setup/shell.ts";
 import { findTests, runTests } from "./test-runner.ts";
 
-const PACKS = ["tiny", "standard", "multilingual", "flan-t5-small", "smollm2-135m-instruct"];
+const PACKS = [
+  "tiny",
+  "standard",
+  "multilingual",
+  "all-minilm-l6-v2",
+  "flan-t5-small",
+  "smollm2-135m-instruct",
+];
 
 /** The C++ tests read each recipe's tokenizer from one folder, by the recipe's name. */
 async function gatherTokenizers(): Promise<string> {

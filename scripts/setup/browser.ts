@@ -23,7 +23,9 @@ function installChromium(): void {
   // Debian's package brings the system libraries too, which Playwright's download lacks.
   if (process.getuid?.() === 0 && findOnPath(["apt-get"])) {
     run("apt-get", ["update", "--quiet"]);
-    run("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", "chromium"]);
+    // Most tests use the shell, in which a new context costs a third as much.
+    const packages = ["chromium", "chromium-headless-shell"];
+    run("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", ...packages]);
   }
   if (findChromium()) return;
   run(process.execPath, [join(root, "node_modules/playwright-core/cli.js"), "install", "chromium"]);
