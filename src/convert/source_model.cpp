@@ -5,6 +5,7 @@
 #include "convert/laya_folder.h"
 #include "convert/source_file.h"
 #include "convert/tensor_roles.h"
+#include "weights/tensor.h"
 
 namespace offhand::convert {
 namespace {
