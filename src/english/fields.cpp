@@ -90,6 +90,22 @@ Unit unit_of_description(const Words& words) {
   return {};
 }
 
+bool names_unit_field(const Words& key) {
+  return key.has("unit|units|uom|scale");
+}
+
+bool names_unit_system(const Words& label) {
+  return label.is(0, "metric|imperial");
+}
+
+bool names_hour(const Words& key) {
+  return key.is(key.size() - 1, "hour") && !key.has("per");
+}
+
+bool names_minute(const Words& key) {
+  return key.is(key.size() - 1, "minute|minutes");
+}
+
 bool is_fraction(const Words& key, const Words& words) {
   const auto says = [&](const char* list) { return key.has(list) || words.has(list); };
   bool shows_fraction = says("decimal|fraction");

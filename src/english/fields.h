@@ -23,6 +23,15 @@ std::string layout_of_description(const Words& key, const Words& words);
 Unit unit_of_key(const Words& key);
 Unit unit_of_description(const Words& words);
 
+// The key of a field that says which unit its neighbours are in, and an option that such a field
+// has.
+bool names_unit_field(const Words& key);
+bool names_unit_system(const Words& label);
+
+// The keys of a clock's two parts.
+bool names_hour(const Words& key);
+bool names_minute(const Words& key);
+
 // Whether 5% is to be written as 0.05.
 bool is_fraction(const Words& key, const Words& words);
 

@@ -39,12 +39,12 @@ const char* layout_by_pattern(const Slot& slot) {
 // Some slot of the same object says which unit an amount of this dimension is in.
 bool has_unit_slot(std::span<const Slot> siblings, Dimension dimension) {
   for (const Slot& other : siblings) {
-    if (!english::key_words(other.name).has("unit|units|uom|scale")) continue;
+    if (!english::names_unit_field(english::key_words(other.name))) continue;
     if (other.kind == SlotKind::text) return true;
     for (const SlotOption& option : other.options) {
       const Words label(option.label);
       std::size_t at = 0;
-      const bool is_system = label.is(0, "metric|imperial") && dimension > Dimension::months;
+      const bool is_system = english::names_unit_system(label) && dimension > Dimension::months;
       if (is_system || english::read_unit(label, at).dimension == dimension) return true;
     }
   }
@@ -86,13 +86,10 @@ void choose_unit(Slot& slot, const Json* maximum, std::span<const Slot> siblings
   const Words key = english::key_words(slot.name);
   const Words description(slot.description);
   const auto is_hour = [](const Slot& other) {
-    const Words words = english::key_words(other.name);
-    return other.kind == SlotKind::integer && words.is(words.size() - 1, "hour") &&
-           !words.has("per");
+    return other.kind == SlotKind::integer && english::names_hour(english::key_words(other.name));
   };
   if (is_hour(slot)) slot.layout = "h";
-  if (key.is(key.size() - 1, "minute|minutes") &&
-      std::any_of(siblings.begin(), siblings.end(), is_hour)) {
+  if (english::names_minute(key) && std::any_of(siblings.begin(), siblings.end(), is_hour)) {
     slot.layout = "m";
   }
   slot.unit = english::unit_of_key(key);
