@@ -4,6 +4,7 @@ import { ensurePack } from "../../setup/models.ts";
 import { type Case, meanTime, type Series } from "../bench.ts";
 import type { Tab } from "../browser.ts";
 import { figure } from "../figures.ts";
+import type { Sample } from "../page/sample.ts";
 import { freshText, times } from "../texts.ts";
 
 const ROUNDS = 3;
@@ -11,30 +12,30 @@ const CALLS_A_TURN = 10;
 const RECORDS_A_TURN = 4;
 const MANY_TOOLS = 1000;
 
-/** Returns the next `count` items each time. */
-function dealer<Item>(items: Item[], count: number): () => Item[] {
+/** Each turn times the next `count` requests, once it has sent what `primer` makes of them. */
+function warm<Request>(
+  requests: Request[],
+  count: number,
+  primer: (request: Request) => Request,
+  time: (requests: Request[]) => Promise<Sample[]>,
+): Series {
   let next = 0;
-  return () => times(count, () => items[next++ % items.length] as Item);
+  return meanTime(async () => {
+    const own = times(count, () => requests[next++ % requests.length] as Request);
+    await time(own.map(primer));
+    return time(own);
+  });
 }
 
 /** The tools are seen first, beside another text. */
 function warmCalls(tab: Tab<"offhand">, requests: CallRequest[]): Series {
-  const deal = dealer(requests, CALLS_A_TURN);
-  return meanTime(async () => {
-    const own = deal();
-    await tab.timeCalls(own.map(({ tools }) => ({ query: "hello", tools })));
-    return tab.timeCalls(own);
-  });
+  return warm(requests, CALLS_A_TURN, ({ tools }) => ({ query: "hello", tools }), tab.timeCalls);
 }
 
 /** So is the schema. */
 function warmRecords(tab: Tab<"offhand">, requests: ExtractRequest[]): Series {
-  const deal = dealer(requests, RECORDS_A_TURN);
-  return meanTime(async () => {
-    const own = deal();
-    await tab.timeExtractions(own.map(({ schema }) => ({ text: "hello", schema })));
-    return tab.timeExtractions(own);
-  });
+  const primer = ({ schema }: ExtractRequest): ExtractRequest => ({ text: "hello", schema });
+  return warm(requests, RECORDS_A_TURN, primer, tab.timeExtractions);
 }
 
 function otherTool(index: number): CallRequest["tools"][number] {

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensurePack } from "../../setup/models.ts";
-import { buildDir } from "../../setup/paths.ts";
+import { distDir } from "../../setup/paths.ts";
 import { type Case, MEGABYTE } from "../bench.ts";
 import { figure } from "../figures.ts";
 
@@ -14,7 +14,7 @@ function megabytes(folder: string, files: string[]): number {
 export const sizes: Case = {
   title: "Download sizes, uncompressed",
   async run() {
-    const wasmDir = join(buildDir, "wasm");
+    const wasmDir = join(distDir, "sdk");
     const figures = readdirSync(wasmDir)
       .filter((file) => /^offhand-.*\.wasm$/.test(file))
       .map((file) => figure(file, "MB", megabytes(wasmDir, [file])));
