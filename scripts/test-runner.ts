@@ -129,7 +129,10 @@ async function* annotated(
   }
 }
 
-/** Resolves to whether all passed. The output ends with Node's summary, and then any failures. */
+/**
+ * `env` adds to the variables. Resolves to whether all passed.
+ * The output ends with Node's summary, and then any failures.
+ */
 export async function runTests(files: string[], env: NodeJS.ProcessEnv): Promise<boolean> {
   mkdirSync(buildDir, { recursive: true });
   const folder = mkdtempSync(join(buildDir, "tests-"));

@@ -47,7 +47,6 @@ await together(
 );
 await step("Setting up Chromium", ensureChromium);
 const env = {
-  ...process.env,
   OFFHAND_TEST_TOKENIZERS: await gatherTokenizers(),
   // So that files which run side by side do not each start the build.
   OFFHAND_GRAMMAR_PROBE: grammarProbe,
