@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type { CallResponse, ExtractResponse, Offhand } from "../../web/sdk/types.ts";
 import { askCall, askRecord } from "../accuracy/answers.ts";
-import { gradeCalls, gradeFields, type Verdict } from "../accuracy/grading.ts";
-import { type CallRow, type RecordRow, readRows } from "../accuracy/sets.ts";
+import { gradeFields, type Verdict } from "../accuracy/grading.ts";
+import { type RecordRow, readRows } from "../accuracy/sets.ts";
 import { packOf, shippedSdk } from "../accuracy/shipped.ts";
 import { callersPath, countOption, runCommand, UsageError } from "../bench/command.ts";
 import { formatTable, mean } from "../bench/figures.ts";
+import { gradeHeldOutCall, type HeldOutCall, withSpansRead } from "./held-out.ts";
 
 const USAGE = `Usage: npm run calibrate -- ROWS --model M [options]
 
@@ -19,32 +20,11 @@ const USAGE = `Usage: npm run calibrate -- ROWS --model M [options]
   --limit N      only the first N rows of each source
   --log FILE     writes each row with its response, as JSON Lines`;
 
-type Row = (CallRow | RecordRow) & { source: string };
-type Span = [number, number];
-type Filled = { value: unknown; fields: ExtractResponse["fields"] };
+type Row = (HeldOutCall | RecordRow) & { source: string };
 
 interface Calibration {
   slope: number;
   shift: number;
-}
-
-function valueAt(root: unknown, pointer: string): unknown {
-  const steps = pointer.split("/").slice(1);
-  return steps.reduce((value, step) => (value as Record<string, unknown>)?.[step], root);
-}
-
-/** A row gives a date or a number by its `span`, so this judges the pointer and not the readers. */
-function withSpansRead<Wanted>(wanted: Wanted, filled: Filled[]): Wanted {
-  const read = filled.flatMap(({ value, fields }) =>
-    Object.entries(fields).flatMap(([pointer, { span }]) =>
-      span ? [{ span, value: valueAt(value, pointer) }] : [],
-    ),
-  );
-  return JSON.parse(JSON.stringify(wanted), (_, part) => {
-    const span: Span | undefined = part?.span;
-    if (span?.length !== 2 || typeof span[0] !== "number") return part;
-    return read.find((each) => each.span[0] < span[1] && span[0] < each.span[1])?.value ?? null;
-  });
 }
 
 /** Platt scaling, drawn toward no change so that a few rows cannot swing it. */
@@ -88,23 +68,19 @@ class Report {
   }
 
   async grade(offhand: Offhand, row: Row): Promise<void> {
-    const response = "query" in row ? await askCall(offhand, row) : await askRecord(offhand, row);
+    const response = "answers" in row ? await askCall(offhand, row) : await askRecord(offhand, row);
     const right =
-      "query" in row
+      "answers" in row
         ? this.gradeCall(response as CallResponse | null, row)
         : this.gradeRecord(response as ExtractResponse | null, row);
     this.log.push(JSON.stringify({ right, row, response }));
   }
 
-  private gradeCall(response: CallResponse | null, row: CallRow & Row): boolean {
-    // Some rows leave out a required value on purpose. A refusal must make no call either way.
-    const asked = row.answers.length > 0 ? (response?.incomplete ?? []) : [];
-    const calls = [...(response?.calls ?? []), ...asked];
-    const filled = calls.map(({ arguments: value, fields }) => ({ value, fields }));
-    const answers = withSpansRead(row.answers, filled);
-    const verdict = gradeCalls(response && { ...response, calls }, { ...row, answers });
-    const count = ["no call", "one call"][answers.length] ?? "several calls";
-    this.add(verdict, `${row.source}, ${count}`, ...(calls.length > 0 ? ["call"] : []));
+  private gradeCall(response: CallResponse | null, row: HeldOutCall & Row): boolean {
+    const verdict = gradeHeldOutCall(response, row);
+    const count = ["no call", "one call"][row.answers.length] ?? "several calls";
+    // An app acts on complete calls, so those are what the confidence is fitted to.
+    this.add(verdict, `${row.source}, ${count}`, ...(response?.calls.length ? ["call"] : []));
     return verdict.right;
   }
 

@@ -3,38 +3,58 @@
 import argparse
 import json
 import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import torch
-from lora import MODELS, save_adapter
+from descent import Descent, one_core
+from lora import MODELS, base_folder, load_adapter, save_adapter
+from network import Lora
 from pointing.examples import Example, Form
+from pointing.head import new_head
 from pointing.held_out import write_held_out
 from pointing.mixture import Mixture
 from pointing.rows import read_catalogue, read_rows
-from pointing.training import Pointer, assess, train
+from pointing.training import BATCH_TOKENS, Batch, Pointer, optimizers_for
 from pointing.written import read_written
 
-# For each base: the adapter's rank, its first layer, and the steps of a whole training.
-BASES = {"e5-small-v2": (32, 0, 1400), "flan-t5-base": (16, 2, 1200)}
-PUBLIC = ("seal", "sgd", "snips", "hwu")
-SHARES = {"spoken": 29, "functions": 31, "records": 11, "seal": 15, "sgd": 4, "snips": 4, "hwu": 6}
-LICENCE = "CC-BY-SA-4.0"
+BASES = ("deberta-v3-base", "deberta-v3-xsmall")
+WRITTEN: dict[str, float] = {
+    **{"awkward": 25, "functions": 19, "spoken": 9, "records": 8},
+    **{"searches": 6, "orders": 7, "turns": 4},
+}
+# These name their tools, which a second file defines.
+CATALOGUED: dict[str, float] = {"hwu": 3, "snips": 3, "seal": 2.5}
+FIELD: dict[str, float] = {
+    **{"star_calls": 2, "coffee_calls": 2, "customer_calls": 1, "web_apis_calls": 0.4},
+    **{"star_records": 0.6, "customer_records": 0.8, "table_bookings_records": 0.5},
+    **{"drug_reports_records": 0.8, "protocols_records": 0.5, "advisories_records": 0.8},
+    **{"restaurant_chats_records": 0.4, "coffee_records": 0.3, "tickets_records": 0.1},
+}
+SHARES = WRITTEN | CATALOGUED | FIELD
+# Their tools have many requests each, so a tool is held out with all of them.
+BY_TOOL = ("hwu", "snips", "star_calls", "customer_calls")
 
 
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("base", choices=BASES, help="e5-small-v2 for tiny, both for standard")
+    parser.add_argument("base", choices=BASES, help="standard's, or tiny's")
     parser.add_argument("--out", type=Path, required=True, help="the adapter's folder")
     parser.add_argument("--public", type=Path, help="the folder of the public training sets")
     parser.add_argument("--examples", type=Path, help="your rows; tunes the shipped adapter")
     parser.add_argument("--tools", type=Path, help="tools, one a line, that your rows name")
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
+    parser.add_argument("--weights", type=Path, help="a folder to read in place of the base's")
+    parser.add_argument("--checkpoint", type=Path, help="a file to save to, and to resume from")
     parser.add_argument("--held-out", type=Path, help="writes the rows that it does not train on")
     parser.add_argument("--shares", type=json.loads, default={}, help='such as {"seal": 6}')
-    parser.add_argument("--steps", type=int)
+    parser.add_argument("--tokens", type=int, help="where the run ends")
     parser.add_argument("--rate", type=float)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--float32", action="store_true", help="faster on a CPU without bfloat16")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--float32", action="store_true", help="needs neither g++ nor AVX2")
     return parser.parse_args()
 
 
@@ -47,19 +67,30 @@ def read_examples(public: Path | None) -> tuple[list[Example], list[Form]]:
     examples = list(read_written(Path(__file__).parent / "data"))
     if public is None:
         return examples, []
-    catalogues = {name: read_catalogue(public / f"{name}_tools.jsonl") for name in PUBLIC}
-    for name in PUBLIC:
-        examples += read_rows(public / f"{name}_calls.jsonl", name, catalogues[name])
+    catalogues = {name: read_catalogue(public / f"{name}_tools.jsonl") for name in CATALOGUED}
+    paths = {name: public / f"{name}_calls.jsonl" for name in CATALOGUED}
+    for name, path in (paths | {n: public / "field" / f"{n}.jsonl.gz" for n in FIELD}).items():
+        for example in read_rows(path, name, catalogues.get(name, {})):
+            if name in BY_TOOL and example.uses:
+                example = replace(example, group=f"{name}/{example.uses[0].form.name}")
+            examples.append(example)
     return examples, list(catalogues["seal"].values())
+
+
+def first_weights(base: str, pointer: Pointer, batches: Iterator[tuple[Batch, int]]) -> Lora:
+    """The decisions adapter has learnt to read a text once, which the check needs too."""
+    lora, _ = load_adapter(MODELS / "adapters" / f"{base}-decisions")
+    layouts = [layout for batch, _ in islice(batches, 4) for _, layout in batch.pairs]
+    return lora | new_head(torch.cat(pointer.states(lora, layouts)))
 
 
 def main() -> None:
     arguments = read_arguments()
-    torch.manual_seed(arguments.seed)
-    rank, first_tuned, steps = BASES[arguments.base]
+    one_core()
+    torch.manual_seed(0)
     examples, spare = read_examples(arguments.public)
-    weights: dict[str, float] = SHARES | arguments.shares
-    start, rate = arguments.start, 6e-4
+    shares: dict[str, float] = SHARES | arguments.shares
+    start, tokens, rate = arguments.start, 4_000_000, 3.6e-4
     if arguments.examples:
         catalogue = read_catalogue(arguments.tools) if arguments.tools else {}
         own = list(read_rows(arguments.examples, "own", catalogue))
@@ -67,31 +98,29 @@ def main() -> None:
             raise SystemExit(f"{arguments.examples} has no rows.")
         examples += own
         # Half of each batch stays general, so that other tools keep working.
-        weights["own"] = sum(SHARES.values())
+        shares["own"] = sum((SHARES if arguments.public else WRITTEN).values())
         start = start or MODELS / "adapters" / f"{arguments.base}-pointer"
-        steps, rate = min(steps, 40 + len(own)), 1e-4
+        tokens, rate = min(tokens, (40 + len(own)) * BATCH_TOKENS), 1e-4
 
     held_out = [example for example in examples if is_held_out(example)]
+    kept = [example for example in examples if not is_held_out(example)]
     if arguments.held_out:
         write_held_out(arguments.held_out, held_out, spare)
 
-    dtype = torch.float32 if arguments.float32 else torch.bfloat16
-    pointer = Pointer(arguments.base, rank, first_tuned, dtype)
-    kept = [example for example in examples if not is_held_out(example)]
-    pairs = Mixture(kept, spare, arguments.seed).pairs(weights)
-    settings = {}
-    if start:
-        pointer.load(start)
-        settings = json.loads((start / "config.json").read_text())["settings"]
-    else:
-        pointer.standardize(pairs)
+    pointer = Pointer(arguments.weights or base_folder(arguments.base), arguments.float32)
+    trial = pointer.batches(Mixture(held_out, spare, 0).lessons(SHARES, Counter()))
+    weights, settings = load_adapter(start) if start else ({}, {})
+    weights = weights or first_weights(arguments.base, pointer, trial)
+    optimizers = optimizers_for(weights, arguments.rate or rate)
+    descent = Descent(weights, optimizers, arguments.checkpoint)
+    batches = pointer.batches(Mixture(kept, spare, descent.tokens).lessons(shares, descent.drawn))
+    end = arguments.tokens or tokens
+    descent.run(batches, pointer.loss, end, arguments.cores, pointer.tally.take)
+    save_adapter(arguments.out, weights, "pointer", arguments.base, "Apache-2.0", settings)
 
-    def save() -> None:
-        tensors = pointer.tensors()
-        save_adapter(arguments.out, tensors, "pointer", arguments.base, LICENCE, settings)
-
-    train(pointer, pairs, arguments.steps or steps, arguments.rate or rate, save)
-    print(f"Held out: {assess(pointer, Mixture(held_out, spare, 0).pairs(SHARES), 240)}")
+    pointer.tally.clear()
+    losses = [pointer.loss(weights, batch).item() for batch, _ in islice(trial, 60)]
+    print(f"Held out: {sum(losses) / len(losses):.3f} {pointer.tally.take()}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 Span = tuple[int, int]
 
@@ -18,6 +17,9 @@ class Slot:
 
 
 BOOLEAN = ("true", "false")
+# In place of an option: words that cannot fill their slot, and words that mean all its options.
+UNFIT, EVERY = "?", "*"
+TURN = "\x1e"  # Parts the turns of a conversation, which are the user's and the assistant's.
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,11 @@ class Form:
     name: str
     description: str
     slots: tuple[Slot, ...]
-    # A "reply" is a tool with only the slots that the app has just asked for.
-    purpose: Literal["tool", "record", "reply"] = "tool"
+    is_record: bool = False
+    asked: tuple[str, ...] = ()  # The slots that the app has just asked for, if any.
 
-    @property
-    def is_record(self) -> bool:
-        return self.purpose == "record"
+    def slot(self, name: str) -> Slot:
+        return next(slot for slot in self.slots if slot.name == name)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,23 @@ class Example:
     uses: tuple[Use, ...]
     offered: tuple[Form, ...]  # Includes the used ones.
     group: str = ""  # Examples of one group are all trained on, or all held out.
+    decoys: tuple[Use, ...] = ()  # Words that look like values, and must not be used.
+
+    def decoys_of(self, form: Form) -> tuple[Mark, ...]:
+        return tuple(m for use in self.decoys if use.form == form for m in use.marks)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """What the pointer reads in one pass."""
+
+    text: str
+    use: Use  # With a count of 0 if the text does not call for the form.
+    decoys: tuple[Mark, ...] = ()
+
+
+def option_words(slot: Slot, option: str) -> str:
+    return {"true": "yes", "false": "no"}[option] if slot.options == BOOLEAN else words_of(option)
 
 
 def words_of(name: str) -> str:

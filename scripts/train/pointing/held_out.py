@@ -3,11 +3,15 @@
 import json
 import random
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from .examples import BOOLEAN, Example, Form, Mark, Slot
-from .mixture import Mixture, joined
+from .examples import BOOLEAN, EVERY, TURN, UNFIT, Example, Form, Mark, Slot, Use
+from .mixture import Mixture
+from .variants import joined
 
 TYPES = {"integer": "integer", "number": "number"}
 FORMATS = {"date": "date", "time": "time", "date_time": "date-time"}
@@ -51,17 +55,32 @@ def value_of(mark: Mark, slot: Slot, text: str) -> Any:
         return mark.value
     if mark.option:
         return mark.option == "true" if slot.options == BOOLEAN else mark.option
-    words = text[slice(*mark.span or (0, 0))]
-    return words if slot.kind == "text" else {"span": mark.span}
+    begin, end = mark.span or (0, 0)
+    start = text.rfind(TURN) + 1
+    if begin < start and text[begin:end].isdigit() and slot.kind in TYPES:
+        return int(text[begin:end])  # A value of an earlier turn has no span.
+    return text[begin:end] if slot.kind == "text" else {"span": (begin - start, end - start)}
 
 
-def arguments_of(example: Example, use_index: int, call: int) -> Any:
-    use = example.uses[use_index]
-    slots = {slot.name: slot for slot in use.form.slots}
+def calls_of(example: Example, use: Use) -> Iterator[list[Mark]]:
+    """The marks of each call, with "every" spelt out."""
+    excepted = {(mark.slot, mark.option) for mark in example.decoys_of(use.form)}
+    for call in range(use.count):
+        choices = []
+        for mark in use.marks:
+            slot = use.form.slot(mark.slot)
+            if "[]" in mark.slot or not mark.calls or call in mark.calls:
+                options = [each for each in slot.options if (slot.name, each) not in excepted]
+                own = [replace(mark, option=o) for o in options] if mark.option == EVERY else [mark]
+                choices += [[each] for each in own] if slot.is_list else [own]
+        yield from map(list, product(*choices))
+
+
+def arguments_of(text: str, form: Form, marks: list[Mark]) -> Any:
+    slots = {slot.name: slot for slot in form.slots}
+    unfit = {mark.slot for mark in marks if mark.option == UNFIT}
     arguments: Any = {}
-    for mark in use.marks:
-        if "[]" not in mark.slot and mark.calls and call not in mark.calls:
-            continue
+    for mark in (mark for mark in marks if mark.slot not in unfit):
         *steps, key = mark.slot.split(".")
         parent = arguments
         for step in steps:
@@ -72,7 +91,7 @@ def arguments_of(example: Example, use_index: int, call: int) -> Any:
                 parent = items[item]
             else:
                 parent = parent.setdefault(step, {})
-        value = value_of(mark, slots[mark.slot], example.text)
+        value = value_of(mark, slots[mark.slot], text)
         parent[key] = [*parent.get(key, []), value] if slots[mark.slot].is_list else value
     return {key: [value] for key, value in arguments.items()}
 
@@ -80,18 +99,25 @@ def arguments_of(example: Example, use_index: int, call: int) -> Any:
 def row_of(example: Example, offered: list[Form]) -> Any:
     if offered[0].is_record:
         absent = {re.split(r"[.\[]", slot.name)[0]: [""] for slot in offered[0].slots}
-        answer = absent | arguments_of(example, 0, 0)
+        answer = absent | arguments_of(example.text, offered[0], list(example.uses[0].marks))
         return {"text": example.text, "schema": schema_of(offered[0]), "answer": answer}
     tools = [
         {"name": form.name, "description": form.description, "parameters": schema_of(form)}
         for form in offered
     ]
+    calls = [(use.form, marks) for use in example.uses for marks in calls_of(example, use)]
     answers = [
-        {"name": use.form.name, "arguments": arguments_of(example, index, call)}
-        for index, use in enumerate(example.uses)
-        for call in range(use.count)
+        {"name": form.name, "arguments": arguments_of(example.text, form, marks)}
+        for form, marks in calls
     ]
-    return {"query": example.text, "tools": tools, "answers": answers}
+    *earlier, query = example.text.split(TURN)
+    messages = [
+        {"role": "assistant" if index % 2 else "user", "content": content}
+        for index, content in enumerate(earlier)
+    ]
+    is_unfit = any(mark.option == UNFIT for _, marks in calls for mark in marks)
+    asked = {"query": query, "messages": messages, "tools": tools}
+    return {**asked, "answers": answers, "incomplete": is_unfit}
 
 
 def write_held_out(path: Path, examples: list[Example], spare: list[Form]) -> None:
@@ -99,7 +125,7 @@ def write_held_out(path: Path, examples: list[Example], spare: list[Form]) -> No
     rng = random.Random(0)
     rows = []
     for example in examples:
-        others = [each for each in mixture.groups[example.group] if each.uses]
+        others = [each for each in mixture.groups[example.group] if each.uses and not each.decoys]
         if example.source == "spoken" and example.uses and rng.random() < 0.12:
             example = joined(example, rng.choice([e for e in others if e is not example]), rng)
         offered = {form.name: form for form in example.offered}

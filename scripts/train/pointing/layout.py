@@ -1,21 +1,19 @@
 """A text and a form as one sequence of tokens. src/calls/pointer/layout.cpp does the same."""
 
 import re
-import string
 from dataclasses import dataclass
 from functools import cache
 
+from network import SEP
 from tokenizers import Tokenizer
 
-from .examples import BOOLEAN, Form, Span, words_of
+from .examples import BOOLEAN, TURN, Form, Span, option_words, words_of
 
 TRAITS = (
     *("tool", "text", "integer", "number", "date", "time", "date_time"),
     *("option", "yes", "no", "list", "required"),
 )
-OPENINGS = {"tool": "Tool:", "record": "Extract", "reply": "Answer for"}
 MAX_DESCRIPTION_TOKENS = 96
-SHAPES = 5
 
 
 @dataclass(frozen=True)
@@ -31,24 +29,9 @@ class Item:
 
 @dataclass(frozen=True)
 class Layout:
-    tokens: list[int]
-    text: Span
+    tokens: list[int]  # The text's and the form's, without those that open and end the sequence.
     offsets: list[Span]  # In characters, for each token of the text.
-    shapes: list[list[bool]]  # Likewise.
     items: list[Item]  # The tool first.
-
-
-def shape_of(text: str, at: int) -> list[bool]:
-    """What a tokenizer that lowers case and drops spaces hides of the token that starts here."""
-    word = text[:at].rstrip(string.ascii_letters)
-    before = text[at - 1 : at] if at else "\n"
-    return [
-        "A" <= text[len(word) : len(word) + 1] <= "Z",
-        "A" <= text[len(word) + 1 : len(word) + 2] <= "Z",
-        "0" <= text[at : at + 1] <= "9",
-        before in " \n",
-        before == "\n",
-    ]
 
 
 class Arranger:
@@ -57,44 +40,65 @@ class Arranger:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
         self.tokenizer = tokenizer
-        *self.opening, self.end = tokenizer.encode("").ids
         self.ids = cache(lambda text: tokenizer.encode(text, add_special_tokens=False).ids)
-        # BERT has a token that parts two texts. T5 was taught with words.
-        self.divider = [self.end] if self.opening else []
+
+    def text(self, text: str) -> tuple[list[int], list[Span]]:
+        """Its tokens and their offsets. Those that mark a turn or a line have no characters."""
+        tokens: list[int] = []
+        offsets: list[Span] = []
+        turns = text.split(TURN)
+        at = 0
+        for index, turn in enumerate(turns):
+            frame = self.ids("Assistant:" if index % 2 else "User:")
+            if index == len(turns) - 1:
+                frame = [SEP, *self.ids("Now:")] if index else []
+            for line in turn.split("\n"):
+                if line.strip():
+                    encoded = self.tokenizer.encode(line, add_special_tokens=False)
+                    tokens += frame + encoded.ids
+                    offsets += [(at, at)] * len(frame)
+                    offsets += [(at + begin, at + end) for begin, end in encoded.offsets]
+                    frame = self.ids("|")
+                at += len(line) + 1
+        return tokens, offsets
+
+    def heading(self, name: str, description: str) -> tuple[list[int], list[int]]:
+        sentence = self.ids(description.strip().rstrip(".") + ".")
+        return self.ids(words_of(name) + ":"), sentence[:MAX_DESCRIPTION_TOKENS]
 
     def arrange(self, text: str, form: Form) -> Layout:
-        encoded = self.tokenizer.encode(text, add_special_tokens=False)
-        tokens = [*self.opening, *encoded.ids]
-        text_range = (len(self.opening), len(tokens))
-        tokens += self.divider
+        tokens, offsets = self.text(text)
+        tokens.append(SEP)
 
-        def add(words: str) -> Span:
-            start = len(tokens)
-            tokens.extend(self.ids(words)[:MAX_DESCRIPTION_TOKENS])
-            return start, len(tokens)
+        def add(ids: list[int]) -> Span:
+            tokens.extend(ids)
+            return len(tokens) - len(ids), len(tokens)
 
         def describe(name: str, description: str) -> tuple[Span, Span]:
-            name_range = add(words_of(name) + ":")
-            return name_range, (name_range[0], add(description.strip().rstrip(".") + ".")[1])
+            name_range, rest = map(add, self.heading(name, description))
+            return name_range, (name_range[0], rest[1])
 
-        add(OPENINGS[form.purpose])
+        if form.asked:
+            add(self.ids(f"Asked for {', '.join(map(words_of, form.asked))}."))
+        add(self.ids("Extract" if form.is_record else "Tool:"))
         items = [Item(*describe(form.name or "record", form.description), ("tool",))]
         for slot in form.slots:
             name, context = describe(slot.name, slot.description)
-            flags = ("list",) * (slot.is_list or "[]" in slot.name) + ("required",) * slot.required
+            required = slot.name in form.asked if form.asked else slot.required
+            flags = ("list",) * (slot.is_list or "[]" in slot.name) + ("required",) * required
             if not slot.options:
                 items.append(Item(name, context, (slot.kind, *flags), slot.name))
             for option in slot.options:
-                word = {"true": "yes", "false": "no"}[option] if slot.options == BOOLEAN else None
-                label = add((word or words_of(option)) + ",")
-                items.append(Item(label, context, (word or "option", *flags), slot.name, option))
-        shapes = [shape_of(text, begin) for begin, _ in encoded.offsets]
-        return Layout([*tokens, self.end], text_range, encoded.offsets, shapes, items)
+                words = option_words(slot, option)
+                kind = words if slot.options == BOOLEAN else "option"
+                label = add(self.ids(words + ","))
+                items.append(Item(label, context, (kind, *flags), slot.name, option))
+        return Layout(tokens, offsets, items)
 
 
 def tokens_of(span: Span, offsets: list[Span]) -> Span | None:
     """The first and last token that hold part of a span of characters."""
-    held = [i for i, (begin, end) in enumerate(offsets) if begin < span[1] and end > span[0]]
+    held = [i for i, (begin, end) in enumerate(offsets) if max(begin, span[0]) < min(end, span[1])]
     return (held[0], held[-1]) if held else None
 
 

@@ -1,121 +1,26 @@
-"""Turns examples into an endless, varied stream of (text, form) pairs."""
+"""An endless, varied stream of what the pointer reads and what the check judges."""
 
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from .examples import BOOLEAN, Example, Form, Mark, Slot, Span, Use, words_of
+from . import variants
+from .claims import Claims, Question, asides, clauses_of
+from .examples import TURN, Example, Form, Pair, Use, words_of
 from .repeats import Repeater, renumbered
 
-JOINS = (" and ", " and ", ", and ", ", then ", " and then ", ". ", ". Also ", ", ", " and also ")
-SENTENCE_JOINS = (" ", " Also, ", " Then ", " After that, ", " And ", " Next, ")
-REFUSALS = ("don't ", "do not ", "please don't ", "no need to ", "never ", "Don't ")
-OPENERS = ("please ", "hey, ", "ok ", "could you ", "can you ")
-REPLIES = ("_", "_", "_", "_.", "_ please", "it's _", "make it _", "um, _", "oh, _, thanks")
-EVASIONS = ("never mind", "forget it", "I don't know", "what?", "hello", "hold on", "cancel that")
-# How often a request is rewritten to call its tool several times.
-REPEATED = {"functions": 0.4, "seal": 0.6}
-LEADING = re.compile(r"\b(?:(?:to|in|at|on|for|from|the|my|a) ){1,2}\$?$")
-COMMAND = re.compile(
-    r"(turn|set|play|open|close|start|stop|send|add|switch|lock|unlock|call|book|order|move|"
-    r"delete|make|put|dim|text|remind|show|create|cancel|run|mute|schedule|change) ",
-    re.IGNORECASE,
-)
+# How often a request is rewritten to call its tool several times, and how often it is checked.
+REPEATED = {"functions": 0.25, "seal": 0.5}
+CHECKED = {"awkward": 1, "turns": 0.9, "searches": 0.7, "functions": 0.45, "orders": 0.6}
 
 
 @dataclass(frozen=True)
-class Pair:
+class Lesson:
     text: str
-    use: Use  # With a count of 0 if the text does not call for the form.
-
-
-def is_command(example: Example) -> bool:
-    return bool(example.uses and COMMAND.match(example.text))
-
-
-def moved(use: Use, offset: int) -> Use:
-    def shift(span: Span | None) -> Span | None:
-        return span and (span[0] + offset, span[1] + offset)
-
-    marks = tuple(replace(mark, span=shift(mark.span)) for mark in use.marks)
-    return replace(use, marks=marks, stretch=shift(use.stretch))
-
-
-def prefixed(example: Example, prefix: str) -> Example:
-    text = prefix + example.text[0].lower() + example.text[1:]
-    return replace(example, text=text, uses=tuple(moved(use, len(prefix)) for use in example.uses))
-
-
-def numbered(use: Use, first: int) -> tuple[Mark, ...]:
-    return tuple(
-        replace(mark, calls=tuple(first + call for call in mark.calls or range(use.count)))
-        for mark in use.marks
-    )
-
-
-def joined(first: Example, second: Example, rng: random.Random) -> Example:
-    """Two requests said in one breath."""
-    join = rng.choice(SENTENCE_JOINS if first.text[-1] in ".?!" else JOINS)
-    text = first.text + (prefixed(second, join).text if join.strip() else join + second.text)
-    cut = len(first.text + join)
-    uses = {use.form: replace(use, stretch=(0, len(first.text))) for use in first.uses}
-    for use in (replace(moved(use, cut), stretch=(cut, len(text))) for use in second.uses):
-        if before := uses.get(use.form):
-            marks = numbered(before, 0) + numbered(use, before.count)
-            use = Use(use.form, marks, before.count + use.count)
-        uses[use.form] = use
-    return replace(first, text=text, uses=tuple(uses.values()))
-
-
-def varied(use: Use, rng: random.Random) -> Use:
-    """The form with its slots and options reordered, and some of them or their words left out."""
-    given = {mark.slot for mark in use.marks}
-    absent = [slot for slot in use.form.slots if slot.name not in given and not slot.required]
-    dropped = {slot.name for slot in rng.sample(absent, max(0, len(absent) - rng.randint(2, 4)))}
-    # A value whose slot is gone teaches the others not to take it.
-    if given and rng.random() < 0.12:
-        dropped.add(rng.choice(sorted(given)))
-    is_bare = rng.random() < 0.12
-
-    def vary(slot: Slot) -> Slot:
-        options = slot.options
-        if options != BOOLEAN:
-            options = tuple(rng.sample(options, len(options)))
-        description = "" if is_bare or rng.random() < 0.05 else slot.description
-        return replace(slot, options=options, description=description)
-
-    slots = [vary(slot) for slot in use.form.slots if slot.name not in dropped]
-    if rng.random() < 0.5:
-        rng.shuffle(slots)
-    form = replace(use.form, slots=tuple(slots))
-    if form.is_record and rng.random() < 0.6:
-        form = replace(form, name="", description="")
-    return replace(use, form=form, marks=tuple(m for m in use.marks if m.slot not in dropped))
-
-
-def reply(example: Example, other: Example, rng: random.Random) -> Pair:
-    """What someone says when asked for one value of a call: that value, or something else."""
-    use = example.uses[0]
-    mark = rng.choice(use.marks)
-    slots = [slot for slot in use.form.slots if slot.name == mark.slot or rng.random() < 0.1]
-    asked = tuple(replace(slot, required=True) for slot in slots)
-    form = replace(use.form, slots=asked, purpose="reply")
-    if mark.span is None or rng.random() < 0.35:
-        return Pair(rng.choice([other.text, other.text, rng.choice(EVASIONS)]), Use(form, (), 0))
-
-    value = example.text[slice(*mark.span)]
-    before, after = rng.choice(REPLIES).split("_")
-    if mark.option and rng.random() < 0.6:
-        value = {"true": "yes", "false": "no"}.get(mark.option, words_of(mark.option))
-    elif rng.random() < 0.5:
-        leading = LEADING.search(example.text[: mark.span[0]])
-        unit = re.match(r"%| ?[a-z]+", example.text[mark.span[1] :])
-        before = leading[0] if leading else ""
-        after = unit[0] if unit and value[-1].isdigit() else ""
-    answer = Mark(mark.slot, (len(before), len(before + value)), mark.option)
-    return Pair(before + value + after, Use(form, (answer,)))
+    pairs: list[Pair]
+    questions: list[Question]
 
 
 def terms(form: Form) -> set[str]:
@@ -132,76 +37,85 @@ class Mixture:
         for example in examples:
             self.sources[example.source].append(example)
             self.groups[example.group].append(example)
+        for name, own in self.sources.items():
+            random.Random(name).shuffle(own)
         self.forms = [form for each in examples for form in each.offered if not form.is_record]
+        self.commands = [
+            replace(each, uses=())
+            for each in examples
+            if each.source in ("spoken", "awkward", "searches", "hwu")
+            and each.uses
+            and len(clauses_of(each.text)) == 1
+            and not each.decoys
+        ]
         self.repeater = Repeater(examples, self.rng)
         self.spare: dict[str, list[Form]] = defaultdict(list)
         for form in spare:
             for term in sorted(terms(form)):
                 self.spare[term].append(form)
 
-    def pairs(self, weights: Mapping[str, float]) -> Iterator[Pair]:
-        streams = {
-            name: self.stream(self.sources[name]) for name in weights if name in self.sources
-        }
+    def lessons(self, weights: Mapping[str, float], drawn: Counter[str]) -> Iterator[Lesson]:
+        names = [name for name in weights if name in self.sources]
         while True:
-            [name] = self.rng.choices(list(streams), [weights[name] for name in streams])
-            yield next(streams[name])
+            [name] = self.rng.choices(names, [weights[name] for name in names])
+            example = self.sources[name][drawn[name] % len(self.sources[name])]
+            drawn[name] += 1
+            yield from self.lessons_of(self.reworded(example))
 
-    def stream(self, examples: list[Example]) -> Iterator[Pair]:
-        while True:
-            pairs = [pair for example in examples for pair in self.pairs_of(self.reworded(example))]
-            self.rng.shuffle(pairs)
-            yield from pairs
+    def neighbour(self, example: Example) -> Example:
+        return self.rng.choice(self.groups[example.group])
 
     def reworded(self, example: Example) -> Example:
         rng = self.rng
-        if example.offered[0].is_record:
+        if example.offered[0].is_record or TURN in example.text:
             return example
         if rng.random() < 0.6:
             example = renumbered(example, rng)
         is_repeated = rng.random() < REPEATED.get(example.source, 0.06)
         if is_repeated and (repeated := self.repeater.repeated(example)):
             return repeated
-        neighbours = [each for each in self.groups[example.group] if each is not example]
-        if example.uses and neighbours and rng.random() < 0.16:
-            other = rng.choice(neighbours)
-            if is_command(other) and rng.random() < 0.2:
-                other = replace(prefixed(other, rng.choice(REFUSALS)), uses=())
-            items = any("[]" in slot.name for form in example.offered for slot in form.slots)
-            if not items:
-                first, second = rng.sample([example, other], 2)
-                return joined(first, second, rng)
-        if is_command(example) and rng.random() < 0.06:
-            refused = prefixed(example, rng.choice(REFUSALS))
-            return replace(refused, uses=(), offered=(example.uses[0].form,))
-        if is_command(example) and rng.random() < 0.1:
-            return prefixed(example, rng.choice(OPENERS))
-        return example
+        return variants.reworded(example, lambda: self.neighbour(example), rng)
 
-    def pairs_of(self, example: Example) -> Iterator[Pair]:
+    def lessons_of(self, example: Example) -> Iterator[Lesson]:
         rng = self.rng
-        text = example.text
-        if rng.random() < 0.08 and len(text.lower()) == len(text):
-            text = text.lower()
-        elif rng.random() < 0.3:
-            text = text[0].upper()[0] + text[1:]
-        uses = list(example.uses)
-        if not uses:
-            uses.append(Use(example.offered[0], (), 0))
-        elif not uses[0].form.is_record and rng.random() < 0.3 * len(uses):
-            uses.append(Use(self.distractor(example), (), 0))
-        for use in uses:
-            if use.count or use.form not in (each.form for each in example.uses):
-                yield Pair(text, varied(use, rng))
-        if uses[0].marks and not uses[0].form.is_record and rng.random() < 0.07:
+        has_one_call = [(use.count, use.form.is_record) for use in example.uses] == [(1, False)]
+        has_one_call &= TURN not in example.text
+        further = ""
+        if has_one_call and self.commands and rng.random() < 0.05:
+            # A command that none of the tools is for.
+            other = rng.choice(self.commands)
+            if other.group != example.group:
+                further = other.text
+                first, second = rng.sample([example, other], 2)
+                both = variants.joined(first, second, rng)
+                example = replace(both, source=example.source, offered=example.offered)
+        example = variants.retyped(variants.with_other_forms(example, rng), rng)
+        text, uses = example.text, list(example.uses)
+        if example.offered[0].is_record:
+            yield Lesson(text, [Pair(text, use, example.decoys_of(use.form)) for use in uses], [])
+            return
+
+        tempting = [use.form for use in example.decoys] + [example.offered[0]] * (not uses)
+        others = [*tempting, self.distractor(example)]
+        names = {use.form.name for use in uses}
+        unused = [Use(form, (), 0) for form in dict.fromkeys(others) if form.name not in names]
+        # A tool that is not meant teaches the pointer little for its cost, and the check much.
+        pointed = rng.sample(uses, min(len(uses), 2))
+        pointed += unused[: rng.random() < (0.1 if uses else 0.45)]
+        is_checked = not uses or rng.random() < CHECKED.get(example.source, 0.5)
+        questions = [Claims(example, use, rng).question() for use in uses + unused if is_checked]
+        if further or (has_one_call and is_checked and rng.random() < 0.6):
+            questions.append(asides(example, further, rng))
+        pairs = [Pair(text, use, example.decoys_of(use.form)) for use in pointed]
+        yield Lesson(text, pairs, [question for question in questions if question[1]])
+        if uses and uses[0].marks and TURN not in text and rng.random() < 0.08:
             is_near = rng.random() < 0.6
-            other = rng.choice(
-                self.groups[example.group] if is_near else self.sources[example.source]
-            )
-            yield reply(example, other, rng)
+            other = self.neighbour(example) if is_near else rng.choice(self.sources[example.source])
+            pair = variants.reply(example, replace(other, text=other.text.split(TURN)[0]), rng)
+            yield Lesson(pair.text, [pair], [])
 
     def distractor(self, example: Example) -> Form:
-        used = [use.form for use in example.uses]
+        used = [use.form for use in example.uses] or [example.offered[0]]
         others = [form for form in example.offered if form not in used]
         if not others:
             cues = sorted(terms(self.rng.choice(used)))

@@ -78,7 +78,7 @@ class Repeater:
 
     def repeated(self, example: Example) -> Example | None:
         """None if the request has no value that can be varied."""
-        if len(example.uses) != 1 or example.uses[0].count != 1:
+        if len(example.uses) != 1 or example.uses[0].count != 1 or example.decoys:
             return None
         use, rng = example.uses[0], self.rng
         marks = sorted(use.marks, key=span_of)
@@ -86,12 +86,14 @@ class Repeater:
         overlaps = any(a[1] > b[0] for a, b in zip(spans, spans[1:], strict=False))
         if overlaps or any(not mark.span or "[]" in mark.slot for mark in marks):
             return None
-        count = rng.choice((2, 2, 2, 2, 3, 3, 4))
+        count = rng.choice((2, 2, 2, 2, 3, 3, 4, rng.randint(5, 20)))
         choices = {mark: self.alternatives(example, mark, count) for mark in marks}
         free = [mark for mark in marks if len(choices[mark]) == count]
         if not free:
             return None
-        style = rng.choice((self.listed, self.restated, self.restated, self.followed))
+        style = rng.choice(
+            [self.listed] + [self.restated] * 2 * (count < 10) + [self.followed] * (count < 5)
+        )
         size = rng.choice((1, 1, 2) if style == self.listed else (1, 2, 2, 3, 4))
         first = rng.randint(0, max(0, len(free) - size))
         varied = {mark: choices[mark] for mark in free[first : first + size]}
@@ -109,10 +111,10 @@ class Repeater:
         if slot.is_list or slot.options:
             return [own]
         if NUMBER.fullmatch(own):
-            others = [other_number(own, self.rng) for _ in range(8)]
+            others = [other_number(own, self.rng) for _ in range(8 * count)]
         else:
             pool = self.values[pool_of(example, use, mark)]
-            others = self.rng.sample(pool, min(8, len(pool)))
+            others = self.rng.sample(pool, min(2 * count + 4, len(pool)))
         return list(dict.fromkeys([own, *others]))[:count]
 
     def series(self, pieces: list[Piece], last_link: str) -> Piece:

@@ -1,6 +1,7 @@
 """Reads JSON Lines of requests, tools and answers, and finds each answer in its request."""
 
 import calendar
+import gzip
 import json
 import re
 from collections.abc import Iterator
@@ -121,12 +122,19 @@ def sentence_of(use: Use, text: str) -> Span | None:
     return best if fit(best) > 1 else None
 
 
+def first_forms(acceptable: Any) -> Any:
+    """An evaluation row lists each value's acceptable forms."""
+    return {key: values[0] for key, values in acceptable.items()}
+
+
 def read_row(row: Any, source: str, group: str, catalogue: dict[str, Form]) -> Example:
     if "schema" in row:
         schema = row["schema"]
         name, description = schema.get("title", ""), schema.get("description", "")
-        form = Form(name, description, tuple(read_slots(schema)), "record")
-        use = read_use(row["text"], form, [row["value"]])
+        form = Form(name, description, tuple(read_slots(schema)), is_record=True)
+        use = read_use(
+            row["text"], form, [first_forms(row["answer"]) if "answer" in row else row["value"]]
+        )
         return Example(source, row["text"], (use,), (form,), group)
 
     offered = [
@@ -136,8 +144,7 @@ def read_row(row: Any, source: str, group: str, catalogue: dict[str, Form]) -> E
     for call in row.get("calls", []):
         calls.setdefault(call["name"], []).append(call["arguments"])
     for call in row.get("answers", []):
-        first = {key: values[0] for key, values in call["arguments"].items()}
-        calls.setdefault(call["name"], []).append(first)
+        calls.setdefault(call["name"], []).append(first_forms(call["arguments"]))
     forms = {form.name: form for form in offered}
     uses = tuple(read_use(row["query"], forms[name], each) for name, each in calls.items())
     if len(uses) > 1:
@@ -146,9 +153,8 @@ def read_row(row: Any, source: str, group: str, catalogue: dict[str, Form]) -> E
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(path.read_text("utf-8-sig").split("\n"), 1):
-        if line.strip():
-            yield number, line
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
 
 
 def read_catalogue(path: Path) -> dict[str, Form]:

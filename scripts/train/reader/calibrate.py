@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from cases import DATA, Case, Question, row_cases
-from mixture import is_held_out, written_tasks
-from network import Lora, Network
-from prompts import Prompter, option_text, raw_logits, render, spell_emoji
 from torch import Tensor
 from transformers import BertModel
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
+from cases import DATA, Case, Question, row_cases
 from lora import base_folder, recipe, save_adapter
+from mixture import is_held_out, written_tasks
+from network import Lora, Network
+from prompts import Prompter, option_text, raw_logits, render, spell_emoji
 
 ENCODER = "e5-small-v2"
 OLDER_SETS = ("ag_news", "clinc8", "sms_spam", "snli", "sst2", "sst5", "trec")

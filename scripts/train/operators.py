@@ -111,3 +111,17 @@ class RelativeAttention(torch.autograd.Function):
         d_inputs = [torch.zeros_like(x) for x in inputs[:3]]
         library().attend_backward(ctx.fields, *words(out, d_out, *d_inputs))
         return None, *d_inputs, None, None
+
+
+def plain_attention(pairs: Pairs, *inputs: Tensor) -> Tensor:
+    """`RelativeAttention` in PyTorch's own operators."""
+    query, key, value, position_query, position_key = inputs
+    seen = torch.arange(query.shape[1]).repeat_interleave(pairs.starts.diff()), pairs.keys
+    distances = torch.zeros(query.shape[1], key.shape[1], dtype=torch.long)
+    distances[seen] = pairs.distances.long()
+    mask = torch.full(distances.shape, -torch.inf)
+    mask[seen] = 0
+    distances = distances.expand(len(query), -1, -1)
+    scores = query @ key.mT + (query @ position_key.mT).gather(2, distances)
+    scores = scores + (position_query @ key.mT).gather(1, distances)
+    return (scores / (3 * query.shape[2]) ** 0.5 + mask).softmax(2) @ value

@@ -2,11 +2,12 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from operators import LoraProduct, Packed, Pairs, RelativeAttention
+from operators import LoraProduct, Packed, Pairs, RelativeAttention, plain_attention
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
@@ -87,9 +88,13 @@ def by_head(x: Tensor) -> Tensor:
 
 
 class Network:
-    """The products are in 8 bits both ways, so it is trained under noise like the engine's."""
+    """The products are in 8 bits both ways, so it is trained under noise like the engine's.
 
-    def __init__(self, folder: Path) -> None:
+    With `float32` it is plain PyTorch, which is slower and needs no compiler.
+    """
+
+    def __init__(self, folder: Path, float32: bool = False) -> None:
+        self.float32 = float32
         self.config = json.loads((folder / "config.json").read_text())
         self.weights = {n: w.float() for n, w in load_file(folder / "model.safetensors").items()}
         self.layers = [
@@ -101,20 +106,23 @@ class Network:
             layer: [by_head(functional.linear(table, *self.pair(layer + n))) for n in LINEARS[:2]]
             for layer in self.layers
         }
-        names = [layer + name for layer in self.layers for name in LINEARS] + ["pooler.dense"]
-        self.forth = {name: Packed(*self.pair(name)) for name in names}
-        self.back: dict[str, Packed] = {}
+        self.names = [layer + name for layer in self.layers for name in LINEARS] + ["pooler.dense"]
+        packed = [] if float32 else self.names
+        self.forth = {name: Packed(*self.pair(name)) for name in packed}
+        self.back = {name: Packed(self.pair(name)[0].T.contiguous()) for name in packed}
+        self.words = self.weights["deberta.embeddings.word_embeddings.weight"]
+        self.reach = self.config["position_buckets"], self.config["max_position_embeddings"]
 
     def pair(self, name: str) -> tuple[Tensor, Tensor]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
 
     def new_lora(self, rank: int, frozen_layers: int) -> Lora:
         lora = {}
-        for name, packed in self.forth.items():
+        for name in self.names:
             if not name.startswith(tuple(self.layers[:frozen_layers])):
-                self.back[name] = Packed(self.pair(name)[0].T.contiguous())
-                lora[f"{name}.lora_a"] = torch.randn(rank, packed.inputs) / math.sqrt(packed.inputs)
-                lora[f"{name}.lora_b"] = torch.zeros(packed.outputs, rank)
+                outputs, inputs = self.pair(name)[0].shape
+                lora[f"{name}.lora_a"] = torch.randn(rank, inputs) / math.sqrt(inputs)
+                lora[f"{name}.lora_b"] = torch.zeros(outputs, rank)
         return lora
 
     def norm(self, name: str, x: Tensor) -> Tensor:
@@ -123,33 +131,45 @@ class Network:
         )
 
     def linear(self, name: str, x: Tensor, lora: Lora) -> Tensor:
-        if f"{name}.lora_a" not in lora:
+        update = [lora[key] for key in (f"{name}.lora_a", f"{name}.lora_b") if key in lora]
+        if self.float32:
+            plain = functional.linear(x, *self.pair(name))
+            return plain + x @ update[0].T @ update[1].T if update else plain
+        if not update:
             return self.forth[name](x)
-        update = lora[f"{name}.lora_a"], lora[f"{name}.lora_b"]
-        out: Tensor = LoraProduct.apply(x, *update, self.forth[name], self.back.get(name))
+        out: Tensor = LoraProduct.apply(x, *update, self.forth[name], self.back[name])
         return out
 
     def layer(self, layer: str, x: Tensor, asking: Tensor, pairs: Pairs, lora: Lora) -> Tensor:
         query, key, value, mix, up, down = (layer + name for name in LINEARS)
         inputs = [self.linear(n, rows, lora) for n, rows in ((query, asking), (key, x), (value, x))]
-        mixed = RelativeAttention.apply(pairs, *map(by_head, inputs), *self.positions[layer])
+        attend = plain_attention if self.float32 else RelativeAttention.apply
+        mixed = attend(pairs, *map(by_head, inputs), *self.positions[layer])
         x = asking + self.linear(mix, mixed.transpose(0, 1).flatten(1), lora)
         x = self.norm(layer + "attention.output.LayerNorm", x)
         x = x + self.linear(down, functional.gelu(self.linear(up, x, lora)), lora)
         return self.norm(layer + "output.LayerNorm", x)
 
-    def read(self, trees: list[Tree], lora: Lora) -> tuple[Tensor, Tensor]:
-        """Each leaf's log-odds of entailment, and its pooled state."""
-        layout = Layout(trees)
-        reach = self.config["position_buckets"], self.config["max_position_embeddings"]
-        x = self.weights["deberta.embeddings.word_embeddings.weight"][layout.tokens]
-        x = self.norm("deberta.embeddings.LayerNorm", x)
-        pairs = layout.pairs(list(range(len(x))), *reach)
-        for layer in self.layers[:-1]:
+    def encode(self, layout: Layout, layers: int, lora: Lora) -> Tensor:
+        """Every token's state after that many layers."""
+        x = self.norm("deberta.embeddings.LayerNorm", self.words[layout.tokens])
+        pairs = layout.pairs(list(range(len(x))), *self.reach)
+        for layer in self.layers[:layers]:
             x = self.layer(layer, x, x, pairs, lora)
-        x = self.layer(
-            self.layers[-1], x, x[layout.marks], layout.pairs(layout.marks, *reach), lora
-        )
+        return x
+
+    def read(
+        self, trees: list[Tree], lora: Lora, inner: Iterable[tuple[int, int]] = ()
+    ) -> tuple[Tensor, Tensor]:
+        """Each leaf's log-odds of entailment, and its pooled state.
+
+        After those come the same for `inner` tokens, each a leaf's number and a place within it.
+        """
+        layout = Layout(trees)
+        rows = layout.marks + [layout.marks[leaf] + 1 + place for leaf, place in inner]
+        x = self.encode(layout, len(self.layers) - 1, lora)
+        pairs = layout.pairs(rows, *self.reach)
+        x = self.layer(self.layers[-1], x, x[rows], pairs, lora)
         states = functional.gelu(self.linear("pooler.dense", x, lora))
         logits = functional.linear(states, *self.pair("classifier"))
         entails = torch.arange(logits.shape[1]) == self.config["label2id"]["entailment"]
