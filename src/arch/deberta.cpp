@@ -14,6 +14,8 @@ namespace {
 // The rows of one pass, besides its trunk and its first question.
 constexpr std::size_t kBranchRows = 512;
 constexpr std::size_t kMaxEntailmentLabels = 16;
+// An entailment model's top layers serve its verdict, so single tokens are read below them.
+constexpr std::size_t kVerdictLayers = 2;
 
 struct EntailmentLabels {
   explicit EntailmentLabels(const Config& config) {
@@ -101,7 +103,7 @@ TokenId control_token(const Config& config, const char* key) {
   throw bad_model(std::string("The model's \"") + key + "\" should be a token id.");
 }
 
-class Deberta final : public Network, public Reader {
+class Deberta final : public Network, public Reader, public TokenEncoder {
  public:
   Deberta(const Config& config, const weights::TensorStore& tensors, nn::Workspace& workspace)
       : workspace_(workspace),
@@ -115,6 +117,7 @@ class Deberta final : public Network, public Reader {
         cache_(encoder_.shape()) {}
 
   Reader* reader() override { return this; }
+  TokenEncoder* token_encoder() override { return this; }
   [[nodiscard]] std::size_t max_tokens() const override { return DebertaShape::kMaxPositions; }
   [[nodiscard]] std::size_t width() const override { return encoder_.shape().width; }
 
@@ -132,7 +135,7 @@ class Deberta final : public Network, public Reader {
     if (is_read) {
       reading.reused_tokens = tokens.size();
     } else {
-      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens));
+      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), encoder_.shape().layers);
     }
 
     for (std::span left(leaves); !left.empty();) {
@@ -150,6 +153,23 @@ class Deberta final : public Network, public Reader {
       }
     }
     co_return reading;
+  }
+
+  Task<std::vector<Floats>> states(std::span<const Tokens> texts,
+                                   const nn::Adapter* adapter) override {
+    const DebertaShape& shape = encoder_.shape();
+    std::vector<Floats> all;
+    for (const Tokens& text : texts) {
+      Trunk trunk(shape, text, std::max(shape.layers, kVerdictLayers + 1) - kVerdictLayers);
+      TreePass pass;
+      pass.add_trunk(trunk);
+      all.push_back(co_await encoder_.encode(pass, text.size(), trunk, adapter));
+    }
+    co_return all;
+  }
+
+  [[nodiscard]] Floats word_vectors(std::span<const TokenId> tokens) const override {
+    return encoder_.word_vectors(tokens);
   }
 
  private:

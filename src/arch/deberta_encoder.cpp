@@ -83,9 +83,9 @@ std::uint64_t DebertaShape::trunk_bytes(std::size_t tokens) const {
   return layers * kernels::KeyValues::resident_bytes(heads, tokens);
 }
 
-Trunk::Trunk(const DebertaShape& shape, Tokens text) : tokens(std::move(text)) {
-  layers.reserve(shape.layers);
-  for (std::size_t i = 0; i < shape.layers; ++i) layers.emplace_back(shape.heads, tokens.size());
+Trunk::Trunk(const DebertaShape& shape, Tokens text, std::size_t depth) : tokens(std::move(text)) {
+  layers.reserve(depth);
+  for (std::size_t i = 0; i < depth; ++i) layers.emplace_back(shape.heads, tokens.size());
 }
 
 TreePass::Run TreePass::add_run(std::span<const TokenId> run, std::size_t position) {
@@ -265,21 +265,26 @@ Task<> DebertaEncoder::run_layer(const Layer& layer, const Work& work) const {
   }
 }
 
+Floats DebertaEncoder::word_vectors(std::span<const TokenId> tokens) const {
+  const std::size_t width = shape_.width;
+  Floats vectors(tokens.size() * width);
+  for (std::size_t row = 0; row < tokens.size(); ++row) {
+    words_.read_row(tokens[row], {&vectors[row * width], width});
+  }
+  return vectors;
+}
+
 Task<Floats> DebertaEncoder::encode(const TreePass& pass, std::size_t wanted, Trunk& trunk,
                                     const nn::Adapter* adapter) const {
   const std::size_t rows = pass.tokens.size();
-  const std::size_t width = shape_.width;
-  Floats states(rows * width);
-  for (std::size_t row = 0; row < rows; ++row) {
-    words_.read_row(pass.tokens[row], {&states[row * width], width});
-  }
+  Floats states = word_vectors(pass.tokens);
   input_norm_.apply_in_place(states);
 
   Floats queries(states.size());
   kernels::KeyValues branches(shape_.heads, std::max<std::size_t>(pass.branch_slots, 1));
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
+  for (std::size_t i = 0; i < trunk.layers.size(); ++i) {
     const Work work{.pass = pass,
-                    .wanted = i + 1 < layers_.size() ? rows : wanted,
+                    .wanted = i + 1 < trunk.layers.size() ? rows : wanted,
                     .states = states.data(),
                     .queries = queries.data(),
                     .trunk = trunk.layers[i],
@@ -288,7 +293,7 @@ Task<Floats> DebertaEncoder::encode(const TreePass& pass, std::size_t wanted, Tr
                     .adapter = adapter};
     co_await run_layer(layers_[i], work);
   }
-  states.resize(wanted * width);
+  states.resize(wanted * shape_.width);
   co_return states;
 }
 

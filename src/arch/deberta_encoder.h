@@ -34,7 +34,7 @@ struct DebertaShape {
 
 // A text's keys and values in every layer, which is all that its branches need.
 struct Trunk {
-  Trunk(const DebertaShape& shape, Tokens text);
+  Trunk(const DebertaShape& shape, Tokens text, std::size_t depth);
 
   Tokens tokens;
   std::vector<kernels::KeyValues> layers;
@@ -76,8 +76,11 @@ class DebertaEncoder {
 
   [[nodiscard]] const DebertaShape& shape() const { return shape_; }
 
-  // The final states of the first `wanted` rows, which are whole runs. The last layer takes only
-  // keys and values from the rest. It fills `trunk` if the pass holds it.
+  [[nodiscard]] Floats word_vectors(std::span<const TokenId> tokens) const;
+
+  // The final states of the first `wanted` rows, which are whole runs, after as many layers as
+  // `trunk` has. The last takes only keys and values from the rest. It fills `trunk` if the pass
+  // holds it.
   Task<Floats> encode(const TreePass& pass, std::size_t wanted, Trunk& trunk,
                       const nn::Adapter* adapter) const;
 

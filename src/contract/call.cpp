@@ -6,6 +6,7 @@
 
 #include "contract/envelope.h"
 #include "contract/limits.h"
+#include "contract/message.h"
 
 namespace offhand::contract {
 namespace {
@@ -140,6 +141,26 @@ std::string read_input(const Field& field) {
   return field.text().value_or("");
 }
 
+void read_turns(const Field& root, CallRequest& request) {
+  const Field query = root["query"];
+  const std::vector<Field> messages =
+      root["messages"].items(query.given() ? 0 : 1, kMaxMessages, "messages");
+  for (const Field& message : messages) request.earlier.push_back(read_message(message));
+  if (query.given() || !root["messages"].given()) {
+    request.query = read_input(query);
+  } else if (!messages.empty()) {
+    if (request.earlier.back().role != "user") {
+      messages.back().fail("With no `query`, the last message is the request, and so the user's.");
+    }
+    request.query = std::move(request.earlier.back().content);
+    request.query_pointer = "/messages/" + messages.back().key() + "/content";
+    request.earlier.pop_back();
+  }
+  std::erase_if(request.earlier, [](const Message& message) {
+    return message.content.empty() || (message.role != "user" && message.role != "assistant");
+  });
+}
+
 Moment read_now(const Field& field, std::string_view device_now) {
   const std::optional<std::string> text = field.text();
   const std::optional<Moment> now = parse_moment(text ? *text : device_now);
@@ -163,8 +184,9 @@ CallRequest parse_call(std::string_view text, std::string_view device_now) {
   const Field root(json, problems);
   CallRequest request;
   request.routing = read_envelope(root);
-  root.allow_only({"id", "model", "routing", "query", "tools", "now", "defaults", "pending"});
-  request.query = read_input(root["query"]);
+  root.allow_only(
+      {"id", "model", "routing", "query", "messages", "tools", "now", "defaults", "pending"});
+  read_turns(root, request);
   request.now = read_now(root["now"], device_now);
 
   ToolIndex names;

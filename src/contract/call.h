@@ -38,9 +38,11 @@ struct Pending {
 
 struct CallRequest {
   std::string query;
+  std::string query_pointer = "/query";  // Or the content of the last of `messages`.
+  std::vector<Message> earlier;          // What the user and the assistant said before it.
   std::vector<Tool> tools;
   Moment now;
-  Json defaults;  // An object, or null. `known_for` in tasks/forms/record.h applies it.
+  Json defaults;  // An object, or null. `known_for` in calls/forms/record.h applies it.
   std::vector<Pending> pending;
   Routing routing;
 };

@@ -98,7 +98,8 @@ const ComponentPlan& find_base(const arch::Config& pin, std::span<const Componen
   }
   throw Error(ErrorCode::model_unavailable, "adapter_base",
               "An adapter was trained on " + pin.text("repo", "weights") + " with SHA-256 " + hash +
-                  ", which this model does not hold. Use that base, or train the adapter again.");
+                  ", which this model does not hold. Use that base, as \"standard-1\" does for "
+                  "Flan-T5, or train the adapter again.");
 }
 
 // Finds an adapter's network among `all` by the hash that it is pinned to, and checks that the two
@@ -113,9 +114,9 @@ AdapterPlan plan_adapter(const ComponentPlan& adapter, std::span<const Component
   const Role role = role_named(name);
   const ComponentPlan& base = find_base(config.section("base"), all);
   const arch::Architecture& kind = *base.architecture;
-  if (!kind.scores && !(role == Role::decisions ? kind.reads : kind.embeds)) {
-    throw bad_model("A " + name + " adapter needs a " +
-                    (role == Role::pointer ? "BERT" : "DeBERTa") + " or T5 model as its base.");
+  if (!kind.scores && !kind.reads && !(role == Role::pointer && kind.embeds)) {
+    throw bad_model("A " + name + " adapter needs a " + (role == Role::pointer ? "BERT, " : "") +
+                    "DeBERTa or T5 model as its base.");
   }
   for (const ComponentPlan& other : all) {
     if (other.adapter && other.adapter->role == role && other.adapter->base == base.index) {

@@ -2,6 +2,9 @@
 
 #include "arch/probed.h"
 #include "arch/reader.h"
+#include "calls/pointer/check.h"
+#include "calls/pointer/ensemble.h"
+#include "calls/pointer/replies.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
 #include "model/text_window.h"
@@ -65,6 +68,45 @@ Json read_tree(const model::Model& model, const Json& tree) {
   return {{"scores", std::move(scores)},
           {"states", std::move(states)},
           {"reused_tokens", reading.reused_tokens}};
+}
+
+Json read_pointer(model::Model& model, const contract::CallRequest& request) {
+  using namespace pointer;
+  const model::Adapted* adapted = model.reader().adapted(model::Role::pointer);
+  if (adapted == nullptr) {
+    throw model::refusal("unsupported_task", "This takes a reader with a pointer adapter.", "");
+  }
+  const contract::Tool& tool = request.tools[0];
+  const forms::Form form = forms::read_form(tool.parameters(), tool.schema_pointer);
+  const Input input(forms::transcript_of(request), request.now, request.query_pointer);
+  Subject subject = whole(Purpose::tool, tool.name, tool.description, form);
+  if (!request.pending.empty()) {
+    subject.purpose = Purpose::reply;
+    subject.asked = slots_under(form, request.pending[0].missing);
+  }
+  const Pointer reader(*adapted, model.workspace());
+  const Evidence evidence = reader.read(input.words, reader.plan(input, subject)).finish();
+
+  Floats scores(evidence.verdict.counts.begin(), evidence.verdict.counts.end());
+  scores.push_back(evidence.verdict.called);
+  for (const Track& track : evidence.tracks) {
+    float opening = kNever, span = kNever, unfit = kNever, every = kNever, excepted = kNever;
+    for (const WordScores& word : track.words) {
+      opening = std::max(opening, word.opening);
+      span = std::max(span, opening + word.closing);
+      unfit = log_add(unfit, word.unfit);
+      every = log_add(every, word.every);
+      excepted = log_add(excepted, word.excepted);
+    }
+    const WordScores& last = track.words.back();
+    scores.insert(scores.end(),
+                  {span, track.evidence, unfit, every, excepted, last.shared, last.boundary});
+  }
+  Work work;
+  const Tuning tuning(adapted->settings);
+  const Fillings fillings = fill_calls(find_mentions(subject, evidence, input, tuning));
+  return {{"pointer", scores},
+          {"check", Check(*adapted, input, work).calls(tool, form, fillings.calls).finish()}};
 }
 
 Surprisal measure_surprisal(model::Model& model, std::string_view text, bool exact_cache) {

@@ -16,6 +16,11 @@ Json read_probes(model::Model& model, const arch::Tokens& tokens, std::size_t pi
 // {scores, states, reused_tokens}, with one score and one state for each leaf.
 Json read_tree(const model::Model& model, const Json& tree);
 
+// What a reader's pointer adapter makes of a request's first tool, or of its first pending call:
+// {pointer, check}. The first has the verdict's logits, and seven figures for each track. The
+// second has the check's logit for each call that they give.
+Json read_pointer(model::Model& model, const contract::CallRequest& request);
+
 struct Surprisal {
   std::size_t tokens = 0;
   double mean = 0;  // In nats.

@@ -210,6 +210,10 @@ Json tree(const Operation& operation) {
   return read_tree(loaded_model(), operation.args);
 }
 
+Json point(const Operation& operation) {
+  return read_pointer(loaded_model(), contract::parse_call(operation.payload));
+}
+
 Json surprisal(const Operation& operation) {
   const Surprisal measured = measure_surprisal(loaded_model(), operation.payload,
                                                operation.args.value("exact_cache", false));
@@ -223,7 +227,7 @@ std::optional<Json> run_model_operation(const Operation& operation) {
       {"step", step},   {"start", start},   {"cancel", cancel}, {"preflight", preflight},
       {"plan", plan},   {"load", load},     {"feed", feed},     {"add_thread", add_thread},
       {"ready", ready}, {"logits", logits}, {"probe", probe},   {"surprisal", surprisal},
-      {"tree", tree}};
+      {"tree", tree},   {"point", point}};
   for (const auto& [name, run] : kOperations) {
     if (name == operation.name) return run(operation);
   }

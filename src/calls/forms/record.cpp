@@ -22,8 +22,14 @@ constexpr float kLiteralConfidence = 0.6F;
 
 class Builder {
  public:
-  Builder(const Form& form, const Picks& picks, std::string_view text, const Known& known)
-      : form_(form), validator_(*form.validator), picks_(picks), text_(text), known_(known) {}
+  Builder(const Form& form, const Picks& picks, std::string_view text, const Known& known,
+          std::size_t query_start)
+      : form_(form),
+        validator_(*form.validator),
+        picks_(picks),
+        text_(text),
+        known_(known),
+        query_start_(query_start) {}
 
   // A part that is `needed` comes to a value or says what it lacks.
   Filled fill(const FormPart& part, const Picks& outer, const Given& given, bool needed) {
@@ -32,6 +38,8 @@ class Builder {
       if (pick->slot >= part.first_slot && pick->slot < part.end_slot) picks.push_back(pick);
     }
     if (picks.empty() && is_valid(given, part)) return from_known(given, known_, text_);
+    const bool is_leaf = part.kind == Kind::slot || part.kind == Kind::list;
+    if (is_leaf && std::ranges::any_of(picks, &Pick::is_unfit)) return lacking();
     Filled filled;
     switch (part.kind) {
       case Kind::slot:
@@ -146,7 +154,7 @@ class Builder {
     bool is_empty = given.value == nullptr || !given.value->is_object();
     for (const FormPart& member : part.members) {
       members.push_back(fill(member, picks, given.member(member.key), false));
-      is_empty = is_empty && !members.back().value;
+      is_empty = is_empty && !members.back().value && !members.back().lacks();
     }
     if (is_empty && !needed) return {};
 
@@ -254,6 +262,7 @@ class Builder {
     if (!literals_) {
       literals_ = read_literals(text_);
       for (Value& literal : *literals_) {
+        if (literal.begin < query_start_) literal.json = nullptr;
         for (const Pick* pick : picks_) {
           const Value& taken = pick->value;
           if (pick->has_span && taken.begin < literal.end && literal.begin < taken.end)
@@ -282,6 +291,7 @@ class Builder {
   const Picks& picks_;
   std::string_view text_;
   const Known& known_;
+  std::size_t query_start_;
   bool in_group_ = false;
   std::optional<std::vector<Value>> literals_;  // One that is used becomes null.
 };
@@ -299,16 +309,17 @@ std::vector<std::uint32_t> utf16_indices(std::string_view text) {
 }  // namespace
 
 Record build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
-                    const Known& known) {
+                    const Known& known, std::size_t query_start) {
   Picks listed;
   for (const Pick& pick : picks) listed.push_back(&pick);
   const Given given{known.arguments.is_null() ? nullptr : &known.arguments};
-  Filled filled = Builder(form, listed, text, known).fill(form.root, listed, given, true);
+  Filled filled =
+      Builder(form, listed, text, known, query_start).fill(form.root, listed, given, true);
 
   Record record;
   if (filled.value) record.value = std::move(*filled.value);
   if (!filled.lacks() && !form.validator->accepts(record.value)) filled.notes.push_back({"", true});
-  const std::vector<std::uint32_t> indices = utf16_indices(text);
+  const std::vector<std::uint32_t> indices = utf16_indices(text.substr(query_start));
   for (Note& note : filled.notes) {
     if (note.is_missing) {
       record.missing.push_back(std::move(note.pointer));
@@ -316,10 +327,10 @@ Record build_record(const Form& form, const std::vector<Pick>& picks, std::strin
     }
     Json& field = append_member(record.fields, std::move(note.pointer), Json::object());
     append_member(field, "confidence", confidence_json(note.confidence));
-    if (note.begin >= note.end || note.end > text.size()) continue;
+    if (note.begin < query_start || note.begin >= note.end || note.end > text.size()) continue;
     Json& span = append_member(field, "span", Json::array());
-    span.push_back(indices[note.begin]);
-    span.push_back(indices[note.end]);
+    span.push_back(indices[note.begin - query_start]);
+    span.push_back(indices[note.end - query_start]);
   }
   return record;
 }

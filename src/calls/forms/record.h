@@ -19,6 +19,9 @@ struct Pick {
   Value value;           // For an option, `json` is its value.
   float confidence = 1;  // Reported as it is: `value.certainty` is not applied again.
   bool has_span = true;
+  // The text speaks of the slot with nothing that can fill it, such as an option that is not
+  // listed. The field is then missing, even if it is optional or has a default.
+  bool is_unfit = false;
 };
 
 // How sure a model is of a value that it wrote, and the bytes of the text that say it, if any.
@@ -55,7 +58,8 @@ struct Record {
   Json fields = Json::object();      // `{pointer: {confidence, span?}}`, with UTF-16 spans.
 };
 
+// Spans count from `query_start`, and a value from before it has none.
 Record build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
-                    const Known& known = {});
+                    const Known& known = {}, std::size_t query_start = 0);
 
 }  // namespace offhand::forms

@@ -108,7 +108,16 @@ Json list_tools(const contract::CallRequest& request) {
     for (const std::string& pointer : call.missing) missing.push_back(pointer);
     pending.push_back(std::move(entry));
   }
+  Json earlier = Json::array();
+  for (const contract::Message& message : request.earlier) {
+    Json entry = Json::object();
+    append_member(entry, "role", message.role);
+    append_member(entry, "content", message.content);
+    earlier.push_back(std::move(entry));
+  }
   Json listing = Json::object();
+  append_member(listing, "query", request.query);
+  append_member(listing, "earlier", std::move(earlier));
   append_member(listing, "tools", std::move(tools));
   append_member(listing, "pending", std::move(pending));
   return listing;

@@ -10,8 +10,9 @@
 // schema or regex does not allow. One that only lacks required fields is reported as incomplete.
 namespace offhand::forms {
 
-// `{tools: [{name, description, parameters}], pending: [{name, arguments, missing}]}`. Throws if a
-// schema cannot be enforced, so that nothing is asked that could not be checked.
+// `{query, earlier: [{role, content}], tools: [{name, description, parameters}], pending: [{name,
+// arguments, missing}]}`. Throws if a schema cannot be enforced, so that nothing is asked that
+// could not be checked.
 Json list_tools(const contract::CallRequest& request);
 
 // `calls` holds `{name, arguments}`, with the arguments as an object or as JSON text.

@@ -48,7 +48,7 @@ float own_score(const forms::Slot& slot, const Mentions& values, const Words& wo
   float score = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Mention& value = *values[i];
-    score += value.alone + (is_read ? kReadingBonus : 0);
+    score += value.alone + (is_read && value.kind == Mention::Kind::value ? kReadingBonus : 0);
     if (values.size() > 1 && value.is_shared) score -= kSharingCost;
     if (i == 0) continue;
     if (is_option(slot)) {
@@ -112,8 +112,21 @@ float sequence_score(Range earlier, Range later) {
   return earlier.begin < later.begin ? kSequenceBonus : -kSequenceBonus;
 }
 
+// Words that name an option once do not give it to two slots, as from and to.
+float twin_score(const Choice& a, const Choice& b) {
+  float score = 0;
+  for (const Mention* first : a.values) {
+    for (const Mention* second : b.values) {
+      const bool is_same = first->value.json.is_string() && first->value.json == second->value.json;
+      if (is_same && first->words.overlaps(second->words)) score -= kOverlapCost;
+    }
+  }
+  return score;
+}
+
 // The slot of `a` comes before that of `b`.
 float pair_score(const Choice& a, const Choice& b, std::size_t calls) {
+  if (is_option(*a.slot) && is_option(*b.slot)) return twin_score(a, b);
   // An option may rest on the words of another slot's value.
   if (is_option(*a.slot) || is_option(*b.slot) || a.values.empty()) return 0;
   const bool has_list = takes_several(*a.slot) || takes_several(*b.slot);
@@ -193,20 +206,20 @@ bool is_series(const Mentions& values, const Words& words) {
   return values.size() > 1;
 }
 
-Arrangement arrange(const forms::Form& form, const std::vector<SlotMentions>& found,
-                    const std::vector<Mentions>& lists, const Words& words, std::size_t calls) {
-  std::vector<std::vector<Choice>> choices(found.size());
+Arrangement arrange(const Findings& found, const std::vector<Mentions>& lists, std::size_t calls) {
+  std::vector<std::vector<Choice>> choices(found.slots.size());
   std::vector<Path> paths(1);
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const forms::Slot& slot = form.slots[found[i].slot];
+  for (std::size_t i = 0; i < found.slots.size(); ++i) {
+    const forms::Slot& slot = found.slot(i);
     if (takes_several(slot)) {
-      choices[i].push_back({lists[i], 0, &slot});
+      Choice& list = choices[i].emplace_back(Choice{lists[i], 0, &slot});
+      for (const Mention* value : list.values) list.score += value->alone;
     } else {
-      choices[i] = choices_of(slot, found[i], words, calls);
+      choices[i] = choices_of(slot, found.slots[i], found.input.words, calls);
     }
     paths = extended(paths, choices[i], calls);
   }
-  Arrangement arrangement{{}, paths[0].score, std::vector<float>(found.size())};
+  Arrangement arrangement{{}, paths[0].score, std::vector<float>(found.slots.size())};
   weigh_agreement(arrangement, paths);
   for (const Choice* choice : paths[0].choices) {
     const bool yields = takes_several(*choice->slot) && !is_option(*choice->slot);

@@ -45,6 +45,8 @@ Ensemble::Ensemble(std::span<const model::Adapted> adapters, model::SentenceEnco
       field_ = read_calibration(settings, "field");
       call_ = read_calibration(settings, "call");
       record_ = read_calibration(settings, "record");
+      tuning_ = Tuning(adapted.settings);
+      if (is_reader(adapted.base)) reader_ = &adapted;
     }
     pointers_.insert(larger, pointer);
   }
@@ -67,33 +69,24 @@ std::shared_ptr<const forms::Form> Ensemble::form_of(const contract::Tool& tool)
   return forms_.front().second;
 }
 
-ReadPlan Ensemble::plan(Subject subject, const Input& input, std::size_t& work,
-                        const std::string& pointer) const {
+ReadPlan Ensemble::plan(Subject subject, const Input& input, Work& work) const {
   ReadPlan read_plan{std::move(subject), {}};
   for (const Pointer& model : pointers_) {
-    read_plan.plans.push_back(model.plan(input.words, read_plan.subject));
+    read_plan.plans.push_back(model.plan(input, read_plan.subject));
     if (read_plan.plans.back().text.empty()) {
-      throw model::refusal("unreadable", "The text has nothing that this model can read.", pointer);
+      throw model::refusal("unreadable", "The text has nothing that this model can read.",
+                           input.pointer);
     }
   }
-  work += read_plan.plans.back().tokens;
-  if (work <= kMaxWork) return read_plan;
-  throw model::refusal("too_much_work",
-                       "Reading this text beside its schemas takes at least " +
-                           std::to_string(work) + " tokens, and a request may take " +
-                           std::to_string(kMaxWork) +
-                           ". Split the text, or ask for fewer fields at a time.",
-                       pointer)
-      .with("work", work)
-      .with("work_limit", kMaxWork);
+  work.plan(read_plan.plans.back().tokens, input);
+  return read_plan;
 }
 
-Task<Evidence> Ensemble::read(const ReadPlan& read_plan, const Input& input,
-                              std::size_t& tokens) const {
+Task<Evidence> Ensemble::read(const ReadPlan& read_plan, const Input& input, Work& work) const {
   Evidence evidence;
   auto plan = read_plan.plans.begin();
   for (const Pointer& model : pointers_) {
-    tokens += plan->tokens;
+    work.done += plan->tokens;
     Evidence own = co_await model.read(input.words, *plan++);
     if (evidence.tracks.empty()) {
       evidence = std::move(own);

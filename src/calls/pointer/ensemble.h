@@ -8,9 +8,6 @@
 
 namespace offhand::pointer {
 
-// The most tokens that one model reads for one request, over all its passes.
-inline constexpr std::size_t kMaxWork = 40'000;
-
 // A subject with the passes that each model would make over it.
 struct ReadPlan {
   Subject subject;
@@ -36,12 +33,13 @@ class Ensemble {
 
   std::shared_ptr<const forms::Form> form_of(const contract::Tool& tool);
   Retriever& retriever() { return retriever_; }
+  [[nodiscard]] const Tuning& tuning() const { return tuning_; }
+  // The pointer on a reader, which checks its own calls. Null if the pointers are on other models.
+  [[nodiscard]] const model::Adapted* reader() const { return reader_; }
 
-  // Adds the plan's tokens to `work`, and throws `ineligible` if that passes `kMaxWork`.
-  ReadPlan plan(Subject subject, const Input& input, std::size_t& work,
-                const std::string& pointer) const;
+  ReadPlan plan(Subject subject, const Input& input, Work& work) const;
   // The smallest model reads first. The others are spared a tool that it rules out.
-  Task<Evidence> read(const ReadPlan& read_plan, const Input& input, std::size_t& tokens) const;
+  Task<Evidence> read(const ReadPlan& read_plan, const Input& input, Work& work) const;
 
   // Calibrates the picks' confidences, and returns the filling's.
   float calibrate(Filling& filling, Purpose purpose) const;
@@ -51,6 +49,8 @@ class Ensemble {
   std::list<Pointer> pointers_;  // The smallest first.
   Retriever retriever_;
   std::list<std::pair<std::uint64_t, std::shared_ptr<const forms::Form>>> forms_;  // Latest first.
+  const model::Adapted* reader_ = nullptr;
+  Tuning tuning_;
   Calibration field_, call_, record_;
 };
 

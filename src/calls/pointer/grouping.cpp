@@ -5,14 +5,25 @@
 #include "calls/pointer/arrangement.h"
 #include "calls/pointer/logits.h"
 #include "kernels/vector_ops.h"
+#include "model/eligibility.h"
 
 namespace offhand::pointer {
 namespace {
 
 using Shares = std::vector<Mentions>;  // One for each call or item.
 
-constexpr float kCallCost = 0.8F;  // In log-odds, since more calls always take up more values.
-constexpr std::size_t kMostCalls = 32;
+// Past this many calls, only the counts that some slot has values for are tried.
+constexpr std::size_t kEveryCountUpTo = 8;
+constexpr std::size_t kMostCalls = 1000;
+constexpr float kWrittenBreak = 0.3F;  // In log-odds, beside the head's boundaries.
+
+void require_few(std::size_t calls, const Findings& found) {
+  if (calls <= kMostCalls) return;
+  throw model::refusal("too_much_work",
+                       "This asks for more than " + std::to_string(kMostCalls) +
+                           " calls to one tool. Split the request.",
+                       found.input.pointer);
+}
 
 // In spoken order.
 Mentions best_of(const SlotMentions& found, std::size_t most, float bar) {
@@ -30,16 +41,19 @@ Mentions likely(const forms::Slot& slot, const SlotMentions& found) {
 }
 
 // Where each call or item starts: after the strongest break between two of its leading values.
-std::vector<std::size_t> starts_of(const Mentions& leaders, const Words& words) {
+std::vector<std::size_t> starts_of(const Mentions& leaders, const Findings& found) {
+  const Words& words = found.input.words;
   std::vector<std::size_t> starts{0};
   for (std::size_t i = 1; i < leaders.size(); ++i) {
     std::size_t start = leaders[i]->words.begin;
-    int strongest = 0;
+    float strongest = kNever;
     for (std::size_t word = leaders[i - 1]->words.end - 1; word < leaders[i]->words.begin; ++word) {
-      const int strength = english::ends_sentence(words, word)    ? 3
-                           : english::is_conjunction(words, word) ? 2
-                                                                  : words.is(word, ",");
-      if (strength > 0 && strength >= strongest) start = word + 1;
+      const int written = english::ends_sentence(words, word)    ? 3
+                          : english::is_conjunction(words, word) ? 2
+                                                                 : words.is(word, ",");
+      const float strength =
+          found.boundaries[word + 1] + kWrittenBreak * static_cast<float>(written);
+      if (strength >= strongest) start = word + 1;
       strongest = std::max(strongest, strength);
     }
     starts.push_back(start);
@@ -72,7 +86,7 @@ Shares share_out(const Mentions& values, const std::vector<std::size_t>& starts,
   Shares shares(starts.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto after = std::ranges::upper_bound(starts, values[i]->words.begin);
-    const bool pairs_off = values.size() == starts.size() && !(is_list && values[i]->is_shared);
+    const bool pairs_off = values.size() == starts.size() && !is_list;
     shares[pairs_off ? i : after - starts.begin() - 1].push_back(values[i]);
   }
   const auto is_passed_on = [&](const Mentions& own) {
@@ -102,8 +116,7 @@ bool stand_apart(const Mentions& values, const Mentions& leaders, const Words& w
 // Puts together one call from the values that each slot gives it.
 class Assembler {
  public:
-  Assembler(const forms::Form& form, const std::vector<SlotMentions>& found, const Words& words)
-      : form_(form), found_(found), words_(words) {}
+  explicit Assembler(const Findings& found) : found_(found) {}
 
   // `used` has each slot's values in all the calls, which are no rivals to each other.
   // Where an arrangement chose them, `agreement` has weighed each single-valued slot's other
@@ -111,10 +124,11 @@ class Assembler {
   [[nodiscard]] Filling assemble(const Shares& own, const Shares& used,
                                  const std::vector<float>& agreement = {}) const {
     Filling filling;
-    for (std::size_t i = 0; i < found_.size(); ++i) {
-      const forms::Slot& slot = form_.slots[found_[i].slot];
+    for (std::size_t i = 0; i < found_.slots.size(); ++i) {
+      const SlotMentions& mentions = found_.slots[i];
+      const forms::Slot& slot = found_.slot(i);
       const bool is_weighed = !agreement.empty() && !takes_several(slot);
-      const float unused = is_weighed ? kNever : unused_odds(found_[i], used[i], own[i]);
+      const float unused = is_weighed ? kNever : unused_odds(mentions, used[i], own[i]);
       if (own[i].empty()) filling.probability *= sigmoid(-unused);
       filling.lacks_required |= own[i].empty() && slot.required && !slot.group;
       const Shares items =
@@ -125,11 +139,13 @@ class Assembler {
           const float bar = slot.required ? kRequiredBar : 0;
           const float against = is_weighed ? mention->rivals : log_add(bar, mention->rivals);
           const float confidence = sigmoid(mention->score - log_add(against, unused));
-          filling.picks.push_back({found_[i].slot, item, mention->value,
-                                   is_weighed ? confidence * agreement[i] : confidence,
-                                   slot.kind != forms::SlotKind::options});
-          filling.places.push_back(mention->words);
-          filling.probability *= confidence;
+          const forms::Pick pick{mentions.slot,
+                                 item,
+                                 mention->value,
+                                 is_weighed ? confidence * agreement[i] : confidence,
+                                 slot.kind != forms::SlotKind::options,
+                                 mention->kind == Mention::Kind::unfit};
+          if (add(filling, pick, *mention)) filling.probability *= confidence;
         }
       }
     }
@@ -137,10 +153,28 @@ class Assembler {
   }
 
  private:
+  // A list has each option once. Returns whether it gained anything.
+  bool add(Filling& filling, forms::Pick pick, const Mention& mention) const {
+    const std::size_t before = filling.picks.size();
+    const bool is_spread =
+        mention.kind == Mention::Kind::every && found_.form.slots[pick.slot].is_list;
+    for (const Json& value : is_spread ? mention.value.json : Json::array({mention.value.json})) {
+      const auto is_same = [&](const forms::Pick& other) {
+        return other.slot == pick.slot && other.item == pick.item && other.value.json == value;
+      };
+      if (!pick.has_span && std::ranges::any_of(filling.picks, is_same)) continue;
+      pick.value.json = value;
+      filling.picks.push_back(pick);
+      filling.places.push_back(mention.words);
+    }
+    return filling.picks.size() > before;
+  }
+
   static float unused_odds(const SlotMentions& found, const Mentions& used, const Mentions& own) {
     float odds = kNever;
     for (const Mention& mention : found.best_first) {
-      const bool agrees = own.size() == 1 && own[0]->value.json == mention.value.json;
+      const bool agrees = std::ranges::any_of(
+          own, [&](const Mention* each) { return each->value.json == mention.value.json; });
       if (!agrees && std::ranges::find(used, &mention) == used.end()) {
         odds = log_add(odds, mention.score);
       }
@@ -151,51 +185,54 @@ class Assembler {
   // An array of objects has an item for each value of its fullest slot.
   [[nodiscard]] std::vector<std::size_t> item_starts(const Shares& own, std::size_t group) const {
     Mentions leaders;
-    for (std::size_t i = 0; i < found_.size(); ++i) {
-      const forms::Slot& slot = form_.slots[found_[i].slot];
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const forms::Slot& slot = found_.slot(i);
       if (slot.group == group && !slot.is_list && own[i].size() > leaders.size()) leaders = own[i];
     }
-    return starts_of(leaders, words_);
+    return starts_of(leaders, found_);
   }
 
-  const forms::Form& form_;
-  const std::vector<SlotMentions>& found_;
-  const Words& words_;
+  const Findings& found_;
 };
 
-Shares likely_values(const forms::Form& form, const std::vector<SlotMentions>& found) {
+Shares likely_values(const Findings& found) {
   Shares values;
-  for (const SlotMentions& each : found) values.push_back(likely(form.slots[each.slot], each));
+  for (std::size_t i = 0; i < found.slots.size(); ++i) {
+    values.push_back(likely(found.slot(i), found.slots[i]));
+  }
   return values;
 }
 
 // One value for each call that tells it from the others: the earliest such set, if there is any.
-Mentions leaders_of(const forms::Form& form, const std::vector<SlotMentions>& found,
-                    const Shares& values, std::size_t count) {
-  Mentions leaders;
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const forms::Slot& slot = form.slots[found[i].slot];
+// A thing that is named again will do where some other value is not shared.
+Mentions leaders_of(const Findings& found, const Shares& values, std::size_t count) {
+  const bool has_own = std::ranges::any_of(values, [&](const Mentions& each) {
+    return !each.empty() && (each.size() == count ? differ(each) : !each[0]->is_shared);
+  });
+  Mentions leaders, runs;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const forms::Slot& slot = found.slot(i);
     Mentions own;
     if (!takes_several(slot)) {
-      if (values[i].size() == count && differ(values[i])) own = values[i];
+      if (values[i].size() == count && has_own) own = values[i];
     } else if (!slot.group) {
       for (const Mentions& run : runs_of(values[i], count)) own.push_back(run[0]);
     }
-    if (own.empty()) continue;
-    if (leaders.empty() || own[0]->words.begin < leaders[0]->words.begin) leaders = own;
+    Mentions& best = takes_several(slot) ? runs : leaders;
+    if (!own.empty() && (best.empty() || own[0]->words.begin < best[0]->words.begin)) best = own;
   }
-  return leaders;
+  return leaders.empty() ? runs : leaders;
 }
 
 // For each call, the values of each slot.
-std::vector<Shares> parted(const forms::Form& form, const std::vector<SlotMentions>& found,
-                           const Shares& used, const Mentions& leaders, const Words& words) {
-  const std::vector<std::size_t> starts = starts_of(leaders, words);
+std::vector<Shares> parted(const Findings& found, const Shares& used, const Mentions& leaders) {
+  const std::vector<std::size_t> starts = starts_of(leaders, found);
   std::vector<Shares> by_call(starts.size());
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const forms::Slot& slot = form.slots[found[i].slot];
-    Shares shares = slot.is_list && starts.size() > 1 ? runs_of(used[i], starts.size()) : Shares{};
-    const bool serves_all = slot.required || stand_apart(used[i], leaders, words);
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    const forms::Slot& slot = found.slot(i);
+    const bool has_runs = slot.is_list && starts.size() > 1 && slot.options.empty();
+    Shares shares = has_runs ? runs_of(used[i], starts.size()) : Shares{};
+    const bool serves_all = slot.required || stand_apart(used[i], leaders, found.input.words);
     if (shares.empty()) shares = share_out(used[i], starts, takes_several(slot), serves_all);
     for (std::size_t call = 0; call < starts.size(); ++call) by_call[call].push_back(shares[call]);
   }
@@ -204,20 +241,19 @@ std::vector<Shares> parted(const forms::Form& form, const std::vector<SlotMentio
 
 // "Ohio and Iowa in both 2008 and 2012" asks for every pair, as do two series of different lengths.
 // Empty if the values are not like that.
-std::vector<Shares> crossed(const forms::Form& form, const std::vector<SlotMentions>& found,
-                            const Shares& used, const Words& words) {
+std::vector<Shares> crossed(const Findings& found, const Shares& used) {
   std::vector<std::size_t> sets;
   for (std::size_t i = 0; i < used.size(); ++i) {
-    if (used[i].size() < 2 || takes_several(form.slots[found[i].slot])) continue;
-    if (!is_series(used[i], words)) return {};
+    if (used[i].size() < 2 || takes_several(found.slot(i))) continue;
+    if (!is_series(used[i], found.input.words)) return {};
     sets.push_back(i);
   }
   if (sets.size() != 2) return {};
   std::ranges::stable_sort(sets, {}, [&](std::size_t slot) { return used[slot][0]->words.begin; });
   const Mentions &outer = used[sets[0]], &inner = used[sets[1]];
-  const bool asks = outer.size() != inner.size() ||
-                    english::distributes(words, {outer.back()->words.end, inner[0]->words.begin});
-  if (!asks || outer.size() * inner.size() > kMostCalls) return {};
+  const Range between{outer.back()->words.end, inner[0]->words.begin};
+  if (outer.size() == inner.size() && !english::distributes(found.input.words, between)) return {};
+  require_few(outer.size() * inner.size(), found);
   std::vector<Shares> by_call;
   for (const Mention* first : outer) {
     for (const Mention* second : inner) {
@@ -229,34 +265,60 @@ std::vector<Shares> crossed(const forms::Form& form, const std::vector<SlotMenti
   return by_call;
 }
 
-}  // namespace
-
-Filling fill_once(const forms::Form& form, const std::vector<SlotMentions>& found,
-                  const Words& words) {
-  const Shares values = likely_values(form, found);
-  return Assembler(form, found, words).assemble(values, values);
+// Where a slot takes one value and the text means all its options, each gets a call.
+void spread(Filling call, const Findings& found, std::vector<Filling>& calls) {
+  const auto every = std::ranges::find_if(call.picks, [&](const forms::Pick& pick) {
+    const forms::Slot& slot = found.form.slots[pick.slot];
+    return pick.value.json.is_array() &&
+           std::ranges::find(slot.options, pick.value.json, &forms::SlotOption::value) ==
+               slot.options.end();
+  });
+  if (every == call.picks.end()) {
+    calls.push_back(std::move(call));
+    return require_few(calls.size(), found);
+  }
+  for (const Json& option : Json(std::move(every->value.json))) {
+    every->value.json = option;
+    spread(call, found, calls);
+  }
 }
 
-std::vector<Filling> fill_calls(const forms::Form& form, const std::vector<SlotMentions>& found,
-                                const Verdict& verdict, const Words& words) {
-  const Shares lists = likely_values(form, found);
-  std::size_t most = 1;
-  for (const SlotMentions& each : found) most = std::max(most, each.best_first.size());
+std::vector<std::size_t> counts_to_try(const Findings& found) {
+  std::vector<std::size_t> counts{1};
+  for (std::size_t i = 0; i < found.slots.size(); ++i) {
+    const std::size_t most = std::min(found.slots[i].best_first.size(), kEveryCountUpTo);
+    for (std::size_t count = 2; count <= most; ++count) counts.push_back(count);
+    if (takes_several(found.slot(i))) continue;
+    for (const float bar : {2.0F, 0.0F, -2.0F}) {
+      counts.push_back(std::max<std::size_t>(best_of(found.slots[i], SIZE_MAX, bar).size(), 1));
+    }
+  }
+  std::ranges::sort(counts);
+  counts.erase(std::ranges::unique(counts).begin(), counts.end());
+  return counts;
+}
+
+}  // namespace
+
+Filling fill_once(const Findings& found) {
+  const Shares values = likely_values(found);
+  return Assembler(found).assemble(values, values);
+}
+
+Fillings fill_calls(const Findings& found) {
+  const Shares lists = likely_values(found);
 
   // Each count is weighed by the head, and by how well the values fit that many calls.
   Arrangement chosen;
   Mentions leaders;
   Floats scores;
   float best = kNever;
-  for (std::size_t count = 1; count <= std::min(most, kMostCalls); ++count) {
-    Arrangement arrangement = arrange(form, found, lists, words, count);
-    Mentions own = count > 1 ? leaders_of(form, found, arrangement.values, count) : Mentions{};
-    if (count > 1 && own.empty()) {
-      if (count >= kMaxCount) break;
-      continue;
-    }
-    scores.push_back(verdict.counts[std::min(count, kMaxCount) - 1] + arrangement.score -
-                     kCallCost * static_cast<float>(count));
+  for (const std::size_t count : counts_to_try(found)) {
+    Arrangement arrangement = arrange(found, lists, count);
+    Mentions own = count > 1 ? leaders_of(found, arrangement.values, count) : Mentions{};
+    if (count > 1 && own.empty()) continue;
+    scores.push_back(found.verdict.counts[std::min(count, kMaxCount) - 1] + arrangement.score -
+                     found.tuning.call_cost * static_cast<float>(count));
     if (count > 1 && scores.back() <= best) continue;
     best = scores.back();
     chosen = std::move(arrangement);
@@ -264,14 +326,15 @@ std::vector<Filling> fill_calls(const forms::Form& form, const std::vector<SlotM
   }
 
   const Shares& used = chosen.values;
-  std::vector<Shares> by_call = crossed(form, found, used, words);
-  if (by_call.empty()) by_call = parted(form, found, used, leaders, words);
-  std::vector<Filling> calls;
+  std::vector<Shares> by_call = crossed(found, used);
+  if (by_call.empty()) by_call = parted(found, used, leaders);
+  Fillings fillings{{}, best};
   for (const Shares& own : by_call) {
-    calls.push_back(Assembler(form, found, words).assemble(own, used, chosen.agreement));
-    calls.back().probability *= chosen.probability * std::exp(best - kernels::log_sum_exp(scores));
+    Filling call = Assembler(found).assemble(own, used, chosen.agreement);
+    call.probability *= chosen.probability * std::exp(best - kernels::log_sum_exp(scores));
+    spread(std::move(call), found, fillings.calls);
   }
-  return calls;
+  return fillings;
 }
 
 }  // namespace offhand::pointer

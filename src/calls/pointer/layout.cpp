@@ -5,7 +5,6 @@
 namespace offhand::pointer {
 namespace {
 
-constexpr std::size_t kMaxNameTokens = 24;
 constexpr std::size_t kMaxDescriptionTokens = 96;
 // Few forms that the pointer learnt from were longer. A page with one item may pass it.
 constexpr std::size_t kFullPage = 200;
@@ -24,22 +23,32 @@ Trait trait_of(forms::SlotKind kind) {
 
 class Arranger {
  public:
-  Arranger(const Subject& subject, const text::Tokenizer& tokenizer)
-      : tokenizer_(tokenizer), is_reply_(subject.purpose == Purpose::reply) {
-    constexpr std::string_view kOpenings[] = {"Tool:", "Extract", "Answer for"};
-    append(header_, tokenize(kOpenings[static_cast<std::size_t>(subject.purpose)], kMaxNameTokens));
+  Arranger(const Subject& subject, const model::Component& base)
+      : subject_(subject), wording_(base.tokenizer()) {
+    const bool is_reply = subject.purpose == Purpose::reply;
+    if (is_reply && is_reader(base)) {
+      std::string names;
+      for (const std::size_t slot : subject.asked) {
+        names += (names.empty() ? "" : ", ") + english::words_of(subject.form->slots[slot].name);
+      }
+      append(header_, wording_.tokenize("Asked for " + names + "."));
+    }
+    append(header_, wording_.tokenize(subject.purpose == Purpose::record ? "Extract"
+                                      : is_reply && !is_reader(base)     ? "Answer for"
+                                                                         : "Tool:"));
     const std::string_view name = subject.name.empty() ? "record" : subject.name;
-    header_.items.push_back(describe(header_, heading(name, subject.description)));
-    layout_.pages.push_back(header_);
+    header_.items.push_back(describe(header_, wording_.heading(name, subject.description)));
+    pages_.push_back(header_);
   }
 
-  void add(const forms::Slot& slot) {
-    const Heading words = heading(slot.name, slot.description);
+  void add(std::size_t index) {
+    const forms::Slot& slot = subject_.form->slots[index];
+    const Wording::Heading words = wording_.heading(slot.name, slot.description);
     const auto open = [&] {
       Item item = describe(page(), words);
       item.kind = trait_of(slot.kind);
       item.is_list = slot.is_list || slot.group;
-      item.required = slot.required || is_reply_;
+      item.required = subject_.purpose == Purpose::reply ? subject_.asks(index) : slot.required;
       return item;
     };
     // A slot is parted from its options only if they cannot share a page.
@@ -50,10 +59,7 @@ class Arranger {
     for (const forms::SlotOption& option : slot.options) {
       const bool is_boolean = option.value.is_boolean();
       const bool is_yes = is_boolean && option.value.get<bool>();
-      const std::string word = !is_boolean ? english::words_of(option.label)
-                               : is_yes    ? "yes"
-                                           : "no";
-      const nn::Tokens label = tokenize(word + ",", kMaxNameTokens);
+      const nn::Tokens label = wording_.tokenize(words_of(option) + ",");
       if (make_room(label.size())) item = open();
       item.name = append(page(), label);
       item.kind = !is_boolean ? Trait::option : is_yes ? Trait::yes : Trait::no;
@@ -61,36 +67,17 @@ class Arranger {
     }
   }
 
-  Layout take() { return std::move(layout_); }
+  Layout take() { return {std::move(pages_), wording_.is_abridged()}; }
 
  private:
-  struct Heading {
-    nn::Tokens name, description;
-  };
-
-  Page& page() { return layout_.pages.back(); }
-
-  nn::Tokens tokenize(std::string_view words, std::size_t most) {
-    nn::Tokens ids;
-    for (const text::Token& token : tokenizer_.encode(words.substr(0, most * kMaxTokenBytes))) {
-      ids.push_back(token.id);
-    }
-    layout_.is_abridged |= ids.size() > most || words.size() > most * kMaxTokenBytes;
-    ids.resize(std::min(ids.size(), most));
-    return ids;
-  }
-
-  Heading heading(std::string_view name, std::string_view description) {
-    return {tokenize(english::words_of(name) + ":", kMaxNameTokens),
-            tokenize(as_sentence(description), kMaxDescriptionTokens)};
-  }
+  Page& page() { return pages_.back(); }
 
   static Range append(Page& page, const nn::Tokens& tokens) {
     page.tokens.insert(page.tokens.end(), tokens.begin(), tokens.end());
     return {page.tokens.size() - tokens.size(), page.tokens.size()};
   }
 
-  static Item describe(Page& page, const Heading& words) {
+  static Item describe(Page& page, const Wording::Heading& words) {
     const Range name = append(page, words.name);
     return {name, {name.begin, append(page, words.description).end}};
   }
@@ -98,22 +85,42 @@ class Arranger {
   // Returns true if that took a new page.
   bool make_room(std::size_t tokens) {
     if (page().items.size() == 1 || page().tokens.size() + tokens <= kFullPage) return false;
-    layout_.pages.push_back(header_);
+    pages_.push_back(header_);
     return true;
   }
 
-  const text::Tokenizer& tokenizer_;
-  bool is_reply_;
+  const Subject& subject_;
+  Wording wording_;
   Page header_;
-  Layout layout_;
+  std::vector<Page> pages_;
 };
 
 }  // namespace
 
-Layout lay_out(const Subject& subject, const text::Tokenizer& tokenizer) {
-  Arranger arranger(subject, tokenizer);
-  for (const std::size_t slot : subject.slots) arranger.add(subject.form->slots[slot]);
+Layout lay_out(const Subject& subject, const model::Component& base) {
+  Arranger arranger(subject, base);
+  for (const std::size_t slot : subject.slots) arranger.add(slot);
   return arranger.take();
+}
+
+nn::Tokens Wording::tokenize(std::string_view words, std::size_t most) {
+  nn::Tokens ids;
+  for (const text::Token& token : tokenizer_.encode(words.substr(0, most * kMaxTokenBytes))) {
+    ids.push_back(token.id);
+  }
+  is_abridged_ |= ids.size() > most || words.size() > most * kMaxTokenBytes;
+  ids.resize(std::min(ids.size(), most));
+  return ids;
+}
+
+Wording::Heading Wording::heading(std::string_view name, std::string_view description) {
+  return {tokenize(english::words_of(name) + ":"),
+          tokenize(as_sentence(description), kMaxDescriptionTokens)};
+}
+
+std::string words_of(const forms::SlotOption& option) {
+  if (!option.value.is_boolean()) return english::words_of(option.label);
+  return option.value.get<bool>() ? "yes" : "no";
 }
 
 }  // namespace offhand::pointer

@@ -2,19 +2,17 @@
 
 // A form as the tokens that follow the text. scripts/train/pointing/layout.py does the same.
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "calls/forms/form.h"
-#include "english/words.h"
+#include "calls/pointer/input.h"
 #include "nn/batch.h"
 #include "text/tokenizer.h"
 
 namespace offhand::pointer {
-
-using english::Range;
-using english::Words;
 
 enum class Purpose : std::uint8_t { tool, record, reply };
 
@@ -24,7 +22,12 @@ struct Subject {
   std::string_view name;
   std::string_view description;
   const forms::Form* form = nullptr;
-  std::vector<std::size_t> slots;  // Those of the form that are asked for.
+  std::vector<std::size_t> slots;    // Those of the form that are shown.
+  std::vector<std::size_t> asked{};  // Those of them that a reply was asked for.
+
+  [[nodiscard]] bool asks(std::size_t slot) const {
+    return std::ranges::find(asked, slot) != asked.end();
+  }
 };
 
 // The head's inputs beside the words, in the order in which it was trained.
@@ -66,6 +69,29 @@ struct Layout {
 
 inline constexpr std::size_t kMaxPageTokens = 272;
 
-Layout lay_out(const Subject& subject, const text::Tokenizer& tokenizer);
+Layout lay_out(const Subject& subject, const model::Component& base);
+
+// Turns a schema's words into tokens, and notes whether any were too many to show.
+class Wording {
+ public:
+  static constexpr std::size_t kMaxNameTokens = 24;
+
+  struct Heading {
+    nn::Tokens name, description;
+  };
+
+  explicit Wording(const text::Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
+
+  nn::Tokens tokenize(std::string_view words, std::size_t most = kMaxNameTokens);
+  Heading heading(std::string_view name, std::string_view description);
+  [[nodiscard]] bool is_abridged() const { return is_abridged_; }
+
+ private:
+  const text::Tokenizer& tokenizer_;
+  bool is_abridged_ = false;
+};
+
+// "Yes" or "no" for a boolean.
+std::string words_of(const forms::SlotOption& option);
 
 }  // namespace offhand::pointer

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "calls/pointer/logits.h"
-#include "english/commands.h"
+#include "calls/pointer/matching.h"
+#include "kernels/vector_ops.h"
 
 namespace offhand::pointer {
 namespace {
@@ -16,10 +17,6 @@ constexpr std::size_t kSlack = 2;
 constexpr float kSlackCost = 1;
 // Where two tokenizers cannot tell "Paris" from "Paris.", the sign is left out.
 constexpr float kEdgeSignCost = 0.3F;
-// Training leans toward "the text does not say". These undo as much of that as held-out rows ask.
-constexpr float kSpanBoldness = 1.4F;
-constexpr float kOptionBoldness = 0.9F;
-constexpr float kNamedBonus = 1.5F;  // For an option that the text names outright.
 
 void sort_best_first(std::vector<Mention>& mentions) {
   std::ranges::stable_sort(mentions, std::greater(), &Mention::score);
@@ -65,26 +62,46 @@ std::vector<Mention> copied_spans(const forms::Slot& slot, const Track& track, c
   return valid;
 }
 
-std::vector<Mention> read_values(const forms::Slot& slot, const Track& track, const Input& input) {
+// The best score of a span that is about the same words as a reading.
+float reading_score(const Track& track, Range span) {
   const auto distance = [](std::size_t a, std::size_t b) { return a > b ? a - b : b - a; };
+  const std::size_t limit = std::min(track.words.size(), span.end + kSlack);
+  float best = kNever;
+  for (std::size_t first = span.begin - std::min(span.begin, kSlack); first < span.end; ++first) {
+    for (std::size_t last = std::max(first, span.begin); last < limit; ++last) {
+      // Words that it marked beyond the reading may be another value, so they cost more.
+      const std::size_t beyond = (first < span.begin ? 1 : 0) + (last >= span.end ? 1 : 0);
+      const std::size_t off = distance(first, span.begin) + distance(last + 1, span.end);
+      const auto cost = static_cast<float>(std::min(off, kSlack) + beyond);
+      best = std::max(best, span_score(track, first, last) - kSlackCost * cost);
+    }
+  }
+  return best;
+}
+
+std::vector<Mention> read_values(const forms::Slot& slot, const Track& track, const Input& input) {
   std::vector<Mention> mentions;
   for (forms::Value& value : forms::candidates(slot, input.readings)) {
     const Range span = input.words.covering({value.begin, value.end});
-    const std::size_t limit = std::min(input.words.size(), span.end + kSlack);
-    float best = kNever;
-    for (std::size_t first = span.begin - std::min(span.begin, kSlack); first < span.end; ++first) {
-      for (std::size_t last = std::max(first, span.begin); last < limit; ++last) {
-        // Words that it marked beyond the reading may be another value, so they cost more.
-        const std::size_t beyond = (first < span.begin ? 1 : 0) + (last >= span.end ? 1 : 0);
-        const std::size_t off = distance(first, span.begin) + distance(last + 1, span.end);
-        const auto cost = static_cast<float>(std::min(off, kSlack) + beyond);
-        best = std::max(best, span_score(track, first, last) - kSlackCost * cost);
-      }
-    }
-    if (best > kFloor)
-      mentions.emplace_back(mention_at(track, span, best)).value = std::move(value);
+    if (const float score = reading_score(track, span); score > kFloor)
+      mentions.emplace_back(mention_at(track, span, score)).value = std::move(value);
   }
   return mentions;
+}
+
+// The numbers that it points at and the slot does not take, such as one out of bounds.
+std::vector<Mention> refused_numbers(const Track& track, const std::vector<Mention>& valid,
+                                     const Input& input) {
+  std::vector<Mention> refused;
+  for (const english::Number& number : input.readings.numbers) {
+    const Range span = input.words.covering({number.begin, number.end});
+    const auto is_here = [&](const Mention& other) { return other.words.overlaps(span); };
+    if (const float score = reading_score(track, span);
+        score > 0 && std::ranges::none_of(valid, is_here)) {
+      refused.push_back(mention_at(track, span, score));
+    }
+  }
+  return refused;
 }
 
 // Each becomes a mention unless a better one overlaps it, whose rival it then is.
@@ -112,142 +129,123 @@ bool names(const Words& words, std::size_t first, const Words& label) {
   return true;
 }
 
-// Each option once in each clause that gives evidence for it, at the word that gives most.
-std::vector<Mention> chosen_options(const forms::Slot& slot, const Track* tracks,
-                                    const Input& input) {
+// Once in each clause that gives evidence, at the word that gives most. The best has it all.
+std::vector<Mention> by_clause(const Floats& evidence, const Track& track, const Json& value,
+                               const Input& input) {
   std::vector<Mention> mentions;
-  for (std::size_t option = 0; option < slot.options.size(); ++option) {
-    Track track = tracks[option];
-    const Json& value = slot.options[option].value;
-    const Words label(english::words_of(slot.options[option].label), Words::Split::spans);
-    bool is_named = false;
-    for (std::size_t word = 0; word < input.words.size(); ++word) {
-      const bool switches =
-          value.is_boolean() && english::switches(input.words, word, value.get<bool>());
-      if (!switches && !names(input.words, word, label)) continue;
-      track.words[word].evidence += kNamedBonus;
-      is_named = true;
-    }
-    if (is_named) track.evidence += kNamedBonus;
-    std::vector<Mention> own;
-    for (const Range clause : input.clauses) {
-      std::size_t peak = clause.begin;
-      float sum = kNever;
-      for (std::size_t word = clause.begin; word < clause.end; ++word) {
-        sum = log_add(sum, track.words[word].evidence);
-        if (track.words[word].evidence > track.words[peak].evidence) peak = word;
-      }
-      own.push_back(mention_at(track, {peak, peak + 1}, sum));
-    }
-    sort_best_first(own);
-    own[0].score = track.evidence;
-    // A list has each option once.
-    own.resize(slot.is_list ? 1 : own.size());
-    for (Mention& mention : own) {
-      const Range bytes = input.words.bytes_of(mention.words);
-      mention.value = {bytes.begin, bytes.end, slot.options[option].value};
-      mention.score = std::min(mention.score, track.evidence);
-      if (mention.score > kFloor) mentions.push_back(std::move(mention));
-    }
+  for (const Range clause : input.clauses) {
+    const std::span own = std::span(evidence).subspan(clause.begin, clause.size());
+    const std::size_t peak = clause.begin + (std::ranges::max_element(own) - own.begin());
+    mentions.emplace_back(mention_at(track, {peak, peak + 1}, kernels::log_sum_exp(own))).value = {
+        input.words.begin(peak), input.words.end(peak), value};
   }
-  if (!slot.is_list) return without_overlaps(std::move(mentions));
   sort_best_first(mentions);
+  mentions[0].score = kernels::log_sum_exp(evidence);
+  std::erase_if(mentions, [](const Mention& mention) { return !(mention.score > kFloor); });
   return mentions;
 }
 
-constexpr int kRounds = 6;
-// Below 1, since two slots do sometimes take the same words.
-constexpr float kExclusion = 0.9F;
+// For each word, the mean of one score over a slot's tracks.
+Floats votes(std::span<const Track> tracks, float WordScores::* score) {
+  Floats mean(tracks[0].words.size());
+  for (const Track& track : tracks) {
+    for (std::size_t word = 0; word < mean.size(); ++word) {
+      mean[word] += track.words[word].*score / static_cast<float>(tracks.size());
+    }
+  }
+  return mean;
+}
 
-struct Claim {
-  Mention* mention;
-  std::size_t owner;
-  float need = 0;   // Its log-odds against the owner's other choices.
-  float price = 0;  // What other slots' needs take off its score.
+class SlotFinder {
+ public:
+  // A slot of options has a track for each.
+  SlotFinder(const forms::Slot& slot, std::span<const Track> tracks, const Input& input,
+             const Tuning& tuning)
+      : slot_(slot), tracks_(tracks), input_(input), tuning_(tuning) {}
+
+  // A record only leaves out what cannot fill it, and has no calls to spread options over.
+  std::vector<Mention> find(bool is_record) {
+    const bool has_options = slot_.kind == forms::SlotKind::options;
+    if (has_options) {
+      for (std::size_t option = 0; option < tracks_.size(); ++option) add_option(option);
+    } else if (slot_.kind == forms::SlotKind::text) {
+      add(copied_spans(slot_, tracks_[0], input_.words), tuning_.span_boldness);
+    } else {
+      add(read_values(slot_, tracks_[0], input_), tuning_.span_boldness);
+    }
+    if (!is_record) add_unfit();
+    if (!is_record && has_options) add_every();
+    if (!has_options || !slot_.is_list) found_ = without_overlaps(std::move(found_));
+    for (Mention& mention : found_) mention.alone = mention.score;
+    return std::move(found_);
+  }
+
+ private:
+  void add(std::vector<Mention> mentions, float boldness,
+           Mention::Kind kind = Mention::Kind::value) {
+    for (Mention& mention : mentions) {
+      mention.score += boldness + (slot_.required ? tuning_.required_boldness : 0);
+      mention.kind = kind;
+      found_.push_back(std::move(mention));
+    }
+  }
+
+  void add_option(std::size_t option) {
+    Floats evidence = votes(tracks_.subspan(option, 1), &WordScores::evidence);
+    const Words label(english::words_of(slot_.options[option].label), Words::Split::spans);
+    for (std::size_t word = 0; word < evidence.size(); ++word) {
+      if (names(input_.words, word, label)) evidence[word] += tuning_.named_bonus;
+    }
+    add(by_clause(evidence, tracks_[option], slot_.options[option].value, input_),
+        tuning_.option_boldness);
+  }
+
+  void add_unfit() {
+    if (slot_.kind == forms::SlotKind::integer || slot_.kind == forms::SlotKind::number) {
+      add(refused_numbers(tracks_[0], found_, input_), 0, Mention::Kind::unfit);
+    }
+    add(by_clause(votes(tracks_, &WordScores::unfit), tracks_[0], nullptr, input_),
+        tuning_.unfit_boldness, Mention::Kind::unfit);
+  }
+
+  void add_every() {
+    Json kept = Json::array();
+    for (std::size_t option = 0; option < tracks_.size(); ++option) {
+      if (kernels::log_sum_exp(votes(tracks_.subspan(option, 1), &WordScores::excepted)) < 0) {
+        kept.push_back(slot_.options[option].value);
+      }
+    }
+    if (kept.empty() || kept[0].is_boolean()) return;
+    add(by_clause(votes(tracks_, &WordScores::every), tracks_[0], kept, input_),
+        tuning_.option_boldness, Mention::Kind::every);
+  }
+
+  const forms::Slot& slot_;
+  std::span<const Track> tracks_;
+  const Input& input_;
+  const Tuning& tuning_;
+  std::vector<Mention> found_;
 };
-
-// A slot takes up to `calls` values, so a claim competes only with those after the best few others.
-void weigh_needs(std::vector<Claim*>& own, const forms::Slot& slot, std::size_t calls) {
-  const auto worth = [](const Claim* claim) { return claim->mention->score - claim->price; };
-  std::ranges::stable_sort(own, std::greater(), worth);
-  const std::size_t room = slot.is_list || slot.group ? own.size() : calls;
-  float surplus = slot.required ? kRequiredBar : 0;
-  for (std::size_t i = room; i < own.size(); ++i) surplus = log_add(surplus, worth(own[i]));
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    const float rival = i < room ? surplus : log_add(surplus, worth(own[room - 1]));
-    own[i]->need = own[i]->mention->score - rival;
-  }
-}
-
-// The claims are in the order of their first words.
-void set_prices(std::vector<Claim>& claims) {
-  Floats demand(claims.size());
-  for (std::size_t i = 0; i < claims.size(); ++i) {
-    const std::size_t end = claims[i].mention->words.end;
-    for (std::size_t j = i + 1; j < claims.size() && claims[j].mention->words.begin < end; ++j) {
-      demand[i] = log_add(demand[i], claims[j].need);
-      demand[j] = log_add(demand[j], claims[i].need);
-    }
-    claims[i].price = kExclusion * demand[i];
-  }
-}
-
-// Lowers each mention's score by how much other slots need its words. A slot needs them less if it
-// has other good values for all its `calls`. This is belief propagation over a matching of slots to
-// words.
-void settle_claims(const forms::Form& form, std::vector<SlotMentions>& found, std::size_t calls) {
-  std::vector<Claim> claims;
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (form.slots[found[i].slot].kind == forms::SlotKind::options) continue;
-    for (Mention& mention : found[i].best_first) claims.push_back({&mention, i});
-  }
-  std::ranges::stable_sort(claims, {},
-                           [](const Claim& claim) { return claim.mention->words.begin; });
-  std::vector<std::vector<Claim*>> by_owner(found.size());
-  for (Claim& claim : claims) by_owner[claim.owner].push_back(&claim);
-  for (int round = 0; round < kRounds; ++round) {
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      weigh_needs(by_owner[i], form.slots[found[i].slot], calls);
-    }
-    set_prices(claims);
-  }
-  for (const Claim& claim : claims) {
-    claim.mention->score -= claim.price;
-    claim.mention->rivals -= claim.price;
-  }
-}
 
 }  // namespace
 
-std::vector<SlotMentions> find_mentions(const Subject& subject, const Evidence& evidence,
-                                        const Input& input) {
-  std::vector<SlotMentions> found;
-  const Track* track = evidence.tracks.data() + 1;
+Findings find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
+                       const Tuning& tuning) {
+  Findings found{*subject.form, input, tuning, evidence.verdict};
+  std::span tracks(evidence.tracks);
+  found.boundaries = votes(tracks.first(1), &WordScores::boundary);
+  tracks = tracks.subspan(1);
   for (const std::size_t index : subject.slots) {
     const forms::Slot& slot = subject.form->slots[index];
-    if (slot.kind == forms::SlotKind::options) {
-      found.push_back({index, chosen_options(slot, track, input)});
-      track += slot.options.size();
-    } else {
-      const bool is_text = slot.kind == forms::SlotKind::text;
-      found.push_back({index, without_overlaps(is_text ? copied_spans(slot, *track, input.words)
-                                                       : read_values(slot, *track, input))});
-      ++track;
-    }
-  }
-  for (SlotMentions& each : found) {
-    const bool is_option = subject.form->slots[each.slot].kind == forms::SlotKind::options;
-    const float boldness = is_option ? kOptionBoldness : kSpanBoldness;
-    for (Mention& mention : each.best_first) {
-      mention.score += boldness;
-      mention.rivals += boldness;
-      mention.alone = mention.score;
-    }
+    const std::size_t count = std::max<std::size_t>(slot.options.size(), 1);
+    SlotFinder finder(slot, tracks.first(count), input, tuning);
+    found.slots.push_back({index, finder.find(subject.purpose == Purpose::record)});
+    tracks = tracks.subspan(count);
   }
   const auto& counts = evidence.verdict.counts;
   const std::size_t calls = 1 + (std::ranges::max_element(counts) - counts.begin());
-  settle_claims(*subject.form, found, subject.purpose == Purpose::tool ? calls : 1);
-  for (SlotMentions& each : found) sort_best_first(each.best_first);
+  settle_claims(*subject.form, found.slots, subject.purpose == Purpose::record ? 1 : calls);
+  for (SlotMentions& each : found.slots) sort_best_first(each.best_first);
   return found;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "calls/pointer/logits.h"
-#include "model/component.h"
 #include "model/job.h"
 
 namespace offhand::pointer {
@@ -10,20 +9,7 @@ namespace {
 
 // A text that is longer than one window is read in shorter ones, like those it was trained on.
 constexpr std::size_t kWholeText = 224;
-constexpr std::size_t kWindow = 176;
-constexpr std::size_t kOverlap = 48;
 constexpr std::size_t kFrameTokens = 3;
-
-std::vector<Range> windows_over(std::size_t tokens) {
-  if (tokens <= kWholeText) return {{0, tokens}};
-  const std::size_t count = kernels::divide_up(tokens - kOverlap, kWindow - kOverlap);
-  std::vector<Range> windows;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t begin = i * (tokens - kWindow) / (count - 1);
-    windows.push_back({begin, begin + kWindow});
-  }
-  return windows;
-}
 
 // The tokens that a window scores: those nearer its middle than another's.
 Range middle_of(const std::vector<Range>& windows, std::size_t index) {
@@ -45,12 +31,18 @@ Track by_word(const std::vector<TokenScores>& scores, const std::vector<Range>& 
     const float before = running;
     running += log_sigmoid(token.inside);
     for (std::size_t word = held.begin; word < held.end; ++word) {
-      if (word >= opened) track.words[word] = {token.start - before, 0, kNever, token.shared};
+      if (word >= opened) {
+        track.words[word] = {token.start - before, 0, kNever, token.shared};
+        track.words[word].boundary = token.boundary;
+      }
       opened = std::max(opened, word + 1);
       track.words[word].closing = token.end + running;
     }
-    float& evidence = track.words[std::min(held.begin, words - 1)].evidence;
-    evidence = log_add(evidence, token.start);
+    WordScores& own = track.words[std::min(held.begin, words - 1)];
+    own.evidence = log_add(own.evidence, token.start);
+    own.unfit = log_add(own.unfit, token.unfit);
+    own.every = log_add(own.every, token.every);
+    own.excepted = log_add(own.excepted, token.excepted);
     track.evidence = log_add(track.evidence, token.start);
   }
   if (!std::isfinite(running + track.evidence)) throw model::numeric_fault();
@@ -86,16 +78,16 @@ void Evidence::blend(const Evidence& other, float share) {
 }
 
 Pointer::Pointer(const model::Adapted& adapted, nn::Workspace& workspace)
-    : tokenizer_(adapted.base.tokenizer()),
+    : base_(adapted.base),
       encoder_(encoder_of(adapted.base)),
       adapter_(adapted.adapter),
-      head_(adapted.tensors, encoder_.width(), workspace) {}
+      head_(adapted.tensors, encoder_.width(), is_reader(base_), workspace) {}
 
-Pointer::Plan Pointer::plan(const Words& words, const Subject& subject) const {
-  Plan plan{tokenizer_.encode(words.text()), {}, {}, lay_out(subject, tokenizer_)};
+Pointer::Plan Pointer::plan(const Input& input, const Subject& subject) const {
+  Plan plan{tokens_of(input.said, base_), {}, {}, lay_out(subject, base_)};
   for (const text::Token& token : plan.text)
-    plan.shapes.push_back(shape_of(words.text(), token.begin));
-  plan.windows = windows_over(plan.text.size());
+    plan.shapes.push_back(shape_of(input.said.text, token.begin));
+  plan.windows = windows_over(plan.text.size(), kWholeText);
   for (const Page& page : plan.layout.pages) {
     plan.tokens += plan.windows.size() * (plan.windows[0].size() + page.tokens.size());
   }
@@ -103,13 +95,14 @@ Pointer::Plan Pointer::plan(const Words& words, const Subject& subject) const {
 }
 
 Task<PageScores> Pointer::read_page(const Plan& plan, Range window, const Page& page) const {
-  nn::Tokens tokens = tokenizer_.wrap(std::span(plan.text).subspan(window.begin, window.size()));
+  nn::Tokens tokens =
+      base_.tokenizer().wrap(std::span(plan.text).subspan(window.begin, window.size()));
   if (tokens.size() == window.size() || tokens.size() >= window.size() + kFrameTokens) {
     throw bad_model("A pointer adapter needs a tokenizer that ends a text with one token.");
   }
   const TokenId end = tokens.back();
   const Range text{tokens.size() - 1 - window.size(), tokens.size() - 1};
-  // BERT has a token that parts two texts. T5 was taught with words.
+  // BERT and DeBERTa have a token that parts two texts. T5 was taught with words.
   if (text.begin == 0) tokens.pop_back();
   const std::size_t page_start = tokens.size();
   tokens.insert(tokens.end(), page.tokens.begin(), page.tokens.end());

@@ -2,10 +2,6 @@
 
 #include "calls/pointer/span_head.h"
 
-namespace offhand::model {
-struct Adapted;
-}
-
 namespace offhand::pointer {
 
 // What the pointer makes of one item at one word. A span from one word to another scores the
@@ -14,6 +10,7 @@ struct WordScores {
   float opening = 0, closing = 0;
   float evidence = 0;  // For the tool or an option.
   float shared = 0;
+  float unfit = kNever, every = kNever, excepted = kNever, boundary = 0;
 };
 
 struct Track {
@@ -42,7 +39,7 @@ class Pointer {
     Layout layout;
     std::size_t tokens = 0;  // In all the passes.
   };
-  [[nodiscard]] Plan plan(const Words& words, const Subject& subject) const;
+  [[nodiscard]] Plan plan(const Input& input, const Subject& subject) const;
   Task<Evidence> read(const Words& words, const Plan& plan) const;
 
   [[nodiscard]] std::size_t width() const { return encoder_.width(); }
@@ -50,7 +47,7 @@ class Pointer {
  private:
   Task<PageScores> read_page(const Plan& plan, Range window, const Page& page) const;
 
-  const text::Tokenizer& tokenizer_;
+  const model::Component& base_;
   arch::TokenEncoder& encoder_;
   const nn::Adapter& adapter_;
   SpanHead head_;

@@ -11,6 +11,8 @@ namespace {
 
 // Having been asked for a value makes it far likelier that the text gives it.
 constexpr float kAskedBonus = 2;
+// A value that was not asked for may replace one that was given, so it must be clear.
+constexpr float kUnaskedBar = 2;
 constexpr std::size_t kLongestBareValue = 3;
 
 // A pointer with "-" for each index, as a slot's path has it.
@@ -51,37 +53,58 @@ std::vector<std::size_t> slots_under(const forms::Form& form,
   return slots;
 }
 
-Filling fill_reply(const Subject& subject, const Evidence& evidence, const Input& input,
-                   std::span<const std::string> missing) {
-  std::vector<SlotMentions> found = find_mentions(subject, evidence, input);
+std::vector<Filling> fill_reply(const Subject& subject, Findings found,
+                                std::span<const std::string> missing) {
   Mention* best = nullptr;
-  for (SlotMentions& each : found) {
-    if (each.best_first.empty()) continue;
+  for (SlotMentions& each : found.slots) {
+    if (!subject.asks(each.slot)) {
+      std::erase_if(each.best_first, [](const Mention& own) { return own.score < kUnaskedBar; });
+    }
+    if (each.best_first.empty() || !subject.asks(each.slot)) continue;
     if (best == nullptr || each.best_first[0].score > best->score) best = each.best_first.data();
   }
   if (best != nullptr) {
     best->score += kAskedBonus;
+    best->alone += kAskedBonus;
     best->rivals += kAskedBonus;
   }
-  Filling filling = fill_once(*subject.form, found, input.words);
-  for (forms::Pick& pick : filling.picks) {
-    pick.item += first_item(subject.form->slots[pick.slot].path, missing);
+  std::vector<Filling> calls = fill_calls(found).calls;
+  for (Filling& call : calls) {
+    for (forms::Pick& pick : call.picks) {
+      pick.item += first_item(subject.form->slots[pick.slot].path, missing);
+    }
   }
-  return filling;
+  return calls;
 }
 
-bool is_reply(const Filling& reply, float reply_logit, float command_logit, const Words& words) {
-  if (reply.picks.empty()) return false;
+bool is_reply(const Subject& subject, std::span<const Filling> reply, float reply_logit,
+              float command_logit, const Input& input) {
+  const auto is_asked = [&](const forms::Pick& pick) { return subject.asks(pick.slot); };
+  if (std::ranges::none_of(reply[0].picks, is_asked)) return false;
   std::size_t said = 0;
   bool is_bare = true;
-  for (std::size_t word = 0; word < words.size(); ++word) {
-    if (english::is_padding(words, word)) continue;
+  for (std::size_t word = 0; word < input.words.size(); ++word) {
+    if (english::is_padding(input.words, word)) continue;
     ++said;
-    is_bare &= std::ranges::any_of(reply.places, [&](Range place) { return place.holds(word); });
+    is_bare &= std::ranges::any_of(reply[0].places, [&](Range place) { return place.holds(word); });
   }
   // A short value with nothing else is the answer, even if it also names a tool's topic.
   if (is_bare && said <= kLongestBareValue && reply_logit > 0) return true;
   return reply_logit > std::max(command_logit, -kAskedBonus);
+}
+
+void keep_missing(Filling& filling, const forms::Form& form, const contract::Pending& pending) {
+  for (std::size_t index = 0; index < form.slots.size(); ++index) {
+    const forms::Slot& slot = form.slots[index];
+    if (slot.group ||
+        std::ranges::find(filling.picks, index, &forms::Pick::slot) != filling.picks.end())
+      continue;
+    const std::string pointer = slot.path.substr(0, slot.path.size() - (slot.is_list ? 2 : 0));
+    if (std::ranges::find(pending.missing, pointer) != pending.missing.end() &&
+        !pending.arguments.contains(Json::json_pointer(pointer))) {
+      filling.picks.push_back({.slot = index, .value = {}, .is_unfit = true});
+    }
+  }
 }
 
 }  // namespace offhand::pointer

@@ -11,7 +11,7 @@ namespace {
 constexpr float kMostLag = 0.035F;
 constexpr std::size_t kMostForRequest = 4;
 constexpr std::size_t kMostForClause = 2;
-constexpr std::size_t kMostCandidates = 16;
+constexpr std::size_t kMostWithReserves = 6;
 constexpr std::size_t kMostToolBytes = 1000;
 constexpr std::size_t kToolsAtOnce = 16;
 
@@ -34,23 +34,25 @@ std::string summary_of(const contract::Tool& tool) {
 }
 
 void add_closest(std::vector<Candidate>& candidates, const Floats& text,
-                 const std::vector<Floats>& tools, std::size_t most) {
+                 const std::vector<Floats>& tools, bool is_whole) {
   Floats cosines;
   cosines.reserve(tools.size());
   for (const Floats& tool : tools) cosines.push_back(kernels::dot(text, tool.data()));
   const float closest = *std::ranges::max_element(cosines);
+  const std::size_t most = std::min(tools.size(), is_whole ? kMostWithReserves : kMostForClause);
   for (std::size_t rank = 0; rank < most; ++rank) {
     const auto next = std::ranges::max_element(cosines);
-    const Candidate candidate{static_cast<std::size_t>(next - cosines.begin()), *next,
-                              closest - *next};
-    if (!(candidate.lag <= kMostLag)) return;
+    const float lag = closest - *next;
+    const Candidate candidate{static_cast<std::size_t>(next - cosines.begin()), *next, lag,
+                              !(lag <= kMostLag) || rank >= kMostForRequest};
+    if (candidate.is_reserve && !is_whole) return;
     *next = -2;
     const auto known = std::ranges::find(candidates, candidate.tool, &Candidate::tool);
     if (known == candidates.end()) {
       candidates.push_back(candidate);
     } else {
       *known = {candidate.tool, std::max(known->cosine, candidate.cosine),
-                std::min(known->lag, candidate.lag)};
+                std::min(known->lag, candidate.lag), known->is_reserve && candidate.is_reserve};
     }
   }
 }
@@ -96,11 +98,7 @@ Task<std::vector<Candidate>> Retriever::shortlist(std::span<const contract::Tool
   std::vector<Candidate> candidates;
   const std::vector<Floats> embedded = co_await encoder_.embed(texts);
   for (std::size_t i = 0; i < embedded.size(); ++i) {
-    add_closest(candidates, embedded[i], vectors,
-                fits && i == 0 ? kMostForRequest : kMostForClause);
-  }
-  while (candidates.size() > kMostCandidates) {
-    candidates.erase(std::ranges::min_element(candidates, {}, &Candidate::cosine));
+    add_closest(candidates, embedded[i], vectors, fits && i == 0);
   }
   co_return candidates;
 }

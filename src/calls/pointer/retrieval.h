@@ -3,16 +3,19 @@
 #include <span>
 #include <vector>
 
-#include "calls/pointer/mentions.h"
+#include "calls/pointer/input.h"
 #include "contract/call.h"
 #include "model/sentence_encoder.h"
 
 namespace offhand::pointer {
 
+using arch::Floats;
+
 struct Candidate {
   std::size_t tool = 0;
-  float cosine = 0;  // To the request, or to the clause that it suits best.
-  float lag = 0;     // Behind the tool that suits that text best.
+  float cosine = 0;         // To the request, or to the clause that it suits best.
+  float lag = 0;            // Behind the tool that suits that text best.
+  bool is_reserve = false;  // Only worth a look if none of the others is meant.
 };
 
 // Narrows a request's tools to the few that the pointer reads.

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calls/pointer/logits.h"
 #include "kernels/vector_ops.h"
 
 namespace offhand::pointer {
 namespace {
 
 constexpr std::size_t kHidden = 192;
-constexpr std::size_t kChannels = 4;
+constexpr std::size_t kChannels = 4, kReaderChannels = 8;
 constexpr std::size_t kShapes = std::tuple_size_v<Shape>;
 // How many tokens to each side a word that matches the item counts for.
 constexpr std::size_t kReach = 7;
@@ -60,7 +59,8 @@ Shape shape_of(std::string_view text, std::size_t at) {
           before == ' ' || before == '\n', before == '\n'};
 }
 
-SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, nn::Workspace& workspace)
+SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, bool is_on_reader,
+                   nn::Workspace& workspace)
     : width_(width),
       workspace_(workspace),
       mean_(tensors.vector("head.mean", width)),
@@ -71,7 +71,8 @@ SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, nn::W
       item_(nn::Linear::load(tensors, "head.item", 2 * kHidden, 2 * width)),
       traits_(nn::Linear::load(tensors, "head.traits", 2 * kHidden, kTraits)),
       matches_(nn::Linear::load(tensors, "head.matches", kHidden, 2 * kNeighbourhood)),
-      channels_(nn::Linear::load(tensors, "head.channels", kChannels, kHidden)),
+      channels_(nn::Linear::load(tensors, "head.channels",
+                                 is_on_reader ? kReaderChannels : kChannels, kHidden)),
       summary_(nn::Linear::load(tensors, "head.summary", kHidden, 3 * kHidden)),
       verdict_(nn::Linear::load(tensors, "head.verdict", 1 + kMaxCount, kHidden)) {
   if (tensors.has("head.shapes.weight")) {
@@ -187,8 +188,11 @@ PageScores SpanHead::score(Pass pass, const Page& page) const {
 
     const Floats channels = apply(channels_, hidden.data(), count);
     std::vector<TokenScores>& own = scores.items.emplace_back();
-    for (std::size_t at = 0; at < channels.size(); at += kChannels) {
-      own.push_back({channels[at], channels[at + 1], channels[at + 2], channels[at + 3]});
+    for (std::size_t at = 0; at < channels.size(); at += channels_.outputs()) {
+      const float* c = &channels[at];
+      own.push_back(channels_.outputs() == kChannels
+                        ? TokenScores{c[0], c[1], c[2], c[3]}
+                        : TokenScores{c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]});
     }
     if (i > 0) continue;
     evidence = kNever;

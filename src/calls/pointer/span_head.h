@@ -7,6 +7,7 @@
 
 #include "arch/network.h"
 #include "calls/pointer/layout.h"
+#include "calls/pointer/logits.h"
 
 namespace offhand::pointer {
 
@@ -18,6 +19,9 @@ inline constexpr std::size_t kMaxCount = 4;  // This stands for "or more".
 // several calls. For the tool or an option, `start` is the evidence that the token gives for it.
 struct TokenScores {
   float start, end, inside, shared;
+  // Only a reader's head has these: the evidence that the token's words cannot fill the item's
+  // slot, mean all its options or rule out this one, and that a new call starts there.
+  float unfit = kNever, every = kNever, excepted = kNever, boundary = 0;
 };
 
 // What a tokenizer that lowers case and drops spaces hides of the token that starts at a byte.
@@ -36,7 +40,8 @@ struct PageScores {
 
 class SpanHead {
  public:
-  SpanHead(const weights::TensorStore& tensors, std::size_t width, nn::Workspace& workspace);
+  SpanHead(const weights::TensorStore& tensors, std::size_t width, bool is_on_reader,
+           nn::Workspace& workspace);
 
   // One pass of the encoder: its final states and word vectors, and where its parts are.
   struct Pass {

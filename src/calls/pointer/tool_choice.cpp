@@ -7,19 +7,22 @@
 namespace offhand::pointer {
 namespace {
 
-// Chosen on requests that were held out of training.
-constexpr float kBias = 1.2F;
-constexpr float kCosineWeight = 20;
 constexpr float kTypicalCosine = 0.82F;
-constexpr float kLagWeight = -30;
-constexpr float kSharedClauseWeight = -8;
-constexpr float kSharedValueWeight = -2;
-constexpr float kIncompleteWeight = -1;
 
-float own_logit(const Proposal& proposal) {
-  return kBias + proposal.called + kCosineWeight * (proposal.candidate.cosine - kTypicalCosine) +
-         kLagWeight * proposal.candidate.lag +
-         (proposal.calls[0].lacks_required ? kIncompleteWeight : 0);
+constexpr std::size_t kTellingValues = 4;
+
+// The words of its values, once each.
+std::vector<Range> places_of(const Proposal& proposal) {
+  std::vector<Range> places;
+  for (const Filling& call : proposal.calls)
+    places.insert(places.end(), call.places.begin(), call.places.end());
+  std::ranges::sort(places, {}, &Range::begin);
+  places.erase(std::ranges::unique(places, {}, &Range::begin).begin(), places.end());
+  return places;
+}
+
+bool overlaps_any(Range words, const std::vector<Range>& places) {
+  return std::ranges::any_of(places, [&](Range place) { return place.overlaps(words); });
 }
 
 // What the tools chosen so far account for.
@@ -30,27 +33,23 @@ class Claimed {
 
   void add(const Proposal& proposal) {
     for (std::size_t i = 0; i < clauses_.size(); ++i) clauses_[i] += proposal.attention[i];
-    for (const Filling& call : proposal.calls) {
-      for (const Range place : call.places) {
-        for (std::size_t word = place.begin; word < place.end; ++word) words_[word] = true;
-      }
+    for (const Range place : places_of(proposal)) {
+      for (std::size_t word = place.begin; word < place.end; ++word) words_[word] = true;
     }
   }
 
-  [[nodiscard]] float logit(const Proposal& proposal) const {
+  [[nodiscard]] float logit(const Proposal& proposal, const Tuning& tuning) const {
     float clauses = 0;
     for (std::size_t i = 0; i < clauses_.size(); ++i) {
       clauses += std::min(clauses_[i], proposal.attention[i]);
     }
     float values = 0, taken = 0;
-    for (const Filling& call : proposal.calls) {
-      for (const Range place : call.places) {
-        values += 1;
-        taken += words_[place.begin] || words_[place.end - 1] ? 1.0F : 0.0F;
-      }
+    for (const Range place : places_of(proposal)) {
+      values += 1;
+      taken += words_[place.begin] || words_[place.end - 1] ? 1.0F : 0.0F;
     }
-    return own_logit(proposal) + kSharedClauseWeight * clauses +
-           kSharedValueWeight * taken / std::max(values, 1.0F);
+    return own_logit(proposal, tuning) + tuning.shared_clause * clauses +
+           tuning.shared_value * taken / std::max(values, 1.0F);
   }
 
  private:
@@ -59,6 +58,15 @@ class Claimed {
 };
 
 }  // namespace
+
+float own_logit(const Proposal& proposal, const Tuning& tuning) {
+  const Filling& likeliest = *std::ranges::max_element(proposal.calls, {}, &Filling::check);
+  return tuning.tool_bias + tuning.pointed_tool * proposal.found.verdict.called +
+         tuning.checked_tool * proposal.checked + tuning.checked_call * likeliest.check +
+         tuning.cosine * (proposal.candidate.cosine - kTypicalCosine) +
+         tuning.values * static_cast<float>(std::min(places_of(proposal).size(), kTellingValues)) +
+         tuning.lag * proposal.candidate.lag + (likeliest.lacks_required ? tuning.incomplete : 0);
+}
 
 Floats attention_by_clause(const Track& tool, const Input& input) {
   Floats shares;
@@ -74,15 +82,16 @@ Floats attention_by_clause(const Track& tool, const Input& input) {
   return shares;
 }
 
-std::vector<std::size_t> choose_tools(std::vector<Proposal>& proposals, const Input& input) {
+std::vector<std::size_t> choose_tools(std::vector<Proposal>& proposals, const Input& input,
+                                      const Tuning& tuning) {
   std::vector<std::size_t> chosen;
   Claimed claimed(input);
   Floats logits(proposals.size());
-  while (chosen.size() < std::min(proposals.size(), input.clauses.size())) {
+  while (chosen.size() < proposals.size()) {
     std::size_t best = proposals.size();
     for (std::size_t i = 0; i < proposals.size(); ++i) {
       if (std::ranges::find(chosen, i) != chosen.end()) continue;
-      logits[i] = claimed.logit(proposals[i]);
+      logits[i] = claimed.logit(proposals[i], tuning);
       proposals[i].probability = sigmoid(logits[i]);
       if (best == proposals.size() || logits[i] > logits[best]) best = i;
     }
@@ -100,11 +109,36 @@ std::vector<std::size_t> choose_tools(std::vector<Proposal>& proposals, const In
       for (std::size_t clause = 0; clause < input.clauses.size(); ++clause) {
         same += std::min(proposals[i].attention[clause], proposals[winner].attention[clause]);
       }
-      against = log_add(against, own_logit(proposals[i]) + std::log(same + 1e-6F));
+      against = log_add(against, own_logit(proposals[i], tuning) + std::log(same + 1e-6F));
     }
     proposals[winner].probability = sigmoid(logits[winner] - against);
   }
   return chosen;
+}
+
+bool yield_to(const Proposal& other, Proposal& proposal, const Input& input) {
+  const std::vector<Range> own = places_of(proposal), theirs = places_of(other);
+  bool has_yielded = false;
+  for (std::size_t i = 0; i < input.clauses.size(); ++i) {
+    const Range clause = input.clauses[i];
+    const auto support = [&](const Proposal& tool, const auto& places, const auto& rivals) {
+      const auto is_sole = [&](Range at) {
+        return at.overlaps(clause) && !overlaps_any(at, rivals);
+      };
+      return tool.attention[i] + static_cast<float>(std::ranges::count_if(places, is_sole));
+    };
+    if (support(proposal, own, theirs) + 0.5F > support(other, theirs, own)) continue;
+    for (SlotMentions& slot : proposal.found.slots) {
+      for (Mention& mention : slot.best_first) {
+        if (!mention.words.overlaps(clause) || !overlaps_any(mention.words, theirs)) continue;
+        mention.score -= proposal.found.tuning.trespass;
+        mention.alone -= proposal.found.tuning.trespass;
+        has_yielded |= overlaps_any(mention.words, own);
+      }
+      std::ranges::stable_sort(slot.best_first, std::greater(), &Mention::score);
+    }
+  }
+  return has_yielded;
 }
 
 }  // namespace offhand::pointer

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "arch/config.h"
+#include "calls/forms/transcript.h"
 #include "calls/written/methods.h"
 #include "calls/written/reply_decoder.h"
 #include "calls/written/responses.h"
@@ -35,7 +36,8 @@ class ChatCaller final : public model::Caller {
 
   model::Job call(contract::CallRequest request, const model::JobContext& context,
                   model::JobStatus& status) override {
-    return write_calls(std::move(request), tokenize(context, "/query"),
+    arch::Tokens prompt = tokenize(context, request.query_pointer);
+    return write_calls(std::move(request), std::move(prompt),
                        CallSyntax(arch::Config(&context.call_syntax)), status);
   }
 
@@ -49,7 +51,8 @@ class ChatCaller final : public model::Caller {
   }
 
  private:
-  [[nodiscard]] arch::Tokens tokenize(const model::JobContext& context, const char* pointer) const {
+  [[nodiscard]] arch::Tokens tokenize(const model::JobContext& context,
+                                      const std::string& pointer) const {
     std::vector<text::Piece> pieces;
     for (const auto& [text, trusted] : context.chat) {
       model::require_countable(text, pointer);
@@ -96,12 +99,12 @@ class ChatCaller final : public model::Caller {
                          model::JobStatus& status) {
     if (std::optional<Json> refusal = refuse_unread(request)) co_return *refusal;
     ReplyDecoder decoder(text_generator_, workspace_);
-    decoder.admit(std::move(prompt), request.query.size(), "/query");
+    decoder.admit(std::move(prompt), request.query.size(), request.query_pointer);
     std::vector<ShownTool> tools;
     tools.reserve(request.tools.size());
     for (const contract::Tool& tool : request.tools) tools.push_back(show_tool(tool));
     const grammar::Grammar grammar =
-        calls_grammar(tools, syntax.layout, request.query.size(), "/tools");
+        calls_grammar(tools, syntax.layout, forms::transcript_of(request).text.size(), "/tools");
     co_await decoder.wait(status);
     co_await decoder.read_prompt();
 

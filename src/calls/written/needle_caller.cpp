@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "arch/config.h"
+#include "calls/forms/transcript.h"
 #include "calls/written/methods.h"
 #include "calls/written/responses.h"
 #include "calls/written/tool_retrieval.h"
@@ -42,16 +43,16 @@ class NeedleCaller final : public model::Caller {
   model::Job call(contract::CallRequest request, const model::JobContext& /*context*/,
                   model::JobStatus& status) override {
     if (std::optional<Json> refusal = refuse_unread(request)) co_return *refusal;
-    require_near_context(request.query, "/query");
+    require_near_context(request.query, request.query_pointer);
     ReplyDecoder decoder(text_generator_, workspace_);
     co_await decoder.wait(status);
     const std::vector<ShownTool> tools = co_await retrieval_.choose(request);
     const std::size_t pinned =
         admit(decoder, prompt_.encode(tools, request.now, request.query, &request),
-              request.query.size(), "/query", "/tools");
+              request.query.size(), request.query_pointer, "/tools");
     // GCC 12 destroys an aggregate twice if it is made within a `co_await` expression.
-    grammar::Grammar grammar =
-        calls_grammar(tools, {.most_listed = kMaxCalls}, request.query.size(), "/tools");
+    grammar::Grammar grammar = calls_grammar(tools, {.most_listed = kMaxCalls},
+                                             forms::transcript_of(request).text.size(), "/tools");
     const Reply reply = co_await answer(decoder, pinned, std::move(grammar));
     co_return respond(request, reply, decoder);
   }
@@ -91,7 +92,7 @@ class NeedleCaller final : public model::Caller {
  private:
   // Tokenizing takes 80 bytes a character, so a text far past the context is counted in slices.
   // Each cut may add a few tokens, which is why one near the limit is left to the exact count.
-  void require_near_context(std::string_view text, const char* pointer) const {
+  void require_near_context(std::string_view text, const std::string& pointer) const {
     constexpr std::size_t kSliceBytes = 2048;
     model::require_countable(text, pointer);
     std::size_t tokens = 0;
@@ -109,7 +110,7 @@ class NeedleCaller final : public model::Caller {
 
   // Returns how many tokens to pin.
   std::size_t admit(ReplyDecoder& decoder, NeedlePrompt::Encoded prompt, std::size_t input_bytes,
-                    const char* input_pointer, const char* schema_pointer) {
+                    const std::string& input_pointer, const char* schema_pointer) {
     if (prompt.pinned > model_.max_pinned()) {
       throw model::too_long(
           "What must stay in view, the date and the schemas,", prompt.pinned, model_.max_pinned(),

@@ -93,6 +93,14 @@ NeedlePrompt::Encoded NeedlePrompt::encode(std::span<const ShownTool> tools, con
                                      {"<tools>[", true},
                                      {listed, false},
                                      {"]</tools>\n", true}};
+  if (follows != nullptr) {
+    for (const contract::Message& message : follows->earlier) {
+      model::require_countable(message.content, "/messages");
+      // Its own turns hold only calls, so what an assistant said in words has no place.
+      if (message.role != "user") continue;
+      pieces.insert(pieces.end(), {{message.content, false}, {kAsk, true}});
+    }
+  }
   std::string asked, answered;
   if (follows != nullptr && !follows->pending.empty()) {
     asked = restate(*follows);

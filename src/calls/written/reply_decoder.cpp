@@ -29,7 +29,7 @@ Task<> ReplyDecoder::wait(model::JobStatus& status) {
   while ((status.is_waiting = !ticket_.is_up())) co_await Pause{};
 }
 
-void ReplyDecoder::admit(arch::Tokens prompt, std::size_t input_bytes, const char* pointer) {
+void ReplyDecoder::admit(arch::Tokens prompt, std::size_t input_bytes, const std::string& pointer) {
   const std::size_t context = text_generator_.generator().limits().prompt;
   prompt_ = std::move(prompt);
   if (prompt_.size() + kLeastReplyTokens > context) {

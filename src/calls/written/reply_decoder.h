@@ -20,7 +20,7 @@ class ReplyDecoder {
   ReplyDecoder(model::TextGenerator& text_generator, nn::Workspace& workspace);
 
   // Throws `ineligible`, about `pointer`, if the prompt leaves no room for a reply.
-  void admit(arch::Tokens prompt, std::size_t input_bytes, const char* pointer);
+  void admit(arch::Tokens prompt, std::size_t input_bytes, const std::string& pointer);
   // Other jobs use the generator until this ends.
   Task<> wait(model::JobStatus& status);
   Task<> read_prompt();

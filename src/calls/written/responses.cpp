@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "calls/forms/response.h"
+#include "calls/forms/transcript.h"
 #include "calls/written/grounding.h"
 #include "english/commands.h"
 #include "grammar/references.h"
@@ -12,7 +13,7 @@
 namespace offhand::written {
 namespace {
 
-Error reply_too_long(const ReplyDecoder& decoder, const char* pointer) {
+Error reply_too_long(const ReplyDecoder& decoder, const std::string& pointer) {
   return model::refusal("reply_too_long",
                         "The model had not finished after " + std::to_string(decoder.room()) +
                             " tokens or " + std::to_string(kMaxCalls) +
@@ -21,11 +22,11 @@ Error reply_too_long(const ReplyDecoder& decoder, const char* pointer) {
       .with("limit", decoder.room());
 }
 
-forms::Record record_of(const forms::Form& form, const Grounded& grounded, std::string_view text,
-                        forms::Known known) {
+forms::Record record_of(const forms::Form& form, const Grounded& grounded,
+                        const forms::Transcript& said, forms::Known known) {
   known = forms::with_reply(std::move(known), form, grounded.value);
   known.sources = &grounded.sources;
-  return forms::build_record(form, {}, text, known);
+  return forms::build_record(form, {}, said.text, known, said.query_start);
 }
 
 bool contradicts(const Json& earlier, const Json& later) {
@@ -59,7 +60,8 @@ class CallReader {
  public:
   CallReader(const contract::CallRequest& request, float ceiling)
       : request_(request),
-        grounding_(request.query, request.now),
+        said_(forms::transcript_of(request)),
+        grounding_(said_.text, request.now),
         ceiling_(ceiling),
         is_continued_(request.pending.size()) {}
 
@@ -80,9 +82,9 @@ class CallReader {
       confidence *= pending->confidence;
       is_continued_[pending - request_.pending.data()] = true;
     }
-    calls_.push_back(
-        {name, record_of(form, grounded, request_.query, forms::known_for(request_, tool, pending)),
-         confidence});
+    calls_.push_back({name,
+                      record_of(form, grounded, said_, forms::known_for(request_, tool, pending)),
+                      confidence});
   }
 
   // Drops the calls from the first repeat on. False if there is none.
@@ -106,7 +108,7 @@ class CallReader {
       if (is_continued_[i]) continue;
       const contract::Pending& pending = request_.pending[i];
       calls_.push_back({request_.tools[pending.tool].name,
-                        record_of(form_of(pending.tool), {}, request_.query,
+                        record_of(form_of(pending.tool), {}, said_,
                                   forms::known_for(request_, pending.tool, &pending)),
                         pending.confidence});
     }
@@ -131,6 +133,7 @@ class CallReader {
   }
 
   const contract::CallRequest& request_;
+  forms::Transcript said_;
   Grounding grounding_;
   float ceiling_;
   std::vector<bool> is_continued_;  // For each pending call.
@@ -146,7 +149,7 @@ ShownTool show_tool(const contract::Tool& tool) {
 }
 
 std::optional<Json> refuse_unread(const contract::CallRequest& request) {
-  model::require_countable(request.query, "/query");
+  model::require_countable(request.query, request.query_pointer);
   const english::Words words(request.query, english::Words::Split::spans);
   if (words.size() > 0 && (request.pending.empty() || !english::is_dismissal(words))) {
     return std::nullopt;
@@ -160,7 +163,7 @@ Json respond(const contract::CallRequest& request, const Reply& reply,
   // A model that is stuck in a loop has said all that it will, but is not to be trusted.
   CallReader reader(request, ran_out ? 0 : reply.ceiling);
   for (const Written& call : reply.values) reader.read(call);
-  if (ran_out && !reader.drop_loop()) throw reply_too_long(decoder, "/query");
+  if (ran_out && !reader.drop_loop()) throw reply_too_long(decoder, request.query_pointer);
   std::vector<forms::Call> calls = reader.finish();
   float confidence = std::min(reply.probability, reply.ceiling);
   for (const forms::Call& call : calls) confidence = std::min(confidence, call.confidence);
@@ -174,7 +177,7 @@ Json respond(const contract::ExtractRequest& request, const forms::Form& form, c
   if (!reply.values.empty()) {
     grounded = Grounding(request.text, request.now).ground(reply.values[0], form);
   }
-  return forms::extract_response(record_of(form, grounded, request.text, {}),
+  return forms::extract_response(record_of(form, grounded, {request.text}, {}),
                                  std::min(reply.probability * grounded.certainty, reply.ceiling),
                                  decoder.usage());
 }

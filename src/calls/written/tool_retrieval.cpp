@@ -40,7 +40,7 @@ arch::Tokens ToolRetrieval::encode_tool(const contract::CallRequest& request,
 }
 
 Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& request) {
-  const arch::Tokens query_tokens = encode(request.query, "/query");
+  const arch::Tokens query_tokens = encode(request.query, request.query_pointer);
   // Whatever would refuse the request does so before the model works.
   std::size_t work = 0;
   for (std::size_t tool = 0; tool < request.tools.size(); ++tool) {

@@ -70,6 +70,13 @@ function TurnBlock({ turn }: { turn: Turn }): VNode {
             Not run. Missing: {call.missing.map((at) => pointerSteps(at).join(".")).join(", ")}.
           </CallRow>
         ))}
+        {response.unhandled?.map((words, index) => (
+          <li class="call" key={`unhandled ${index}`}>
+            <span class="call-report">
+              No call for <q dir="auto">{words}</q>
+            </span>
+          </li>
+        ))}
         {response.outcome === "refused" && (
           <li class="call">
             <span class="call-report">No call: the request asks for nothing that a tool does.</span>

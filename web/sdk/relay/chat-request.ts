@@ -1,9 +1,11 @@
 // Chat bodies, built field by field, so that nothing else in a request can be sent.
 
-import type { CallRequest, ExtractRequest, GenerateRequest, PendingCall } from "../types.ts";
+import type { ChatMessage, ExtractRequest, GenerateRequest, PendingCall } from "../types.ts";
 
-/** From the `list_tools` operation: every shape of tool in one. */
+/** From the `list_tools` operation: every shape of tool, and of conversation, in one. */
 export interface ListedTools {
+  query: string;
+  earlier: ChatMessage[];
   tools: { name: string; description: string; parameters: object }[];
   pending: PendingCall[];
 }
@@ -19,7 +21,7 @@ const SAMPLING = [
 ] as const;
 
 const json = JSON.stringify;
-const say = (role: string, content: string): object => ({ role, content });
+const say = (role: ChatMessage["role"], content: string): ChatMessage => ({ role, content });
 
 const inventNothing = (now: string): string =>
   `Copy text exactly. Leave out whatever is not given, and never guess it. The time is ${now}.`;
@@ -44,26 +46,35 @@ export function wireNames(tools: ListedTools["tools"]): string[] {
   });
 }
 
+export function callTask(earlier: ChatMessage[]): string {
+  const task = "Call the tools that the user asks for, in order. If no tool fits, call none.";
+  return earlier.length > 0 ? `${task} Act on the last message alone: the rest is done.` : task;
+}
+
+/** What comes before the query. */
+export function turnsBefore(earlier: ChatMessage[], pending: PendingCall[]): ChatMessage[] {
+  if (pending.length === 0) return earlier;
+  return [
+    ...earlier,
+    say("user", `These calls are unfinished: ${json(pending)}`),
+    say("assistant", "Give what is missing and I will make them, or ask for something else."),
+  ];
+}
+
 export function callBody(
-  request: CallRequest,
-  { tools, pending }: ListedTools,
+  { query, earlier, tools, pending }: ListedTools,
   names: string[],
   now: string,
 ): object {
-  const task = "Call the tools that the user asks for, in order. If no tool fits, call none.";
   const unfinished = pending.map((one) => ({
     ...one,
-    name: names[tools.findIndex(({ name }) => name === one.name)],
+    name: names[tools.findIndex(({ name }) => name === one.name)] as string,
   }));
-  const earlier = [
-    say("user", `These calls are unfinished: ${json(unfinished)}`),
-    say("assistant", "Give what is missing and I will make them, or ask for something else."),
-  ];
   return {
     messages: [
-      say("system", `${task} ${inventNothing(request.now ?? now)}`),
-      ...(pending.length > 0 ? earlier : []),
-      say("user", request.query),
+      say("system", `${callTask(earlier)} ${inventNothing(now)}`),
+      ...turnsBefore(earlier, unfinished),
+      say("user", query),
     ],
     tools: tools.map(({ description, parameters }, index) => ({
       type: "function",

@@ -48,7 +48,7 @@ const call: TaskHandler = async (exchange) => {
   const listed = await check<ListedTools>("list_tools", {});
   const request: CallRequest = JSON.parse(exchange.request);
   const names = wireNames(listed.tools);
-  const reply = await completeWhole(exchange, callBody(request, listed, names, now));
+  const reply = await completeWhole(exchange, callBody(listed, names, request.now ?? now));
   const calls = reply.calls.map((one) => ({
     name: listed.tools[names.indexOf(one.name)]?.name ?? one.name,
     arguments: one.arguments,

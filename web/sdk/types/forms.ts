@@ -1,6 +1,7 @@
 // `call` and `extract`, which both fill in a schema from a text.
 
 import type { BaseRequest, BaseResponse } from "./common.ts";
+import type { ChatMessage } from "./generate.ts";
 import type { RecordOf, Schema, Unfinished } from "./schema.ts";
 
 /** Our shape, which is also OpenAI's flat one, MCP's and Anthropic's. */
@@ -46,7 +47,7 @@ export type IncompleteCall<T extends Tool = Tool> = T extends unknown
   ? {
       name: NameOf<T>;
       arguments: Unfinished<ArgumentsOf<T>>;
-      /** JSON pointers to the required arguments that the query did not give. */
+      /** JSON pointers to the arguments that it needs and the query did not give. */
       missing: string[];
       confidence: number;
       fields: FieldSources;
@@ -63,7 +64,10 @@ export interface PendingCall {
 }
 
 export interface CallRequest<T extends Tool = Tool> extends BaseRequest {
-  query: string;
+  /** It may be left out if the last of `messages` is the user's request. */
+  query?: string;
+  /** Earlier turns. What the user and the assistant said is context, and makes no call itself. */
+  messages?: readonly ChatMessage[];
   tools: readonly T[];
   /** ISO 8601 with an offset, which "tomorrow" is read against. By default, the device's time. */
   now?: string;
@@ -80,7 +84,9 @@ export interface CallResponse<T extends Tool = Tool> extends BaseResponse {
   calls: ToolCall<T>[];
   incomplete: IncompleteCall<T>[];
   confidence: number;
-  /** JSON pointers to the tools with a name or a description too long to show the model whole. */
+  /** Parts of the request that ask for something, and gave no call. */
+  unhandled?: string[];
+  /** JSON pointers to the tools, or the messages, that the model was not shown whole. */
   abridged?: string[];
 }
 

@@ -1,13 +1,12 @@
 // What a chat model is told when it answers `call` or `extract`.
 
-import type { ListedTools } from "../relay/chat-request.ts";
+import { callTask, type ListedTools, turnsBefore } from "../relay/chat-request.ts";
 import type { ChatMessage, ExtractRequest } from "../types.ts";
 import { type CallSyntax, TAGGED_JSON } from "./call-syntax.ts";
 import type { ChatPrompt, ChatTemplate } from "./chat.ts";
 
 const json = JSON.stringify;
 const COPY = "Copy text exactly. Leave out whatever is not given, and never guess it.";
-const CALL = `Call the tools that the user asks for, in order. If no tool fits, call none. ${COPY}`;
 const SAMPLE_CALL = `${TAGGED_JSON.openings[0]}{"name": "tool_name", "arguments": {"key": "value"}}${TAGGED_JSON.closing}`;
 const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
@@ -34,27 +33,20 @@ function withTrustedMarkup(markup: string, { pieces }: ChatPrompt): ChatPrompt {
 
 export function callPrompt(
   chat: ChatTemplate,
-  query: string,
-  { tools, pending }: ListedTools,
+  { query, earlier, tools, pending }: ListedTools,
   now: string | undefined,
 ): ChatPrompt & { call_syntax: CallSyntax } {
-  const earlier: ChatMessage[] = [
-    { role: "user", content: `These calls are unfinished: ${json(pending)}` },
-    {
-      role: "assistant",
-      content: "Give what is missing and I will make them, or ask for something else.",
-    },
-  ];
-  const turns = [...(pending.length > 0 ? earlier : []), dated(query, now)];
+  const task = `${callTask(earlier)} ${COPY}`;
+  const turns = [...turnsBefore(earlier, pending), dated(query, now)];
   const learned = chat.callSyntax();
   if (!learned) {
     const listed = tools.map((tool) => json(tool)).join("\n");
-    const rules = `${CALL} Write each call as:\n${SAMPLE_CALL}\n\nThe tools are:\n${listed}`;
+    const rules = `${task} Write each call as:\n${SAMPLE_CALL}\n\nThe tools are:\n${listed}`;
     const prompt = withTrustedMarkup(SAMPLE_CALL, chat.instruct(rules, turns, [], ""));
     return { ...prompt, call_syntax: TAGGED_JSON };
   }
   const wrapped = tools.map((tool) => ({ type: "function", function: tool }));
-  return { ...chat.instruct(CALL, turns, wrapped, learned.lead), call_syntax: learned.syntax };
+  return { ...chat.instruct(task, turns, wrapped, learned.lead), call_syntax: learned.syntax };
 }
 
 export function extractPrompt(

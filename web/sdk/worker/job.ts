@@ -29,7 +29,7 @@ export function renderChat(
   if (task === "call") {
     const listed = engine.run<ListedTools>("list_tools", {}, request);
     const call: CallRequest = JSON.parse(request);
-    return callPrompt(chat, call.query, listed, call.now ?? now);
+    return callPrompt(chat, listed, call.now ?? now);
   }
   if (task === "extract") {
     engine.run("check_schema", { task }, request);

@@ -109,6 +109,11 @@ export const TOOLS: readonly ToolDescription[] = [
       type: "object",
       properties: {
         query: text("What the user said."),
+        messages: {
+          type: "array",
+          items: { type: "object", description: "{role, content}" },
+          description: "The user's and the assistant's earlier turns, as context.",
+        },
         tools: {
           type: "array",
           items: {

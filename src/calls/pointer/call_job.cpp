@@ -1,0 +1,310 @@
+#include "calls/pointer/call_job.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "calls/pointer/replies.h"
+#include "calls/pointer/rivals.h"
+#include "calls/pointer/tool_choice.h"
+#include "english/commands.h"
+
+namespace offhand::pointer {
+namespace {
+
+// As much of a conversation as the reader was trained on.
+constexpr std::size_t kMostTurns = 4;
+constexpr std::size_t kMostTranscriptBytes = 700;
+
+// Logits, chosen on requests that were held out of training.
+constexpr float kWorthReading = -2;  // The check's, for a tool.
+constexpr float kNearestWorthReading = -3.5F;
+constexpr float kWorthChecking = -2;  // A proposal's own.
+constexpr float kRejected = -2.5F;  // The log of the check's probability for one of several calls.
+constexpr float kFurtherRequest = 1;
+
+struct Outcome {
+  std::vector<forms::Call> calls;  // In spoken order.
+  float doubt = 0;                 // The probability of the likeliest call that was not made.
+  float logit = kNever;            // For the tool that it is surest of.
+  std::vector<Range> unhandled;    // Clauses that ask for something, and gave no call.
+
+  [[nodiscard]] float confidence() const {
+    float lowest = 1;
+    for (const forms::Call& call : calls) lowest = std::min(lowest, call.confidence);
+    return lowest * (1 - doubt);
+  }
+};
+
+// Where a call is said: at its values, or else in the clause that speaks most for its tool.
+std::size_t position_of(const Proposal& proposal, std::size_t call, const Input& input) {
+  const auto is_own = [&](Range place) {
+    return std::ranges::count_if(proposal.calls, [&](const Filling& other) {
+             return std::ranges::find(other.places, place.begin, &Range::begin) !=
+                    other.places.end();
+           }) == 1;
+  };
+  const std::vector<Range>& places = proposal.calls[call].places;
+  const auto own = std::ranges::find_if(places, is_own);
+  if (proposal.calls.size() > 1 && own != places.end()) return own->begin;
+  return input.clauses[std::ranges::max_element(proposal.attention) - proposal.attention.begin()]
+      .begin;
+}
+
+// A call is forbidden where it is said, unless one of its values is given somewhere else.
+bool is_forbidden(const Filling& call, std::size_t position,
+                  const std::vector<Range>& prohibitions) {
+  const auto is_inside = [&](std::size_t word) {
+    return std::ranges::any_of(prohibitions, [&](Range each) { return each.holds(word); });
+  };
+  return is_inside(position) && std::ranges::all_of(call.places, is_inside, &Range::begin);
+}
+
+// The query's clauses that no call rests on, without the words and signs that join them.
+std::vector<Range> spare_clauses(const std::vector<Proposal>& meant, const Input& input) {
+  const Words& words = input.words;
+  const auto is_joint = [&](std::size_t word) {
+    return english::is_conjunction(words, word) || words.is(word, ",|.|?|!|;");
+  };
+  std::vector<Range> spare;
+  for (std::size_t i = 0; i < input.clauses.size(); ++i) {
+    Range clause = input.clauses[i];
+    const auto rests_on = [&](const Proposal& proposal) {
+      return proposal.attention[i] > 0.5F ||
+             std::ranges::any_of(proposal.calls, [&](const Filling& call) {
+               return std::ranges::any_of(call.places, [&](Range p) { return p.overlaps(clause); });
+             });
+    };
+    if (std::ranges::any_of(meant, rests_on)) continue;
+    while (clause.size() > 0 &&
+           (is_joint(clause.begin) || words.begin(clause.begin) < input.said.query_start))
+      ++clause.begin;
+    while (clause.size() > 0 && is_joint(clause.end - 1)) --clause.end;
+    if (clause.size() > 1) spare.push_back(clause);
+  }
+  return spare;
+}
+
+class CallJob {
+ public:
+  CallJob(const contract::CallRequest& request, Ensemble& ensemble)
+      : request_(request),
+        ensemble_(ensemble),
+        tuning_(ensemble.tuning()),
+        input_(
+            forms::transcript_of(request, ensemble.reader() ? kMostTurns : 0, kMostTranscriptBytes),
+            request.now, request.query_pointer),
+        query_({request.query}, request.now, request.query_pointer) {
+    if (ensemble.reader()) check_.emplace(*ensemble.reader(), input_, work_);
+    if (input_.said.earlier.size() < request.earlier.size()) abridged_.push_back("/messages");
+  }
+
+  Task<Json> respond() {
+    Outcome outcome;
+    const bool is_dropped = !request_.pending.empty() && english::is_dismissal(query_.words);
+    if (query_.words.size() > 0 && !is_dropped) {
+      outcome = co_await read_command();
+      if (!request_.pending.empty()) outcome = co_await read_reply(std::move(outcome));
+    }
+    const float confidence = outcome.confidence();
+    Json response = forms::call_response(std::move(outcome.calls), confidence,
+                                         model::usage_json(work_.done, 0));
+    if (!outcome.unhandled.empty()) {
+      Json& texts = append_member(response, "unhandled", Json::array());
+      for (const Range clause : outcome.unhandled) texts.push_back(input_.words.text_of(clause));
+    }
+    if (!abridged_.empty()) append_member(response, "abridged", abridged_);
+    co_return response;
+  }
+
+ private:
+  // One for each candidate that the check does not rule out.
+  Task<> propose(std::vector<Candidate> candidates, std::vector<Proposal>& proposals,
+                 float& doubt) {
+    std::vector<const contract::Tool*> tools;
+    for (const Candidate& candidate : candidates) tools.push_back(&request_.tools[candidate.tool]);
+    Floats checked(tools.size());
+    if (check_) checked = co_await check_->tools(tools);
+
+    // All are planned first, so that too much work is refused before any is done.
+    std::vector<std::tuple<std::size_t, std::shared_ptr<const forms::Form>, ReadPlan>> plans;
+    for (std::size_t i = 0; i < tools.size(); ++i) {
+      if (checked[i] < (candidates[i].lag == 0 ? kNearestWorthReading : kWorthReading)) {
+        doubt = std::max(doubt, sigmoid(checked[i]));
+        continue;
+      }
+      const contract::Tool& tool = *tools[i];
+      const auto form = ensemble_.form_of(tool);
+      ReadPlan plan =
+          ensemble_.plan(whole(Purpose::tool, tool.name, tool.description, *form), input_, work_);
+      if (plan.is_abridged()) abridged_.push_back("/tools/" + std::to_string(candidates[i].tool));
+      plans.emplace_back(i, form, std::move(plan));
+    }
+
+    for (const auto& [i, form, plan] : plans) {
+      const Evidence evidence = co_await ensemble_.read(plan, input_, work_);
+      const Findings found = find_mentions(plan.subject, evidence, input_, tuning_);
+      proposals.push_back({candidates[i], form, checked[i],
+                           attention_by_clause(evidence.tracks[0], input_), found,
+                           fill_calls(found).calls});
+      if (check_ && own_logit(proposals.back(), tuning_) > kWorthChecking) {
+        co_await check(proposals.back());
+      }
+    }
+  }
+
+  Task<> check(Proposal& proposal) {
+    const contract::Tool& tool = request_.tools[proposal.candidate.tool];
+    proposal.calls = co_await checked_calls(tool, proposal.found, *check_);
+  }
+
+  Task<std::vector<Proposal>> find_meant(Outcome& outcome) {
+    std::vector<Candidate> candidates =
+        co_await ensemble_.retriever().shortlist(request_.tools, input_);
+    const auto reserves =
+        std::ranges::stable_partition(candidates, std::logical_not(), &Candidate::is_reserve);
+    std::vector<Proposal> proposals;
+    co_await propose({candidates.begin(), reserves.begin()}, proposals, outcome.doubt);
+    std::vector<std::size_t> chosen = choose_tools(proposals, input_, tuning_);
+    if (chosen.empty() && check_) {
+      co_await propose({reserves.begin(), reserves.end()}, proposals, outcome.doubt);
+      chosen = choose_tools(proposals, input_, tuning_);
+    }
+
+    std::vector<Proposal> meant;
+    for (std::size_t i = 0; i < proposals.size(); ++i) {
+      if (std::ranges::find(chosen, i) != chosen.end()) {
+        meant.push_back(std::move(proposals[i]));
+      } else {
+        outcome.doubt = std::max(outcome.doubt, std::min(proposals[i].probability, 0.5F));
+      }
+    }
+    for (Proposal& proposal : meant) {
+      for (const Proposal& other : meant) {
+        if (check_ && &other != &proposal && yield_to(other, proposal, input_))
+          co_await check(proposal);
+      }
+    }
+    co_return meant;
+  }
+
+  Task<Outcome> read_command() {
+    Outcome outcome;
+    std::vector<Proposal> meant = co_await find_meant(outcome);
+    // Without the check, a forbidden call is too costly to leave to the pointer.
+    const std::vector<Range> prohibitions =
+        check_ ? std::vector<Range>() : english::prohibitions(input_.words, input_.clauses);
+    std::vector<std::size_t> positions;
+    for (Proposal& proposal : meant) {
+      // Values for a pending call's own tool look like a command for it, so they count for less.
+      const bool is_pending = std::ranges::find(request_.pending, proposal.candidate.tool,
+                                                &contract::Pending::tool) != request_.pending.end();
+      const float called = proposal.found.verdict.called;
+      outcome.logit =
+          std::max(outcome.logit, is_pending && check_ ? std::min(called, 0.0F) : called);
+      const float likeliest = std::ranges::max(proposal.calls, {}, &Filling::check).check;
+      std::size_t position = 0;
+      for (std::size_t i = 0; i < proposal.calls.size(); ++i) {
+        Filling& call = proposal.calls[i];
+        const std::size_t said_at = position_of(proposal, i, input_);
+        if (is_forbidden(call, said_at, prohibitions)) continue;
+        if (call.check - likeliest < kRejected) {
+          outcome.doubt = std::max(outcome.doubt, 0.5F);
+          continue;
+        }
+        position = std::max(position, said_at);
+        const auto place = std::ranges::upper_bound(positions, position) - positions.begin();
+        positions.insert(positions.begin() + place, position);
+        call.probability *= proposal.probability * std::exp(tuning_.check_weight * call.check);
+        outcome.calls.insert(outcome.calls.begin() + place,
+                             finish(proposal.candidate.tool, *proposal.form, call, input_));
+      }
+    }
+    if (check_ && !outcome.calls.empty()) co_await find_unhandled(meant, outcome);
+    co_return outcome;
+  }
+
+  Task<> find_unhandled(const std::vector<Proposal>& meant, Outcome& outcome) {
+    const std::vector<Range> clauses = spare_clauses(meant, input_);
+    const Floats logits = co_await check_->further_requests(clauses);
+    for (std::size_t i = 0; i < clauses.size(); ++i) {
+      if (logits[i] < kFurtherRequest) continue;
+      outcome.unhandled.push_back(clauses[i]);
+      outcome.doubt = std::max(outcome.doubt, 0.5F);
+    }
+  }
+
+  // Empty unless the query is likelier to be a reply to the pending call than a new command.
+  Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const forms::Form& form,
+                                        float command_logit) {
+    const contract::Tool& tool = request_.tools[pending.tool];
+    Subject subject = whole(Purpose::reply, tool.name, tool.description, form);
+    subject.asked = slots_under(form, pending.missing);
+    if (!check_) subject.slots = subject.asked;
+    const ReadPlan plan = ensemble_.plan(subject, query_, work_);
+    const Evidence evidence = co_await ensemble_.read(plan, query_, work_);
+    std::vector<Filling> calls =
+        fill_reply(subject, find_mentions(subject, evidence, query_, tuning_), pending.missing);
+    if (!is_reply(subject, calls, evidence.verdict.called, command_logit, query_)) calls.clear();
+    co_return calls;
+  }
+
+  // Words answer the first pending call that they fit, and the others stay as they are. As many
+  // values as there are calls that lack the same thing go one to each.
+  Task<Outcome> read_reply(Outcome command) {
+    Outcome reply;
+    std::vector<Range> taken;
+    const auto is_taken = [&](Range place) {
+      return std::ranges::any_of(taken, [&](Range other) { return other.overlaps(place); });
+    };
+    for (const contract::Pending& pending : request_.pending) {
+      const std::shared_ptr<const forms::Form> form =
+          ensemble_.form_of(request_.tools[pending.tool]);
+      std::vector<Filling> calls = co_await replies_to(pending, *form, command.logit);
+      const auto is_alike = [&](const contract::Pending& other) {
+        return other.tool == pending.tool && other.missing == pending.missing;
+      };
+      const auto alike =
+          static_cast<std::size_t>(std::ranges::count_if(request_.pending, is_alike));
+      const bool pairs_off = alike > 1 && calls.size() == alike;
+      std::erase_if(calls, [&](const Filling& call) {
+        return pairs_off ? std::ranges::all_of(call.places, is_taken)
+                         : std::ranges::any_of(call.places, is_taken);
+      });
+      if (pairs_off || calls.empty()) calls.resize(1);
+      for (Filling& call : calls) {
+        taken.insert(taken.end(), call.places.begin(), call.places.end());
+        keep_missing(call, *form, pending);
+        reply.calls.push_back(finish(pending.tool, *form, call, query_, &pending));
+      }
+    }
+    co_return taken.empty() ? std::move(command) : std::move(reply);
+  }
+
+  forms::Call finish(std::size_t tool, const forms::Form& form, Filling& filling,
+                     const Input& input, const contract::Pending* pending = nullptr) const {
+    const float confidence = ensemble_.calibrate(filling, Purpose::tool);
+    return {request_.tools[tool].name,
+            forms::build_record(form, filling.picks, input.said.text,
+                                forms::known_for(request_, tool, pending), input.said.query_start),
+            confidence * (pending ? pending->confidence : 1)};
+  }
+
+  const contract::CallRequest& request_;
+  Ensemble& ensemble_;
+  const Tuning& tuning_;
+  Input input_;
+  Input query_;  // Without the earlier turns.
+  Work work_;
+  std::optional<Check> check_;
+  Json abridged_ = Json::array();
+};
+
+}  // namespace
+
+Task<Json> find_calls(contract::CallRequest request, Ensemble& ensemble) {
+  ensemble.admit(request.query, request.query_pointer);
+  CallJob job(request, ensemble);
+  co_return co_await job.respond();
+}
+
+}  // namespace offhand::pointer

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "calls/forms/transcript.h"
+#include "calls/forms/values.h"
+#include "english/clauses.h"
+#include "model/component.h"
+
+namespace offhand::pointer {
+
+using english::Range;
+using english::Words;
+
+// A request's text, with all that is read from it once.
+struct Input {
+  Input(forms::Transcript transcript, const Moment& now, std::string text_pointer)
+      : said(std::move(transcript)),
+        pointer(std::move(text_pointer)),
+        words(said.text, Words::Split::spans),
+        clauses(english::split_clauses(words)),
+        readings(said.text, now) {}
+
+  forms::Transcript said;
+  std::string pointer;  // To the text in its request, for errors.
+  Words words;
+  std::vector<Range> clauses;
+  forms::Readings readings;
+};
+
+inline bool is_reader(const model::Component& component) {
+  return component.network().reader() != nullptr;
+}
+
+// A reader also gets tokens that mark turns and lines, and cover no bytes.
+// scripts/train/pointing/layout.py does the same.
+std::vector<text::Token> tokens_of(const forms::Transcript& said, const model::Component& base);
+
+// All the tokens if there are at most `most`, or else shorter ranges that overlap and cover them.
+std::vector<Range> windows_over(std::size_t tokens, std::size_t most);
+
+// The most tokens that one model reads for one request, over all its passes.
+inline constexpr std::size_t kMaxWork = 40'000;
+
+class Work {
+ public:
+  // Throws `ineligible` if the request's tokens then pass `kMaxWork`.
+  void plan(std::size_t tokens, const Input& input);
+
+  std::size_t done = 0;  // By all models.
+
+ private:
+  std::size_t planned_ = 0;
+};
+
+}  // namespace offhand::pointer
