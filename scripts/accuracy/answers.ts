@@ -51,8 +51,8 @@ export async function answerTaught(
 }
 
 export function askCall(offhand: Offhand, row: CallRow): Promise<CallResponse | null> {
-  const { query, tools, now = NOW } = row;
-  return unlessRefused(offhand.call({ query, tools, now }));
+  const { query, messages, tools, now = NOW } = row;
+  return unlessRefused(offhand.call({ query, messages, tools, now }));
 }
 
 export function askRecord(offhand: Offhand, row: RecordRow): Promise<ExtractResponse | null> {

@@ -62,7 +62,12 @@ function pairOff<A, B>(items: A[], partners: B[], fits: (item: A, partner: B) =>
   );
 }
 
-function isSame(given: unknown, wanted: unknown, comparison: Comparison): boolean {
+export function valueAt(root: unknown, pointer: string): unknown {
+  const steps = pointer.split("/").slice(1);
+  return steps.reduce((value, step) => (value as Record<string, unknown>)?.[step], root);
+}
+
+export function isSame(given: unknown, wanted: unknown, comparison: Comparison): boolean {
   if (typeof given === "string" && typeof wanted === "string") {
     return comparison.normalize(given) === comparison.normalize(wanted);
   }

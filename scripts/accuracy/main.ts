@@ -21,6 +21,7 @@ const USAGE = `Usage: npm run accuracy -- EVAL_FOLDER [options]
                  taught/NAME  a set or a folder of decisions, taught on its fit rows
                  taught       all of those that the model is meant for
                  long         long texts, by where the deciding sentence is
+                 faults       the awkward requests of tests/fixtures/call-faults.jsonl
                  float        everyday's answers against the unquantized pack's
                  tiers        everyday's answers against the SIMD128 build's
                  perplexity   quantized SmolLM2-135M against float

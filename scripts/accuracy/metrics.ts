@@ -181,13 +181,18 @@ export function scoreDecisions(rows: Decision[]): DecisionScores {
 }
 
 export function scoreCalls(rows: Answered<CallRow, CallResponse>[], how: Comparison): CallScores {
-  const verdicts = rows.map(({ row, response }) => ({
-    ...gradeCalls(response, row, how),
-    calls: response?.calls.length ?? 0,
-  }));
+  return scoreVerdicts(
+    rows.map(({ row, response }) => ({
+      ...gradeCalls(response, row, how),
+      calls: response?.calls.length ?? 0,
+    })),
+  );
+}
+
+export function scoreVerdicts(verdicts: (Verdict & { calls: number })[]): CallScores {
   const withCalls = verdicts.filter(({ calls }) => calls > 0);
   return {
-    rows: rows.length,
+    rows: verdicts.length,
     accuracy: share(verdicts.map(({ right }) => right)),
     surer_half: surerHalf(verdicts),
     mean_confidence: mean(verdicts.map(({ confidence }) => confidence)),

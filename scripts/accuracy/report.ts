@@ -99,6 +99,10 @@ export function summarize(scores: Scores, sets: EvalSet[]): string[][] {
     share("wide, taught", taught.wide?.accuracy),
     share("field, requests", calls.field?.accuracy),
     wrong(`field, wrong calls at ${CALL_THRESHOLD} or more`, calls.field),
+    share(
+      `field, requests with calls at ${CALL_THRESHOLD} or more`,
+      calls.field && calls.field.confident / calls.field.rows,
+    ),
     share("field, records by field (mean of the sets)", meanOf(records, fieldRecords, "fields")),
     share("field, whole records", records.field?.whole),
     wrong(`field, wrong values at ${TRUST_THRESHOLD} or more`, records.field),

@@ -3,6 +3,7 @@
 import type { Offhand, TaskName } from "../../web/sdk/types.ts";
 import { type Figure, formatFigures } from "../bench/figures.ts";
 import { answerRows, answerTaught, askCall, askRecord, withModel } from "./answers.ts";
+import { faultScores } from "./faults.ts";
 import { comparisonFor } from "./grading.ts";
 import { longTextScores } from "./long-text.ts";
 import {
@@ -35,7 +36,7 @@ export interface Run {
   evalFolder: string;
   /** All that the folder holds. */
   sets: EvalSet[];
-  /** Sets by name, `taught/SET`, `long`, `float` and `tiers`. */
+  /** Sets by name, `taught/SET`, `long`, `faults`, `float` and `tiers`. */
   parts: string[];
   limit?: number;
   bits?: number;
@@ -126,6 +127,13 @@ class ModelRun {
     return scores;
   }
 
+  async faults(): Promise<void> {
+    if (!this.run.parts.includes("faults")) return;
+    const faults = await faultScores(this.offhand, this.run.limit);
+    this.show("awkward requests", { faults }, CALL_COLUMNS);
+    this.scores.calls.faults = faults;
+  }
+
   async precision(): Promise<Figure[]> {
     const { parts, evalFolder, limit, print } = this.run;
     const [float, tiers] = [parts.includes("float"), parts.includes("tiers")];
@@ -187,7 +195,7 @@ export async function runModel(model: string, run: Run): Promise<ModelReport | u
   // Now, so that a model with no float pack fails before the slow work.
   if (run.parts.includes("float")) await packOf(model, 32);
   const taskOf = (part: string): TaskName =>
-    run.sets.find(({ name }) => name === part)?.task ?? "evaluate";
+    run.sets.find(({ name }) => name === part)?.task ?? (part === "faults" ? "call" : "evaluate");
   const offered = (await (await shippedSdk()).inspect(pack)).tasks;
   const needed = [...new Set(run.parts.map(taskOf))];
   const lacking = needed.filter((task) => !offered.includes(task));
@@ -201,6 +209,7 @@ export async function runModel(model: string, run: Run): Promise<ModelReport | u
   const work = async (offhand: Offhand): Promise<ModelReport> => {
     const its = new ModelRun(model, pack, offhand, { ...run, parts });
     for (const folder of FOLDERS) await its.folder(folder);
+    await its.faults();
     const long = await its.longTexts();
     const precision = await its.precision();
     return { ...its.scores, long, precision };

@@ -20,6 +20,9 @@ const USAGE = `Usage: npm run calibrate -- ROWS --model M [options]
   --limit N      only the first N rows of each source
   --log FILE     writes each row with its response, as JSON Lines`;
 
+/** An app acts on a call, so being sure of a wrong one costs more than doubting a right one. */
+const WRONG_CALL_WEIGHT = 2;
+
 type Row = (HeldOutCall | RecordRow) & { source: string };
 
 interface Calibration {
@@ -28,8 +31,11 @@ interface Calibration {
 }
 
 /** Platt scaling, drawn toward no change so that a few rows cannot swing it. */
-function fit(verdicts: Verdict[]): Calibration {
-  const points = verdicts.map(({ right, confidence }) => {
+function fit(verdicts: Verdict[], wrongWeight: number): Calibration {
+  const weighed = verdicts.flatMap((each) =>
+    Array<Verdict>(each.right ? 1 : wrongWeight).fill(each),
+  );
+  const points = weighed.map(({ right, confidence }) => {
     const bounded = Math.min(Math.max(confidence, 1e-5), 1 - 1e-5);
     return { logit: Math.log(bounded / (1 - bounded)), outcome: Number(right) };
   });
@@ -116,7 +122,10 @@ function recalibrate(adapter: string, report: Report): void {
   const rounded = (value: number): number => Number(value.toFixed(3));
   for (const name of ["call", "field", "record"]) {
     const before = calibration[name] ?? { slope: 1, shift: 0 };
-    const { slope, shift } = fit(report.groups.get(name) ?? []);
+    const { slope, shift } = fit(
+      report.groups.get(name) ?? [],
+      name === "call" ? WRONG_CALL_WEIGHT : 1,
+    );
     calibration[name] = {
       slope: rounded(slope * before.slope),
       shift: rounded(slope * before.shift + shift),

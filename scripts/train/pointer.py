@@ -90,7 +90,7 @@ def main() -> None:
     torch.manual_seed(0)
     examples, spare = read_examples(arguments.public)
     shares: dict[str, float] = SHARES | arguments.shares
-    start, tokens, rate = arguments.start, 4_000_000, 3.6e-4
+    start, tokens, rate = arguments.start, 4_200_000, 3.6e-4
     if arguments.examples:
         catalogue = read_catalogue(arguments.tools) if arguments.tools else {}
         own = list(read_rows(arguments.examples, "own", catalogue))
@@ -119,7 +119,7 @@ def main() -> None:
     save_adapter(arguments.out, weights, "pointer", arguments.base, "Apache-2.0", settings)
 
     pointer.tally.clear()
-    losses = [pointer.loss(weights, batch).item() for batch, _ in islice(trial, 60)]
+    losses = [pointer.loss(weights, batch).item() for batch, _ in islice(trial, 20)]
     print(f"Held out: {sum(losses) / len(losses):.3f} {pointer.tally.take()}")
 
 

@@ -4,15 +4,13 @@ import { load } from "offhand";
 import { z } from "zod";
 import { failure, TICKET } from "../sdk/support.ts";
 import { ensurePack } from "../support/packs.ts";
-import { isValid, LIGHTS, NOW, TOOLS, valueAt } from "./support.ts";
+import { isValid, LIGHTS, made, NOW, TOOLS, valueAt } from "./support.ts";
 
 const models = {
   tiny: await load({ model: await ensurePack("tiny"), threads: 1 }),
   standard: await load({ model: await ensurePack("standard"), tasks: ["call"], threads: 1 }),
 };
 after(() => Promise.all(Object.values(models).map((offhand) => offhand.dispose())));
-
-const made = ({ calls }) => calls.map((call) => [call.name, call.arguments]);
 
 for (const [name, offhand] of Object.entries(models)) {
   const call = (query, more = {}) => offhand.call({ query, tools: TOOLS, now: NOW, ...more });

@@ -97,6 +97,17 @@ test("a reply completes one pending call, and anything else drops or keeps them"
   assert.deepEqual([dropped.outcome, dropped.usage.input_tokens], ["refused", 0]);
 });
 
+test("a value may come from an earlier turn, and then has no span", async (t) => {
+  const offhand = await saying(t, [DIM, '"room": "hall", "level": 30}}']);
+  const messages = [{ role: "user", content: "dim the den to 30" }];
+  const { calls } = await offhand.call({ messages, query: "the hall too", tools: [LIGHTS] });
+  assert.deepEqual(made(calls), [[LIGHTS.name, { room: "hall", level: 30 }]]);
+  assert.deepEqual(spansIn("the hall too", calls[0].fields), {
+    "/room": "hall",
+    "/level": undefined,
+  });
+});
+
 test("to answer in words is to refuse", async (t) => {
   const offhand = await saying(t, ["Sorry"], TEMPLATES.hermes, false);
   const { outcome, confidence } = await offhand.call({ query: "Sing", tools: [LIGHTS] });

@@ -3,7 +3,7 @@ import addFormats from "ajv-formats";
 
 export const NOW = "2026-06-15T10:00:00+02:00";
 
-const object = (properties, required = []) => ({ type: "object", properties, required });
+export const object = (properties, required = []) => ({ type: "object", properties, required });
 const text = (description) => ({ type: "string", description });
 
 export const LIGHTS = {
@@ -60,6 +60,8 @@ export const TOOLS = [
 
 const ajv = new Ajv2020({ strict: false });
 addFormats.default(ajv);
+
+export const made = ({ calls }) => calls.map((call) => [call.name, call.arguments]);
 
 export const isValid = (schema, value) => ajv.validate(schema, value);
 

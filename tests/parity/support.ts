@@ -33,6 +33,8 @@ export interface Source {
   /** For a LoRA, the folder of its base. */
   base?: string;
   settings?: object;
+  /** What an adapter is pinned to. */
+  files?: object;
 }
 
 export function readCases<Case>(name: string): Case[] {
@@ -48,7 +50,8 @@ export const tinyModel = (name: string): Source => ({
 });
 
 export async function hubModel(name: string): Promise<Source> {
-  return { path: await ensureHubFolder(name), settings: readRecipes().sources[name].settings };
+  const { settings, files } = readRecipes().sources[name];
+  return { path: await ensureHubFolder(name), settings, files };
 }
 
 const modules = new Map<string, WebAssembly.Module>();
@@ -97,7 +100,7 @@ export async function loadModel(
     converters.push(await Converter.open(converting, modelFiles(source, encodings)));
   }
   const components = converters.map(({ description }, index) => ({
-    source: { licence: "unknown" },
+    source: { licence: "unknown", files: sources[index].files },
     settings: sources[index].settings ?? {},
     model: withDecisionFrame(description),
   }));

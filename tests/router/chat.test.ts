@@ -80,6 +80,20 @@ test("what the model leaves out is missing, and defaults and pending fill it in 
   assert.equal((await offhand.call(dim)).outcome, "refused");
 });
 
+test("a call's earlier turns are sent as turns, without the app's own", async (t) => {
+  const { offhand, sent } = await chat(t, { calls: [["lights_dim_0", { room: "den", level: 3 }]] });
+  const said = [
+    { role: "user", content: "dim the hall to 3" },
+    { role: "assistant", content: "Done." },
+    { role: "user", content: "and the den" },
+  ];
+  const messages = [{ role: "system", content: "PRIVATE" }, ...said];
+  const { calls } = await offhand.call({ ...dim, query: undefined, messages });
+  assert.deepEqual(calls[0].fields["/room"].span, [8, 11]);
+  assert.deepEqual(sent().messages.slice(1), said);
+  assert.doesNotMatch(JSON.stringify(sent()), /PRIVATE/);
+});
+
 test("a record is checked, and may lack fields", async (t) => {
   const { offhand, mock, sent } = await chat(
     t,

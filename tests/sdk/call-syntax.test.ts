@@ -10,7 +10,7 @@ const CONTROLS = ["<|im_start|>", "<|im_end|>", "<tool_call>", "</tool_call>", "
 const chatOf = (template: string) => new ChatTemplate({ template, control_tokens: CONTROLS });
 const textOf = ({ pieces }) => pieces.map(({ text }) => text).join("");
 const promptOf = (template: string, query = "Dim") =>
-  callPrompt(chatOf(template), query, { tools: [LIGHTS], pending: [] }, NOW);
+  callPrompt(chatOf(template), { query, earlier: [], tools: [LIGHTS], pending: [] }, NOW);
 
 const SPACED = TEMPLATES.hermes.replace(
   "{{ '<tool_call>",

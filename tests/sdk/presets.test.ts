@@ -22,11 +22,14 @@ test("standard leaves generate to chat and standard-1, and says so", async (t) =
   }
 });
 
-test("standard's evaluate downloads nothing of Flan-T5", async () => {
-  const { licences } = await inspect(standard, { tasks: ["evaluate"] });
-  const sources = licences.map(({ source }) => source).join();
-  assert.match(sources, /decisions adapter for \S*deberta/);
-  assert.doesNotMatch(sources, /flan/);
+test("standard's tasks share one reader, and each downloads only its own adapter", async () => {
+  const sourcesFor = async (task: "evaluate" | "call") =>
+    (await inspect(standard, { tasks: [task] })).licences.map(({ source }) => source).join();
+  const [deciding, calling] = [await sourcesFor("evaluate"), await sourcesFor("call")];
+  assert.match(deciding, /decisions adapter for \S*deberta/);
+  assert.match(calling, /pointer adapter for \S*deberta/);
+  assert.doesNotMatch(deciding, /flan|pointer/);
+  assert.doesNotMatch(calling, /flan|decisions/);
 });
 
 test("a manifest's tasks last through packing again, and must be tasks", async () => {

@@ -125,9 +125,17 @@ test("an adapter for a preset's base fits that preset, or is refused with the on
       adapters: [join(adaptersDir, adapter)],
     });
   const { out } = await packWith("tiny", "e5-small-v2-pointer");
-  assert.ok((await inspect(out)).tasks.includes("call"));
-  const packing = packWith("standard", "flan-t5-base-decisions");
-  assert.match((await failure(packing, "model_unavailable", "adapter_base")).message, /standard-1/);
+  const { licences } = await inspect(out, { tasks: ["call"] });
+  const pointers = licences.filter(({ source }) => source.startsWith("pointer adapter"));
+  assert.match(pointers.map(({ source }) => source).join(), /^[^,]*e5-small-v2$/);
+  for (const adapter of ["flan-t5-base-decisions", "flan-t5-base-pointer"]) {
+    const refusal = await failure(
+      packWith("standard", adapter),
+      "model_unavailable",
+      "adapter_base",
+    );
+    assert.match(refusal.message, /standard-1/);
+  }
 });
 
 const OFFLINE = 'fetch = () => Promise.reject(new TypeError("Offline"))';

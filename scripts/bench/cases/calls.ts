@@ -3,12 +3,12 @@ import { type CallRow, type RecordRow, readSet } from "../../accuracy/sets.ts";
 import { ensurePack } from "../../setup/models.ts";
 import { type Case, meanTime, type Series } from "../bench.ts";
 import type { Tab } from "../browser.ts";
-import { figure } from "../figures.ts";
+import { figure, ratios } from "../figures.ts";
 import type { Sample } from "../page/sample.ts";
 import { freshText, times } from "../texts.ts";
 
 const ROUNDS = 3;
-const CALLS_A_TURN = 10;
+const CALLS_A_TURN = 20;
 const RECORDS_A_TURN = 4;
 const MANY_TOOLS = 1000;
 
@@ -69,14 +69,20 @@ export const calls: Case = {
     }));
     const standard = await bench.offhand(bench.browser.folderUrl(await ensurePack("standard")));
     const tiny = await bench.offhand(bench.browser.folderUrl(await ensurePack("tiny")));
+    const first = await bench.offhand(bench.browser.folderUrl(await ensurePack("standard-1")));
+    const [checked, unchecked] = [warmCalls(standard, requests), warmCalls(first, requests)];
     const all = {
-      "A call: standard": warmCalls(standard, requests),
+      "A call: standard": checked,
+      "A call: standard-1": unchecked,
       "A call: tiny": warmCalls(tiny, requests),
       "A call among 1,000 tools: tiny": warmCalls(tiny, crowded),
       "A record: standard": warmRecords(standard, records),
       "A record: tiny": warmRecords(tiny, records),
     };
     await bench.interleave(Object.values(all), ROUNDS);
-    return Object.entries(all).map(([name, { results }]) => figure(name, "ms", results));
+    return [
+      ...Object.entries(all).map(([name, { results }]) => figure(name, "ms", results)),
+      figure("A call: standard over standard-1", "×", ratios(checked.results, unchecked.results)),
+    ];
   },
 };

@@ -121,6 +121,7 @@ class CallJob {
   Task<> propose(std::vector<Candidate> candidates, std::vector<Proposal>& proposals,
                  float& doubt) {
     std::vector<const contract::Tool*> tools;
+    tools.reserve(candidates.size());
     for (const Candidate& candidate : candidates) tools.push_back(&request_.tools[candidate.tool]);
     Floats checked(tools.size());
     if (check_) checked = co_await check_->tools(tools);

@@ -32,7 +32,8 @@ Track by_word(const std::vector<TokenScores>& scores, const std::vector<Range>& 
     running += log_sigmoid(token.inside);
     for (std::size_t word = held.begin; word < held.end; ++word) {
       if (word >= opened) {
-        track.words[word] = {token.start - before, 0, kNever, token.shared};
+        track.words[word].opening = token.start - before;
+        track.words[word].shared = token.shared;
         track.words[word].boundary = token.boundary;
       }
       opened = std::max(opened, word + 1);

@@ -43,7 +43,7 @@ struct Choice {
   std::size_t item = 0;
 };
 
-// The value, then each missing pointer.
+// The value, then each missing pointer. A choice of null is unfit.
 std::string built(const std::string& schema, const std::vector<Choice>& choices,
                   const Known& known = {}, const std::string& text = "") {
   const Form form = read_form(parse_json(schema), "/schema");
@@ -51,7 +51,12 @@ std::string built(const std::string& schema, const std::vector<Choice>& choices,
   for (const Choice& choice : choices) {
     std::size_t slot = 0;
     while (form.slots.at(slot).name != choice.name) ++slot;
-    picks.push_back({slot, choice.item, {0, 0, choice.value}, choice.confidence, false});
+    picks.push_back({slot,
+                     choice.item,
+                     {0, 0, choice.value},
+                     choice.confidence,
+                     false,
+                     choice.value.is_null()});
   }
   const Record record = build_record(form, picks, text, known);
   std::string outcome = record.value.dump();
@@ -80,6 +85,16 @@ std::string reason_of(Action action) {
 }
 
 }  // namespace
+
+TEST_CASE("an unfit pick leaves its field missing, whatever else could fill it") {
+  const Known defaults{parse_json(R"({"name": "Al", "address": {"city": "Rome"}, "size": 2})"), {}};
+  for (const auto& [name, pointer] :
+       {std::pair{"size", "/size"}, {"gift.to", "/gift/to"}, {"tags", "/tags"}}) {
+    const std::string outcome =
+        built(kOrder, {{"tags", "a"}, {"tags", "b"}, {name, nullptr}}, defaults);
+    CHECK(outcome.substr(outcome.find(" ?") + 2) == pointer);
+  }
+}
 
 TEST_CASE("what is absent is filled, left out or reported") {
   CHECK(built(kOrder, {}) == R"({"kind":"order","note":null,"size":1} ?/name ?/address/city)");

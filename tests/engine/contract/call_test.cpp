@@ -63,6 +63,26 @@ TEST_CASE("every bad field of a call is named") {
         "/text /schema");
 }
 
+TEST_CASE("messages come before the query or end with it, and only what was said is kept") {
+  const std::string tools = R"("tools": [{"name": "a"}]})";
+  const std::string turns = R"({"messages": [{"role": "system", "content": "s"},
+    {"role": "user", "content": "u"}, {"role": "assistant", "tool_calls": [{}]},
+    {"role": "tool", "content": "t"}, {"role": "assistant", "content": "a"})";
+  const CallRequest before = parse_call(turns + R"(], "query": "q", )" + tools);
+  const CallRequest within = parse_call(turns + R"(, {"role": "user", "content": "q"}], )" + tools);
+  for (const CallRequest& request : {before, within}) {
+    CHECK(request.query == "q");
+    REQUIRE(request.earlier.size() == 2);
+    CHECK(request.earlier[0].content + request.earlier[1].content == "ua");
+  }
+  CHECK(before.query_pointer == "/query");
+  CHECK(within.query_pointer == "/messages/5/content");
+  CHECK(bad_call(turns + "], " + tools) == "/messages/4");
+  CHECK(bad_call(R"({"messages": [], )" + tools) == "/messages");
+  CHECK(bad_call(calling(R"({"name": "a"})", R"(, "messages": [{"role": "me"}])")) ==
+        "/messages/0/role /messages/0/content");
+}
+
 TEST_CASE("the count of tools has a limit") {
   const auto tools = [](std::size_t count) {
     return calling(
