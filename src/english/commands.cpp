@@ -72,4 +72,8 @@ bool is_padding(const Words& words, std::size_t word) {
   return words.is(word, kPadding);
 }
 
+bool switches(const Words& words, std::size_t word, bool on) {
+  return words.is(word, on ? "enable|activate" : "off|disable|deactivate");
+}
+
 }  // namespace offhand::english

@@ -17,4 +17,7 @@ bool is_dismissal(const Words& words);
 // A word such as "the", "um" or "please", which a short answer may have beside its value.
 bool is_padding(const Words& words, std::size_t word);
 
+// A word that switches something on, or off. "On" is left out, being more often a preposition.
+bool switches(const Words& words, std::size_t word, bool on);
+
 }  // namespace offhand::english

@@ -103,7 +103,7 @@ Json read_pointer(model::Model& model, const contract::CallRequest& request) {
                   {span, track.evidence, unfit, every, excepted, last.shared, last.boundary});
   }
   Work work;
-  const Tuning tuning(adapted->settings);
+  const Tuning tuning(*adapted);
   const Fillings fillings = fill_calls(find_mentions(subject, evidence, input, tuning));
   return {{"pointer", scores},
           {"check", Check(*adapted, input, work).calls(tool, form, fillings.calls).finish()}};

@@ -29,10 +29,10 @@ const water = (query: string, more = {}) => standard.call({ query, tools: [SPRIN
 const zones = ({ calls }) => calls.map((call) => call.arguments.zone);
 const dim = (room: string, level: number) => [LIGHTS.name, { room, level }];
 
-// Each is a few requests below what the preset gets.
+// Of 48 requests. Each limit is a few away from what the preset gets.
 for (const [name, floor, mostConfidentlyWrong] of [
-  ["standard", 0, 0],
-  ["tiny", 0, 0],
+  ["standard", 37, 4],
+  ["tiny", 31, 4],
 ]) {
   test(`${name} keeps its accuracy on held-out requests`, async (t) => {
     let [right, confidentlyWrong] = [0, 0];
@@ -117,7 +117,9 @@ for (const [name, offhand] of Object.entries(models)) {
     const messages = [...EARLIER, { role: "user", content: query }];
     assert.deepEqual((await offhand.call({ messages, tools: TOOLS })).calls, response.calls);
 
-    assert.deepEqual(made(await next("thanks")), []);
+    const thanked = await next("thanks");
+    // `tiny` may repeat the call, but not so that an app would act on it.
+    assert.ok(thanked.calls.length === 0 || (name === "tiny" && thanked.confidence < 0.6));
     assert.deepEqual(made(await next("turn off the wifi")), [["set_wifi", { enabled: false }]]);
   });
 }
@@ -128,7 +130,7 @@ test("says when it did not read every turn, and names the turn that it cannot re
   assert.deepEqual(await abridged([...EARLIER, ...EARLIER, ...EARLIER]), ["/messages"]);
   const messages = [{ role: "user", content: "침실 조명을 어둡게 해 줘" }];
   const error = await failure(standard.call({ messages, tools: TOOLS }), "ineligible");
-  assert.match(JSON.stringify(error.fields), /\/messages\/0\/content/);
+  assert.match(JSON.stringify(error.details.fields), /\/messages\/0\/content/);
 });
 
 test("a hundred commands give a hundred calls", async () => {

@@ -216,12 +216,26 @@ class CallJob {
         const auto place = std::ranges::upper_bound(positions, position) - positions.begin();
         positions.insert(positions.begin() + place, position);
         call.probability *= proposal.probability * std::exp(tuning_.check_weight * call.check);
-        outcome.calls.insert(outcome.calls.begin() + place,
-                             finish(proposal.candidate.tool, *proposal.form, call, input_));
+        forms::Call made = finish(proposal.candidate.tool, *proposal.form, call, input_);
+        if (co_await may_be_echo(proposal, call)) made.confidence = std::min(made.confidence, 0.5F);
+        outcome.calls.insert(outcome.calls.begin() + place, std::move(made));
       }
     }
     if (check_ && !outcome.calls.empty()) co_await find_unhandled(meant, outcome);
     co_return outcome;
+  }
+
+  // Whether the query alone gives it no value and does not ask for its tool, as with "yes" but also
+  // "thanks". To do a thing twice is too costly to rest on earlier turns alone.
+  Task<bool> may_be_echo(const Proposal& proposal, const Filling& call) {
+    const auto is_new = [&](Range place) {
+      return input_.words.begin(place.begin) >= input_.said.query_start;
+    };
+    if (input_.said.earlier.empty() || std::ranges::any_of(call.places, is_new)) co_return false;
+    const contract::Tool* const tool = &request_.tools[proposal.candidate.tool];
+    Check alone(*ensemble_.reader(), query_, work_);
+    const Floats logits = co_await alone.tools({&tool, 1});
+    co_return logits[0] < 0;
   }
 
   Task<> find_unhandled(const std::vector<Proposal>& meant, Outcome& outcome) {

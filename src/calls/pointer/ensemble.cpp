@@ -45,8 +45,8 @@ Ensemble::Ensemble(std::span<const model::Adapted> adapters, model::SentenceEnco
       field_ = read_calibration(settings, "field");
       call_ = read_calibration(settings, "call");
       record_ = read_calibration(settings, "record");
-      tuning_ = Tuning(adapted.settings);
-      if (is_reader(adapted.base)) reader_ = &adapted;
+      tuning_ = Tuning(adapted);
+      if (tuning_.is_on_reader) reader_ = &adapted;
     }
     pointers_.insert(larger, pointer);
   }

@@ -4,6 +4,7 @@
 
 #include "calls/pointer/logits.h"
 #include "calls/pointer/matching.h"
+#include "english/commands.h"
 #include "kernels/vector_ops.h"
 
 namespace offhand::pointer {
@@ -131,7 +132,7 @@ bool names(const Words& words, std::size_t first, const Words& label) {
 
 // Once in each clause that gives evidence, at the word that gives most. The best has it all.
 std::vector<Mention> by_clause(const Floats& evidence, const Track& track, const Json& value,
-                               const Input& input) {
+                               const Input& input, std::optional<float> total = {}) {
   std::vector<Mention> mentions;
   for (const Range clause : input.clauses) {
     const std::span own = std::span(evidence).subspan(clause.begin, clause.size());
@@ -140,7 +141,8 @@ std::vector<Mention> by_clause(const Floats& evidence, const Track& track, const
         input.words.begin(peak), input.words.end(peak), value};
   }
   sort_best_first(mentions);
-  mentions[0].score = kernels::log_sum_exp(evidence);
+  mentions[0].score = total.value_or(kernels::log_sum_exp(evidence));
+  for (Mention& mention : mentions) mention.score = std::min(mention.score, mentions[0].score);
   std::erase_if(mentions, [](const Mention& mention) { return !(mention.score > kFloor); });
   return mentions;
 }
@@ -193,11 +195,18 @@ class SlotFinder {
   void add_option(std::size_t option) {
     Floats evidence = votes(tracks_.subspan(option, 1), &WordScores::evidence);
     const Words label(english::words_of(slot_.options[option].label), Words::Split::spans);
+    const Json& value = slot_.options[option].value;
+    float bonus = 0;
     for (std::size_t word = 0; word < evidence.size(); ++word) {
-      if (names(input_.words, word, label)) evidence[word] += tuning_.named_bonus;
+      const bool switches = !tuning_.is_on_reader && value.is_boolean() &&
+                            english::switches(input_.words, word, value.get<bool>());
+      if (!switches && !names(input_.words, word, label)) continue;
+      bonus = tuning_.named_bonus;
+      evidence[word] += bonus;
     }
-    add(by_clause(evidence, tracks_[option], slot_.options[option].value, input_),
-        tuning_.option_boldness);
+    std::optional<float> total;
+    if (!tuning_.is_on_reader) total = tracks_[option].evidence + bonus;
+    add(by_clause(evidence, tracks_[option], value, input_, total), tuning_.option_boldness);
   }
 
   void add_unfit() {

@@ -87,7 +87,8 @@ std::vector<std::size_t> choose_tools(std::vector<Proposal>& proposals, const In
   std::vector<std::size_t> chosen;
   Claimed claimed(input);
   Floats logits(proposals.size());
-  while (chosen.size() < proposals.size()) {
+  const std::size_t most = tuning.is_on_reader ? proposals.size() : input.clauses.size();
+  while (chosen.size() < std::min(proposals.size(), most)) {
     std::size_t best = proposals.size();
     for (std::size_t i = 0; i < proposals.size(); ++i) {
       if (std::ranges::find(chosen, i) != chosen.end()) continue;

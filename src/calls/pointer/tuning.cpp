@@ -4,8 +4,8 @@
 
 namespace offhand::pointer {
 
-Tuning::Tuning(const Json& settings) {
-  const arch::Config given = arch::Config(&settings).section("tuning");
+Tuning::Tuning(const model::Adapted& adapted) : is_on_reader(is_reader(adapted.base)) {
+  const arch::Config given = arch::Config(&adapted.settings).section("tuning");
   const auto read = [&](const char* key, float& weight) { weight = given.number(key, weight); };
   read("span_boldness", span_boldness);
   read("option_boldness", option_boldness);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "calls/pointer/input.h"
 
 namespace offhand::pointer {
 
@@ -8,7 +8,10 @@ namespace offhand::pointer {
 // they were chosen on requests that were held out of its training.
 struct Tuning {
   Tuning() = default;
-  explicit Tuning(const Json& settings);
+  explicit Tuning(const model::Adapted& adapted);
+
+  // Heads on BERT and T5 were taught less, and rules make up for it.
+  bool is_on_reader = false;
 
   // Training leans toward "the text does not say". These undo some of that.
   float span_boldness = 1.4F;
