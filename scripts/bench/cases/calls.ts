@@ -8,7 +8,7 @@ import type { Sample } from "../page/sample.ts";
 import { freshText, times } from "../texts.ts";
 
 const ROUNDS = 3;
-const CALLS_A_TURN = 20;
+const CALLS_A_TURN = 10;
 const RECORDS_A_TURN = 4;
 const MANY_TOOLS = 1000;
 
