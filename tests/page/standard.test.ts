@@ -31,3 +31,15 @@ test("the standard model answers the worked example on a plain host", async (t) 
     await ask(page);
   }
 });
+
+test("it runs the home's suggestions, and says which part of a request gave no call", async (t) => {
+  const { page } = await visit(t, { hash: "#tools" });
+  await button(page, /^Download .* and run$/).click();
+  await sees(page, "The bedroom lights are at 30%.");
+  await button(page, "Turn on the kitchen lights and play some jazz").click();
+  await sees(page, "Playing “jazz”.");
+  await field(page, "Request").fill("Set the heating to 22 degrees and order me a pizza");
+  await page.keyboard.press("Enter");
+  await sees(page, /No call for order me a pizza/);
+  await sees(page, "Heating 22 °C");
+});
