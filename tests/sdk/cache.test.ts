@@ -54,7 +54,7 @@ test("a cold load reports its bytes, and a warm one sends no request", async () 
       source: "decisions adapter for cross-encoder/nli-deberta-v3-xsmall",
       licence: adapterLicence,
     },
-    { source: "pointer adapter for intfloat/e5-small-v2", licence: "CC-BY-SA-4.0" },
+    { source: "pointer adapter for cross-encoder/nli-deberta-v3-xsmall", licence: "Apache-2.0" },
   ]);
   assert.deepEqual(partRequests(), []);
 
