@@ -71,7 +71,7 @@ std::vector<Range> spare_clauses(const std::vector<Proposal>& meant, const Input
     const auto rests_on = [&](const Proposal& proposal) {
       return proposal.attention[i] > 0.5F ||
              std::ranges::any_of(proposal.calls, [&](const Filling& call) {
-               return std::ranges::any_of(call.places, [&](Range p) { return p.overlaps(clause); });
+               return overlaps_any(clause, call.places);
              });
     };
     if (std::ranges::any_of(meant, rests_on)) continue;
@@ -268,9 +268,7 @@ class CallJob {
   Task<Outcome> read_reply(Outcome command) {
     Outcome reply;
     std::vector<Range> taken;
-    const auto is_taken = [&](Range place) {
-      return std::ranges::any_of(taken, [&](Range other) { return other.overlaps(place); });
-    };
+    const auto is_taken = [&](Range place) { return overlaps_any(place, taken); };
     for (const contract::Pending& pending : request_.pending) {
       const std::shared_ptr<const forms::Form> form =
           ensemble_.form_of(request_.tools[pending.tool]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "calls/forms/transcript.h"
@@ -27,6 +28,10 @@ struct Input {
   std::vector<Range> clauses;
   forms::Readings readings;
 };
+
+inline bool overlaps_any(Range words, const std::vector<Range>& places) {
+  return std::ranges::any_of(places, [&](Range place) { return place.overlaps(words); });
+}
 
 inline bool is_reader(const model::Component& component) {
   return component.network().reader() != nullptr;

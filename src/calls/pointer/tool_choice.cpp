@@ -21,10 +21,6 @@ std::vector<Range> places_of(const Proposal& proposal) {
   return places;
 }
 
-bool overlaps_any(Range words, const std::vector<Range>& places) {
-  return std::ranges::any_of(places, [&](Range place) { return place.overlaps(words); });
-}
-
 // What the tools chosen so far account for.
 class Claimed {
  public:
