@@ -226,3 +226,30 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   await page.reload();
   await ask(page);
 });
+
+test("Reload reloads even while the old worker cannot give way", async (t) => {
+  const site = scratchFolder();
+  const tiny = await ensurePack("tiny");
+  await writeSite(site, [tiny]);
+  const { server, url } = await serveSite(t, site);
+  const { page } = await openProfile(t, scratchFolder(), url);
+  await untilIsolated(page);
+  await writeSite(site, [tiny, await ensurePack("all-minilm-l6-v2")]);
+  await page.getByRole("link", { name: "Ask" }).click();
+  await sees(page, "A new version of this page is ready");
+
+  const reloaded = page.waitForEvent("load");
+  const isHeld = new Promise<void>((resolve) => {
+    server.fault = async ({ path }) => {
+      if (!path.endsWith("held.js")) return;
+      resolve();
+      await reloaded;
+    };
+  });
+  await page.evaluate(() => void fetch("app-0/held.js").catch(() => undefined));
+  await isHeld;
+  await button(page, "Reload").click();
+  await reloaded;
+  assert.equal(await loads(page), 3);
+  await page.getByLabel("Answer with").or(button(page, "Reload")).waitFor();
+});

@@ -9,21 +9,32 @@ export const reloadOffer = signal<"threads" | "update" | undefined>(undefined);
 
 let registration: ServiceWorkerRegistration | undefined;
 
-export function reload(): void {
+// A request that meets the old worker as it stops makes Chromium leave the new one waiting. The next
+// navigation frees it, so a reload does not wait for long.
+const TAKE_OVER_MS = 3000;
+
+async function takeUpdate(): Promise<void> {
   const waiting = registration?.waiting;
-  if (!waiting) {
-    location.reload();
-    return;
-  }
-  navigator.serviceWorker.addEventListener("controllerchange", () => location.reload());
+  if (!waiting) return;
   waiting.postMessage("take-over");
+  await new Promise((resolve) => {
+    navigator.serviceWorker.addEventListener("controllerchange", resolve, { once: true });
+    setTimeout(resolve, TAKE_OVER_MS);
+  });
+}
+
+export async function reload(): Promise<void> {
+  await takeUpdate();
+  location.reload();
 }
 
 /** Reloads a page that nobody has touched, but never one that a reload brought. */
-function offerReload(gain: "threads" | "update"): void {
+async function offerReload(gain: "threads" | "update"): Promise<void> {
   const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  if (touched.value || visit?.type === "reload") reloadOffer.value = gain;
-  else reload();
+  const mayReload = (): boolean => !touched.value && visit?.type !== "reload";
+  if (mayReload()) await takeUpdate();
+  if (mayReload()) location.reload();
+  else reloadOffer.value = gain;
 }
 
 function watchForUpdate(watched: ServiceWorkerRegistration): void {
