@@ -3,12 +3,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { load } from "offhand";
+import { valueAt } from "../../scripts/accuracy/grading.ts";
 import { validatorOf } from "../../scripts/conformance/validator.ts";
 import { Generator } from "../fuzz/generate.ts";
 import { fixture } from "../sdk/support.ts";
 import { useEmptyCache } from "../support/packs.ts";
 import { scriptedModel, TEMPLATES } from "./scripted-model.ts";
-import { NOW, valueAt } from "./support.ts";
+import { NOW } from "./support.ts";
 
 useEmptyCache();
 

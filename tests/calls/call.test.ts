@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { load } from "offhand";
 import { z } from "zod";
+import { valueAt } from "../../scripts/accuracy/grading.ts";
 import { failure, TICKET } from "../sdk/support.ts";
 import { ensurePack } from "../support/packs.ts";
-import { isValid, LIGHTS, made, NOW, TOOLS, valueAt } from "./support.ts";
+import { isValid, LIGHTS, made, NOW, TOOLS } from "./support.ts";
 
 const models = {
   tiny: await load({ model: await ensurePack("tiny"), threads: 1 }),

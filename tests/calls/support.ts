@@ -64,9 +64,3 @@ addFormats.default(ajv);
 export const made = ({ calls }) => calls.map((call) => [call.name, call.arguments]);
 
 export const isValid = (schema, value) => ajv.validate(schema, value);
-
-export const valueAt = (root, pointer) =>
-  pointer
-    .split("/")
-    .slice(1)
-    .reduce((value, step) => value[step], root);

@@ -16,8 +16,6 @@ constexpr std::size_t kMostTurns = 4;
 constexpr std::size_t kMostTranscriptBytes = 700;
 
 // Logits, chosen on requests that were held out of training.
-constexpr float kWorthReading = -2;  // The check's, for a tool.
-constexpr float kNearestWorthReading = -3.5F;
 constexpr float kWorthChecking = -2;  // A proposal's own.
 constexpr float kRejected = -2.5F;  // The log of the check's probability for one of several calls.
 constexpr float kFurtherRequest = 1;
@@ -26,7 +24,7 @@ struct Outcome {
   std::vector<forms::Call> calls;  // In spoken order.
   float doubt = 0;                 // The probability of the likeliest call that was not made.
   float logit = kNever;            // For the tool that it is surest of.
-  std::vector<Range> unhandled;    // Clauses that ask for something, and gave no call.
+  std::vector<Range> unhandled{};  // Clauses that ask for something, and gave no call.
 
   [[nodiscard]] float confidence() const {
     float lowest = 1;
@@ -92,18 +90,21 @@ class CallJob {
         tuning_(ensemble.tuning()),
         input_(
             forms::transcript_of(request, ensemble.reader() ? kMostTurns : 0, kMostTranscriptBytes),
-            request.now, request.query_pointer),
-        query_({request.query}, request.now, request.query_pointer) {
+            request.now, request.query_pointer) {
     if (ensemble.reader()) check_.emplace(*ensemble.reader(), input_, work_);
     if (input_.said.earlier.size() < request.earlier.size()) abridged_.push_back("/messages");
   }
 
   Task<Json> respond() {
     Outcome outcome;
-    const bool is_dropped = !request_.pending.empty() && english::is_dismissal(query_.words);
-    if (query_.words.size() > 0 && !is_dropped) {
+    const bool is_dropped = !request_.pending.empty() && english::is_dismissal(query().words);
+    if (query().words.size() > 0 && !is_dropped) {
       outcome = co_await read_command();
-      if (!request_.pending.empty()) outcome = co_await read_reply(std::move(outcome));
+      if (!request_.pending.empty()) {
+        std::vector<forms::Call> calls =
+            co_await read_reply(request_, query(), outcome.logit, ensemble_, work_);
+        if (!calls.empty()) outcome = {std::move(calls)};
+      }
     }
     const float confidence = outcome.confidence();
     Json response = forms::call_response(std::move(outcome.calls), confidence,
@@ -129,7 +130,7 @@ class CallJob {
     // All are planned first, so that too much work is refused before any is done.
     std::vector<std::tuple<std::size_t, std::shared_ptr<const forms::Form>, ReadPlan>> plans;
     for (std::size_t i = 0; i < tools.size(); ++i) {
-      if (checked[i] < (candidates[i].lag == 0 ? kNearestWorthReading : kWorthReading)) {
+      if (checked[i] < (candidates[i].lag == 0 ? tuning_.nearest_screen : tuning_.screen)) {
         doubt = std::max(doubt, sigmoid(checked[i]));
         continue;
       }
@@ -216,7 +217,8 @@ class CallJob {
         const auto place = std::ranges::upper_bound(positions, position) - positions.begin();
         positions.insert(positions.begin() + place, position);
         call.probability *= proposal.probability * std::exp(tuning_.check_weight * call.check);
-        forms::Call made = finish(proposal.candidate.tool, *proposal.form, call, input_);
+        forms::Call made =
+            ensemble_.finish(request_, proposal.candidate.tool, *proposal.form, call, input_);
         if (co_await may_be_echo(proposal, call)) made.confidence = std::min(made.confidence, 0.5F);
         outcome.calls.insert(outcome.calls.begin() + place, std::move(made));
       }
@@ -233,7 +235,7 @@ class CallJob {
     };
     if (input_.said.earlier.empty() || std::ranges::any_of(call.places, is_new)) co_return false;
     const contract::Tool* const tool = &request_.tools[proposal.candidate.tool];
-    Check alone(*ensemble_.reader(), query_, work_);
+    Check alone(*ensemble_.reader(), query(), work_);
     const Floats logits = co_await alone.tools({&tool, 1});
     co_return logits[0] < 0;
   }
@@ -248,65 +250,18 @@ class CallJob {
     }
   }
 
-  // Empty unless the query is likelier to be a reply to the pending call than a new command.
-  Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const forms::Form& form,
-                                        float command_logit) {
-    const contract::Tool& tool = request_.tools[pending.tool];
-    Subject subject = whole(Purpose::reply, tool.name, tool.description, form);
-    subject.asked = slots_under(form, pending.missing);
-    if (!check_) subject.slots = subject.asked;
-    const ReadPlan plan = ensemble_.plan(subject, query_, work_);
-    const Evidence evidence = co_await ensemble_.read(plan, query_, work_);
-    std::vector<Filling> calls =
-        fill_reply(subject, find_mentions(subject, evidence, query_, tuning_), pending.missing);
-    if (!is_reply(subject, calls, evidence.verdict.called, command_logit, query_)) calls.clear();
-    co_return calls;
-  }
-
-  // Words answer the first pending call that they fit, and the others stay as they are. As many
-  // values as there are calls that lack the same thing go one to each.
-  Task<Outcome> read_reply(Outcome command) {
-    Outcome reply;
-    std::vector<Range> taken;
-    const auto is_taken = [&](Range place) { return overlaps_any(place, taken); };
-    for (const contract::Pending& pending : request_.pending) {
-      const std::shared_ptr<const forms::Form> form =
-          ensemble_.form_of(request_.tools[pending.tool]);
-      std::vector<Filling> calls = co_await replies_to(pending, *form, command.logit);
-      const auto is_alike = [&](const contract::Pending& other) {
-        return other.tool == pending.tool && other.missing == pending.missing;
-      };
-      const auto alike =
-          static_cast<std::size_t>(std::ranges::count_if(request_.pending, is_alike));
-      const bool pairs_off = alike > 1 && calls.size() == alike;
-      std::erase_if(calls, [&](const Filling& call) {
-        return pairs_off ? std::ranges::all_of(call.places, is_taken)
-                         : std::ranges::any_of(call.places, is_taken);
-      });
-      if (pairs_off || calls.empty()) calls.resize(1);
-      for (Filling& call : calls) {
-        taken.insert(taken.end(), call.places.begin(), call.places.end());
-        keep_missing(call, *form, pending);
-        reply.calls.push_back(finish(pending.tool, *form, call, query_, &pending));
-      }
-    }
-    co_return taken.empty() ? std::move(command) : std::move(reply);
-  }
-
-  forms::Call finish(std::size_t tool, const forms::Form& form, Filling& filling,
-                     const Input& input, const contract::Pending* pending = nullptr) const {
-    const float confidence = ensemble_.calibrate(filling, Purpose::tool);
-    return {request_.tools[tool].name,
-            forms::build_record(form, filling.picks, input.said.text,
-                                forms::known_for(request_, tool, pending), input.said.query_start),
-            confidence * (pending ? pending->confidence : 1)};
+  // Without the earlier turns.
+  const Input& query() {
+    if (input_.said.earlier.empty()) return input_;
+    if (!query_) query_.emplace(forms::Transcript{request_.query}, request_.now, input_.pointer);
+    return *query_;
   }
 
   const contract::CallRequest& request_;
   Ensemble& ensemble_;
   const Tuning& tuning_;
   Input input_;
-  Input query_;  // Without the earlier turns.
+  std::optional<Input> query_;
   Work work_;
   std::optional<Check> check_;
   Json abridged_ = Json::array();

@@ -107,4 +107,14 @@ float Ensemble::calibrate(Filling& filling, Purpose purpose) const {
   return (purpose == Purpose::record ? record_ : call_).of(filling.probability) * certainty;
 }
 
+forms::Call Ensemble::finish(const contract::CallRequest& request, std::size_t tool,
+                             const forms::Form& form, Filling& filling, const Input& input,
+                             const contract::Pending* pending) const {
+  const float confidence = calibrate(filling, Purpose::tool);
+  return {request.tools[tool].name,
+          forms::build_record(form, filling.picks, input.said.text,
+                              forms::known_for(request, tool, pending), input.said.query_start),
+          confidence * (pending ? pending->confidence : 1)};
+}
+
 }  // namespace offhand::pointer

@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 
+#include "calls/forms/response.h"
 #include "calls/pointer/grouping.h"
 #include "calls/pointer/retrieval.h"
 
@@ -43,6 +44,10 @@ class Ensemble {
 
   // Calibrates the picks' confidences, and returns the filling's.
   float calibrate(Filling& filling, Purpose purpose) const;
+  // The calibrated call, over the request's defaults and the call that it continues, if any.
+  forms::Call finish(const contract::CallRequest& request, std::size_t tool,
+                     const forms::Form& form, Filling& filling, const Input& input,
+                     const contract::Pending* pending = nullptr) const;
 
  private:
   model::SentenceEncoder& encoder_;

@@ -38,21 +38,8 @@ std::size_t first_item(const std::string& path, std::span<const std::string> mis
   return 0;
 }
 
-}  // namespace
-
-std::vector<std::size_t> slots_under(const forms::Form& form,
-                                     std::span<const std::string> pointers) {
-  std::vector<std::size_t> slots;
-  for (std::size_t slot = 0; slot < form.slots.size(); ++slot) {
-    const std::string path = form.slots[slot].path + "/";
-    const auto is_above = [&](const std::string& pointer) {
-      return path.starts_with(pointer + "/") || path.starts_with(without_indices(pointer) + "/");
-    };
-    if (std::ranges::any_of(pointers, is_above)) slots.push_back(slot);
-  }
-  return slots;
-}
-
+// The calls that the text makes of a pending one, which are several if it lists values. One for an
+// array of objects goes to the first item that `missing` names.
 std::vector<Filling> fill_reply(const Subject& subject, Findings found,
                                 std::span<const std::string> missing) {
   Mention* best = nullptr;
@@ -93,6 +80,7 @@ bool is_reply(const Subject& subject, std::span<const Filling> reply, float repl
   return reply_logit > std::max(command_logit, -kAskedBonus);
 }
 
+// A field that was missing although it is optional stays so until a reply gives it.
 void keep_missing(Filling& filling, const forms::Form& form, const contract::Pending& pending) {
   for (std::size_t index = 0; index < form.slots.size(); ++index) {
     const forms::Slot& slot = form.slots[index];
@@ -105,6 +93,68 @@ void keep_missing(Filling& filling, const forms::Form& form, const contract::Pen
       filling.picks.push_back({.slot = index, .value = {}, .is_unfit = true});
     }
   }
+}
+
+// Empty unless the query is likelier to be a reply to the pending call than a new command.
+Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const contract::Tool& tool,
+                                      const forms::Form& form, const Input& query,
+                                      float command_logit, Ensemble& ensemble, Work& work) {
+  Subject subject = whole(Purpose::reply, tool.name, tool.description, form);
+  subject.asked = slots_under(form, pending.missing);
+  if (ensemble.reader() == nullptr) subject.slots = subject.asked;
+  const ReadPlan plan = ensemble.plan(subject, query, work);
+  const Evidence evidence = co_await ensemble.read(plan, query, work);
+  std::vector<Filling> calls = fill_reply(
+      subject, find_mentions(subject, evidence, query, ensemble.tuning()), pending.missing);
+  if (!is_reply(subject, calls, evidence.verdict.called, command_logit, query)) calls.clear();
+  co_return calls;
+}
+
+}  // namespace
+
+std::vector<std::size_t> slots_under(const forms::Form& form,
+                                     std::span<const std::string> pointers) {
+  std::vector<std::size_t> slots;
+  for (std::size_t slot = 0; slot < form.slots.size(); ++slot) {
+    const std::string path = form.slots[slot].path + "/";
+    const auto is_above = [&](const std::string& pointer) {
+      return path.starts_with(pointer + "/") || path.starts_with(without_indices(pointer) + "/");
+    };
+    if (std::ranges::any_of(pointers, is_above)) slots.push_back(slot);
+  }
+  return slots;
+}
+
+// Words answer the first pending call that they fit, and the others stay as they are. As many
+// values as there are calls that lack the same thing go one to each.
+Task<std::vector<forms::Call>> read_reply(const contract::CallRequest& request, const Input& query,
+                                          float command_logit, Ensemble& ensemble, Work& work) {
+  std::vector<forms::Call> continued;
+  std::vector<Range> taken;
+  const auto is_taken = [&](Range place) { return overlaps_any(place, taken); };
+  for (const contract::Pending& pending : request.pending) {
+    const contract::Tool& tool = request.tools[pending.tool];
+    const std::shared_ptr<const forms::Form> form = ensemble.form_of(tool);
+    std::vector<Filling> calls =
+        co_await replies_to(pending, tool, *form, query, command_logit, ensemble, work);
+    const auto is_alike = [&](const contract::Pending& other) {
+      return other.tool == pending.tool && other.missing == pending.missing;
+    };
+    const auto alike = static_cast<std::size_t>(std::ranges::count_if(request.pending, is_alike));
+    const bool pairs_off = alike > 1 && calls.size() == alike;
+    std::erase_if(calls, [&](const Filling& call) {
+      return pairs_off ? std::ranges::all_of(call.places, is_taken)
+                       : std::ranges::any_of(call.places, is_taken);
+    });
+    if (pairs_off || calls.empty()) calls.resize(1);
+    for (Filling& call : calls) {
+      taken.insert(taken.end(), call.places.begin(), call.places.end());
+      keep_missing(call, *form, pending);
+      continued.push_back(ensemble.finish(request, pending.tool, *form, call, query, &pending));
+    }
+  }
+  if (taken.empty()) continued.clear();
+  co_return continued;
 }
 
 }  // namespace offhand::pointer

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostRounds = 3;
 constexpr std::size_t kMostDoubtedValues = 8;
+constexpr float kSure = -0.01F;  // The log of the check's probability.
 
 // Adds the check's verdicts to the calls, and returns the score of them all.
 Task<float> weigh(Fillings& fillings, const contract::Tool& tool, const Findings& found,
@@ -34,6 +35,7 @@ Task<std::vector<Filling>> checked_calls(const contract::Tool& tool, Findings fo
   float all_scores = best_score;
   for (std::size_t round = 0; round < kMostRounds; ++round) {
     const Filling doubted = std::ranges::min(best.calls, {}, &Filling::check);
+    if (doubted.check > kSure) break;
     const float to_beat = best_score;
     Findings rival = found;
     std::vector<SlotMentions> best_slots;

@@ -13,6 +13,8 @@ Tuning::Tuning(const model::Adapted& adapted) : is_on_reader(is_reader(adapted.b
   read("required_boldness", required_boldness);
   read("named_bonus", named_bonus);
   read("call_cost", call_cost);
+  read("screen", screen);
+  read("nearest_screen", nearest_screen);
   read("tool_bias", tool_bias);
   read("pointed_tool", pointed_tool);
   read("checked_tool", checked_tool);

@@ -21,6 +21,10 @@ struct Tuning {
   float named_bonus = 1.5F;  // For an option that the text names outright.
   float call_cost = 0.8F;    // More calls always take up more values.
 
+  // The check's logit under which a tool is not worth pointing for.
+  float screen = -2;
+  float nearest_screen = -3.5F;
+
   // Whether a tool is meant: a bias, and the weight of each thing that is known of it.
   float tool_bias = 1.2F;
   float pointed_tool = 1;
