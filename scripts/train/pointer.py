@@ -23,11 +23,11 @@ from pointing.written import read_written
 
 BASES = ("deberta-v3-base", "deberta-v3-xsmall")
 WRITTEN: dict[str, float] = {
-    **{"awkward": 25, "functions": 19, "spoken": 9, "records": 8},
-    **{"searches": 6, "orders": 7, "turns": 4},
+    **{"awkward": 24, "functions": 28, "spoken": 8, "records": 8},
+    **{"searches": 5, "orders": 6, "turns": 4},
 }
 # These name their tools, which a second file defines.
-CATALOGUED: dict[str, float] = {"hwu": 3, "snips": 3, "seal": 2.5}
+CATALOGUED: dict[str, float] = {"hwu": 3, "snips": 3, "seal": 3}
 FIELD: dict[str, float] = {
     **{"star_calls": 2, "coffee_calls": 2, "customer_calls": 1, "web_apis_calls": 0.4},
     **{"star_records": 0.6, "customer_records": 0.8, "table_bookings_records": 0.5},
