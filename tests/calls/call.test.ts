@@ -110,8 +110,16 @@ for (const [name, offhand] of Object.entries(models)) {
     });
 
     test("a prohibition stops only its own call", async () => {
-      const response = await call("dim the bedroom lights to 30 but do not turn off the wifi");
-      assert.deepEqual(made(response), [["set_brightness", { room: "bedroom", level: 30 }]]);
+      for (const prohibition of [
+        " but do not turn off the wifi",
+        ", and don't turn on the wifi",
+        ", and don't start a timer for 20 minutes",
+        ". Never dim the hall lights to 10.",
+      ]) {
+        const response = await call(`dim the bedroom lights to 30${prohibition}`);
+        assert.deepEqual(made(response), [["set_brightness", { room: "bedroom", level: 30 }]]);
+        assert.equal(response.unhandled, undefined);
+      }
     });
 
     test("asks for a required value, and takes a reply, a dismissal or a new command", async () => {

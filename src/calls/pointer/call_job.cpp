@@ -20,6 +20,9 @@ constexpr float kWorthChecking = -2;  // A proposal's own.
 constexpr float kRejected = -2.5F;  // The log of the check's probability for one of several calls.
 constexpr float kFurtherRequest = 1;
 
+// More than even odds, since a forbidden call costs more than a missed one.
+constexpr float kNegativeCommand = 1;
+
 struct Outcome {
   std::vector<forms::Call> calls;  // In spoken order.
   float doubt = 0;                 // The probability of the likeliest call that was not made.
@@ -49,34 +52,42 @@ std::size_t position_of(const Proposal& proposal, std::size_t call, const Input&
 }
 
 // A call is forbidden where it is said, unless one of its values is given somewhere else.
-bool is_forbidden(const Filling& call, std::size_t position,
-                  const std::vector<Range>& prohibitions) {
-  const auto is_inside = [&](std::size_t word) {
-    return std::ranges::any_of(prohibitions, [&](Range each) { return each.holds(word); });
+std::optional<Range> prohibition_of(const Filling& call, std::size_t position,
+                                    const std::vector<Range>& prohibitions) {
+  const auto holding = [&](std::size_t word) {
+    return std::ranges::find_if(prohibitions, [&](Range each) { return each.holds(word); });
   };
-  return is_inside(position) && std::ranges::all_of(call.places, is_inside, &Range::begin);
+  const auto is_inside = [&](std::size_t word) { return holding(word) != prohibitions.end(); };
+  if (!is_inside(position) || !std::ranges::all_of(call.places, is_inside, &Range::begin))
+    return std::nullopt;
+  return *holding(position);
 }
 
-// The query's clauses that no call rests on, without the words and signs that join them.
-std::vector<Range> spare_clauses(const std::vector<Proposal>& meant, const Input& input) {
+// Without earlier turns, or the words and signs that join it to other clauses.
+Range trimmed(Range clause, const Input& input) {
   const Words& words = input.words;
   const auto is_joint = [&](std::size_t word) {
     return english::is_conjunction(words, word) || words.is(word, ",|.|?|!|;");
   };
+  while (clause.size() > 0 &&
+         (is_joint(clause.begin) || words.begin(clause.begin) < input.said.query_start))
+    ++clause.begin;
+  while (clause.size() > 0 && is_joint(clause.end - 1)) --clause.end;
+  return clause;
+}
+
+// The query's clauses that no call rests on.
+std::vector<Range> spare_clauses(const std::vector<Proposal>& meant, const Input& input) {
   std::vector<Range> spare;
   for (std::size_t i = 0; i < input.clauses.size(); ++i) {
-    Range clause = input.clauses[i];
     const auto rests_on = [&](const Proposal& proposal) {
       return proposal.attention[i] > 0.5F ||
              std::ranges::any_of(proposal.calls, [&](const Filling& call) {
-               return overlaps_any(clause, call.places);
+               return overlaps_any(input.clauses[i], call.places);
              });
     };
     if (std::ranges::any_of(meant, rests_on)) continue;
-    while (clause.size() > 0 &&
-           (is_joint(clause.begin) || words.begin(clause.begin) < input.said.query_start))
-      ++clause.begin;
-    while (clause.size() > 0 && is_joint(clause.end - 1)) --clause.end;
+    const Range clause = trimmed(input.clauses[i], input);
     if (clause.size() > 1) spare.push_back(clause);
   }
   return spare;
@@ -192,9 +203,7 @@ class CallJob {
   Task<Outcome> read_command() {
     Outcome outcome;
     std::vector<Proposal> meant = co_await find_meant(outcome);
-    // Without the check, a forbidden call is too costly to leave to the pointer.
-    const std::vector<Range> prohibitions =
-        check_ ? std::vector<Range>() : english::prohibitions(input_.words, input_.clauses);
+    const std::vector<Range> prohibitions = english::prohibitions(input_.words, input_.clauses);
     std::vector<std::size_t> positions;
     for (Proposal& proposal : meant) {
       // Values for a pending call's own tool look like a command for it, so they count for less.
@@ -208,7 +217,8 @@ class CallJob {
       for (std::size_t i = 0; i < proposal.calls.size(); ++i) {
         Filling& call = proposal.calls[i];
         const std::size_t said_at = position_of(proposal, i, input_);
-        if (is_forbidden(call, said_at, prohibitions)) continue;
+        const std::optional<Range> prohibition = prohibition_of(call, said_at, prohibitions);
+        if (prohibition && !co_await is_command(*prohibition, proposal)) continue;
         if (call.check - likeliest < kRejected) {
           outcome.doubt = std::max(outcome.doubt, 0.5F);
           continue;
@@ -219,11 +229,12 @@ class CallJob {
         call.probability *= proposal.probability * std::exp(tuning_.check_weight * call.check);
         forms::Call made =
             ensemble_.finish(request_, proposal.candidate.tool, *proposal.form, call, input_);
-        if (co_await may_be_echo(proposal, call)) made.confidence = std::min(made.confidence, 0.5F);
+        if (prohibition || co_await may_be_echo(proposal, call))
+          made.confidence = std::min(made.confidence, 0.5F);
         outcome.calls.insert(outcome.calls.begin() + place, std::move(made));
       }
     }
-    if (check_ && !outcome.calls.empty()) co_await find_unhandled(meant, outcome);
+    if (check_ && !outcome.calls.empty()) co_await find_unhandled(meant, prohibitions, outcome);
     co_return outcome;
   }
 
@@ -234,14 +245,31 @@ class CallJob {
       return input_.words.begin(place.begin) >= input_.said.query_start;
     };
     if (input_.said.earlier.empty() || std::ranges::any_of(call.places, is_new)) co_return false;
-    const contract::Tool* const tool = &request_.tools[proposal.candidate.tool];
-    Check alone(*ensemble_.reader(), query(), work_);
-    const Floats logits = co_await alone.tools({&tool, 1});
-    co_return logits[0] < 0;
+    co_return co_await asks_for(query(), proposal) < 0;
   }
 
-  Task<> find_unhandled(const std::vector<Proposal>& meant, Outcome& outcome) {
-    const std::vector<Range> clauses = spare_clauses(meant, input_);
+  // As "don't ring after ten" may be. It is read alone, because beside other commands the model
+  // often misses a "don't".
+  Task<bool> is_command(Range prohibition, const Proposal& proposal) {
+    if (!check_) co_return false;
+    const std::string text(input_.words.text_of(trimmed(prohibition, input_)));
+    if (text.empty()) co_return false;
+    const Input alone(forms::Transcript{text}, request_.now, input_.pointer);
+    co_return co_await asks_for(alone, proposal) > kNegativeCommand;
+  }
+
+  // The log-odds that the text asks for the proposal's tool.
+  Task<float> asks_for(const Input& text, const Proposal& proposal) {
+    const contract::Tool* const tool = &request_.tools[proposal.candidate.tool];
+    Check check(*ensemble_.reader(), text, work_);
+    const Floats logits = co_await check.tools({&tool, 1});
+    co_return logits[0];
+  }
+
+  Task<> find_unhandled(const std::vector<Proposal>& meant, const std::vector<Range>& prohibitions,
+                        Outcome& outcome) {
+    std::vector<Range> clauses = spare_clauses(meant, input_);
+    std::erase_if(clauses, [&](Range clause) { return overlaps_any(clause, prohibitions); });
     const Floats logits = co_await check_->further_requests(clauses);
     for (std::size_t i = 0; i < clauses.size(); ++i) {
       if (logits[i] < kFurtherRequest) continue;
