@@ -187,7 +187,8 @@ test("after one visit it answers with the server stopped and the browser restart
   assert.equal(await loads(page), 1);
 });
 
-test("an update arrives whole or not at all, and waits for the user", async (t) => {
+/** A page whose site has been written again since it opened. */
+async function openOutdated(t) {
   const site = scratchFolder();
   const tiny = await ensurePack("tiny");
   await writeSite(site, [tiny]);
@@ -195,6 +196,11 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   const { page } = await openProfile(t, scratchFolder(), url);
   await untilIsolated(page);
   await writeSite(site, [tiny, await ensurePack("all-minilm-l6-v2")]);
+  return { server, page };
+}
+
+test("an update arrives whole or not at all, and waits for the user", async (t) => {
+  const { server, page } = await openOutdated(t);
 
   server.fault = on("main.js", misbehave.html);
   const outcome = await page.evaluate(async () => {
@@ -228,13 +234,7 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
 });
 
 test("Reload reloads even while the old worker cannot give way", async (t) => {
-  const site = scratchFolder();
-  const tiny = await ensurePack("tiny");
-  await writeSite(site, [tiny]);
-  const { server, url } = await serveSite(t, site);
-  const { page } = await openProfile(t, scratchFolder(), url);
-  await untilIsolated(page);
-  await writeSite(site, [tiny, await ensurePack("all-minilm-l6-v2")]);
+  const { server, page } = await openOutdated(t);
   await page.getByRole("link", { name: "Ask" }).click();
   await sees(page, "A new version of this page is ready");
 
