@@ -121,15 +121,6 @@ std::vector<Mention> without_overlaps(std::vector<Mention> spans) {
   return kept;
 }
 
-// Whether the option's own words start at this word.
-bool names(const Words& words, std::size_t first, const Words& label) {
-  if (label.size() == 0 || first + label.size() > words.size()) return false;
-  for (std::size_t i = 0; i < label.size(); ++i) {
-    if (words[first + i] != label[i]) return false;
-  }
-  return true;
-}
-
 // Once in each clause that gives evidence, at the word that gives most. The best has it all.
 std::vector<Mention> by_clause(const Floats& evidence, const Track& track, const Json& value,
                                const Input& input, std::optional<float> total = {}) {
@@ -194,13 +185,13 @@ class SlotFinder {
 
   void add_option(std::size_t option) {
     Floats evidence = votes(tracks_.subspan(option, 1), &WordScores::evidence);
-    const Words label(english::words_of(slot_.options[option].label), Words::Split::spans);
     const Json& value = slot_.options[option].value;
+    const std::vector<Range> named = places_naming(slot_.options[option], input_.words);
     float bonus = 0;
     for (std::size_t word = 0; word < evidence.size(); ++word) {
       const bool switches = !tuning_.is_on_reader && value.is_boolean() &&
                             english::switches(input_.words, word, value.get<bool>());
-      if (!switches && !names(input_.words, word, label)) continue;
+      if (!switches && !std::ranges::binary_search(named, word, {}, &Range::begin)) continue;
       bonus = tuning_.named_bonus;
       evidence[word] += bonus;
     }
@@ -237,6 +228,18 @@ class SlotFinder {
 };
 
 }  // namespace
+
+std::vector<Range> places_naming(const forms::SlotOption& option, const Words& words) {
+  const std::string text = english::words_of(option.label);
+  const Words label(text, Words::Split::spans);
+  std::vector<Range> places;
+  for (std::size_t first = 0; label.size() > 0 && first + label.size() <= words.size(); ++first) {
+    std::size_t same = 0;
+    while (same < label.size() && words[first + same] == label[same]) ++same;
+    if (same == label.size()) places.push_back({first, first + same});
+  }
+  return places;
+}
 
 Findings find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
                        const Tuning& tuning) {

@@ -44,6 +44,9 @@ struct Findings {
   [[nodiscard]] const forms::Slot& slot(std::size_t i) const { return form.slots[slots[i].slot]; }
 };
 
+// Where the option's own words stand, in order.
+std::vector<Range> places_naming(const forms::SlotOption& option, const Words& words);
+
 // The valid values for each slot that is shown. Two slots share words only if both need them.
 Findings find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
                        const Tuning& tuning);

@@ -80,6 +80,37 @@ bool is_reply(const Subject& subject, std::span<const Filling> reply, float repl
   return reply_logit > std::max(command_logit, -kAskedBonus);
 }
 
+// A reply that is only the name of an option that was asked for, as a button's is, needs no model.
+std::optional<Filling> named_option(const Subject& subject, const Words& words,
+                                    std::span<const std::string> missing) {
+  const auto is_all = [&](Range place) {
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      if (!place.holds(word) && !english::is_padding(words, word)) return false;
+    }
+    return true;
+  };
+  Filling reply;
+  for (const std::size_t index : subject.asked) {
+    const forms::Slot& slot = subject.form->slots[index];
+    for (const forms::SlotOption& option : slot.options) {
+      for (const Range place : places_naming(option, words)) {
+        if (!is_all(place)) continue;
+        const Range bytes = words.bytes_of(place);
+        reply.places.push_back(place);
+        reply.picks.push_back({.slot = index,
+                               .item = first_item(slot.path, missing),
+                               .value = {bytes.begin, bytes.end, option.value},
+                               .has_span = false});
+      }
+    }
+  }
+  // An option that is a padding word, such as "on" or "a", may be only that.
+  const bool is_plain =
+      reply.picks.size() == 1 && (reply.places[0].size() == words.size() ||
+                                  !english::is_padding(words, reply.places[0].begin));
+  return is_plain ? std::optional(std::move(reply)) : std::nullopt;
+}
+
 // A field that was missing although it is optional stays so until a reply gives it.
 void keep_missing(Filling& filling, const forms::Form& form, const contract::Pending& pending) {
   for (std::size_t index = 0; index < form.slots.size(); ++index) {
@@ -101,6 +132,8 @@ Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const co
                                       float command_logit, Ensemble& ensemble, Work& work) {
   Subject subject = whole(Purpose::reply, tool.name, tool.description, form);
   subject.asked = slots_under(form, pending.missing);
+  if (auto named = named_option(subject, query.words, pending.missing))
+    co_return std::vector{std::move(*named)};
   if (ensemble.reader() == nullptr) subject.slots = subject.asked;
   const ReadPlan plan = ensemble.plan(subject, query, work);
   const Evidence evidence = co_await ensemble.read(plan, query, work);
