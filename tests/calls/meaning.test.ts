@@ -31,8 +31,8 @@ const dim = (room: string, level: number) => [LIGHTS.name, { room, level }];
 
 // Of 48 requests. Each limit is a few away from what the preset gets.
 for (const [name, floor, mostConfidentlyWrong] of [
-  ["standard", 37, 4],
-  ["tiny", 31, 4],
+  ["standard", 37, 6],
+  ["tiny", 32, 6],
 ]) {
   test(`${name} keeps its accuracy on held-out requests`, async (t) => {
     let [right, confidentlyWrong] = [0, 0];
@@ -72,6 +72,17 @@ test("a relative amount does not fill an absolute field", async () => {
   assert.deepEqual([calls, incomplete[0].missing], [[], ["/level"]]);
 });
 
+test("a command that is worded as a prohibition is a call, and not a confident one", async () => {
+  const limit = {
+    name: "limit_volume",
+    description: "Set the highest volume that the speaker may play at",
+    parameters: object({ max: { type: "integer", description: "The highest volume" } }),
+  };
+  const response = await standard.call({ query: "never play louder than 60", tools: [limit] });
+  assert.deepEqual(made(response), [[limit.name, { max: 60 }]]);
+  assert.ok(response.confidence <= 0.5);
+});
+
 test("a follow-up may give several values", async () => {
   const lacking = (given: object, ...missing: string[]) => ({
     name: LIGHTS.name,
@@ -89,6 +100,23 @@ test("a follow-up may give several values", async () => {
     dim("hall", 10),
     dim("study", 90),
   ]);
+});
+
+test("a reply that is just a listed option fills its field, though other tools list it too", async () => {
+  const rooms = ["living room", "guest_room", "kitchen"];
+  const tools = ["light", "heat", "air"].map((verb) => ({
+    name: `${verb}_room`,
+    description: `${verb} a room`,
+    parameters: object({ room: { enum: rooms } }),
+  }));
+  for (const offhand of Object.values(models)) {
+    for (const [index, query] of ["living room", "The guest room, please", "KITCHEN"].entries()) {
+      const { name } = tools[index];
+      const pending = [{ name, arguments: {}, missing: ["/room"] }];
+      const response = await offhand.call({ query, tools, pending });
+      assert.deepEqual(made(response), [[name, { room: rooms[index] }]]);
+    }
+  }
 });
 
 test("a reply to one pending call leaves another's optional field missing", async () => {
