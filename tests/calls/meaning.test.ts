@@ -29,10 +29,10 @@ const water = (query: string, more = {}) => standard.call({ query, tools: [SPRIN
 const zones = ({ calls }) => calls.map((call) => call.arguments.zone);
 const dim = (room: string, level: number) => [LIGHTS.name, { room, level }];
 
-// Of 48 requests. Each limit is a few away from what the preset gets.
+// Of 48 requests. Each floor is a few under what the preset gets.
 for (const [name, floor, mostConfidentlyWrong] of [
-  ["standard", 37, 6],
-  ["tiny", 32, 6],
+  ["standard", 37, 4],
+  ["tiny", 32, 4],
 ]) {
   test(`${name} keeps its accuracy on held-out requests`, async (t) => {
     let [right, confidentlyWrong] = [0, 0];
