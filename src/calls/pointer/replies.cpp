@@ -64,37 +64,37 @@ std::vector<Filling> fill_reply(const Subject& subject, Findings found,
   return calls;
 }
 
+// Whether there is nothing but padding outside these places.
+bool is_bare(const Words& words, const std::vector<Range>& places) {
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (!english::is_padding(words, word) && !overlaps_any({word, word + 1}, places)) return false;
+  }
+  return true;
+}
+
 bool is_reply(const Subject& subject, std::span<const Filling> reply, float reply_logit,
               float command_logit, const Input& input) {
   const auto is_asked = [&](const forms::Pick& pick) { return subject.asks(pick.slot); };
   if (std::ranges::none_of(reply[0].picks, is_asked)) return false;
   std::size_t said = 0;
-  bool is_bare = true;
   for (std::size_t word = 0; word < input.words.size(); ++word) {
-    if (english::is_padding(input.words, word)) continue;
-    ++said;
-    is_bare &= std::ranges::any_of(reply[0].places, [&](Range place) { return place.holds(word); });
+    if (!english::is_padding(input.words, word)) ++said;
   }
   // A short value with nothing else is the answer, even if it also names a tool's topic.
-  if (is_bare && said <= kLongestBareValue && reply_logit > 0) return true;
+  if (said <= kLongestBareValue && reply_logit > 0 && is_bare(input.words, reply[0].places))
+    return true;
   return reply_logit > std::max(command_logit, -kAskedBonus);
 }
 
 // A reply that is only the name of an option that was asked for, as a button's is, needs no model.
 std::optional<Filling> named_option(const Subject& subject, const Words& words,
                                     std::span<const std::string> missing) {
-  const auto is_all = [&](Range place) {
-    for (std::size_t word = 0; word < words.size(); ++word) {
-      if (!place.holds(word) && !english::is_padding(words, word)) return false;
-    }
-    return true;
-  };
   Filling reply;
   for (const std::size_t index : subject.asked) {
     const forms::Slot& slot = subject.form->slots[index];
     for (const forms::SlotOption& option : slot.options) {
       for (const Range place : places_naming(option, words)) {
-        if (!is_all(place)) continue;
+        if (!is_bare(words, {place})) continue;
         const Range bytes = words.bytes_of(place);
         reply.places.push_back(place);
         reply.picks.push_back({.slot = index,
