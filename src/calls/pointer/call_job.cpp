@@ -251,9 +251,9 @@ class CallJob {
   // As "don't ring after ten" may be. It is read alone, because beside other commands the model
   // often misses a "don't".
   Task<bool> is_command(Range prohibition, const Proposal& proposal) {
-    if (!check_) co_return false;
-    const std::string text(input_.words.text_of(trimmed(prohibition, input_)));
-    if (text.empty()) co_return false;
+    const Range clause = trimmed(prohibition, input_);  // Empty if it is in an earlier turn.
+    if (!check_ || clause.size() == 0) co_return false;
+    const std::string text(input_.words.text_of(clause));
     const Input alone(forms::Transcript{text}, request_.now, input_.pointer);
     co_return co_await asks_for(alone, proposal) > kNegativeCommand;
   }
