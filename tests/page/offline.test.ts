@@ -251,5 +251,6 @@ test("Reload reloads even while the old worker cannot give way", async (t) => {
   await button(page, "Reload").click();
   await reloaded;
   assert.equal(await loads(page), 3);
-  await page.getByLabel("Answer with").or(button(page, "Reload")).waitFor();
+  // The worker may take over before the new page loads, after it, or as it does, which shows both.
+  await page.getByLabel("Answer with").or(button(page, "Reload")).first().waitFor();
 });
