@@ -31,6 +31,10 @@ async function untilIsolated(page: Page) {
   await sees(page, "Opens offline");
 }
 
+async function untilQuiet(page: Page) {
+  while (await page.waitForEvent("request", { timeout: 1000 }).catch(() => false));
+}
+
 function markIsolation() {
   addEventListener("DOMContentLoaded", () => {
     document.documentElement.toggleAttribute("data-isolated", crossOriginIsolated);
@@ -221,6 +225,8 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   await ask(page);
   assert.equal(await page.getByLabel("Answer with").count(), 0, "this tab is still the old one");
 
+  // Chromium can hang on a request that reaches the old worker just as it stops.
+  await untilQuiet(page);
   await button(page, "Reload").click();
   await page.getByLabel("Answer with").waitFor();
   assert.equal(await field(page, "What yes means").inputValue(), "asks for a refund");
@@ -233,24 +239,22 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   await ask(page);
 });
 
-test("Reload reloads even while the old worker cannot give way", async (t) => {
+test("Reload brings the update even while the old worker cannot give way", async (t) => {
   const { server, page } = await openOutdated(t);
   await page.getByRole("link", { name: "Ask" }).click();
   await sees(page, "A new version of this page is ready");
 
-  const reloaded = page.waitForEvent("load");
+  // A request that is never answered keeps the old worker at work.
   const isHeld = new Promise<void>((resolve) => {
     server.fault = async ({ path }) => {
       if (!path.endsWith("held.js")) return;
       resolve();
-      await reloaded;
+      await new Promise((closed) => page.once("close", closed));
     };
   });
   await page.evaluate(() => void fetch("app-0/held.js").catch(() => undefined));
   await isHeld;
   await button(page, "Reload").click();
-  await reloaded;
+  await page.getByLabel("Answer with").waitFor();
   assert.equal(await loads(page), 3);
-  // The worker may take over before the new page loads, after it, or as it does, which shows both.
-  await page.getByLabel("Answer with").or(button(page, "Reload")).first().waitFor();
 });

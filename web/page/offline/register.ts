@@ -9,8 +9,8 @@ export const reloadOffer = signal<"threads" | "update" | undefined>(undefined);
 
 let registration: ServiceWorkerRegistration | undefined;
 
-// A request that meets the old worker as it stops makes Chromium leave the new one waiting. The next
-// navigation frees it, so a reload does not wait for long.
+// A request that meets the old worker as it stops makes Chromium leave the new one waiting. A reload
+// brings the update even then, so it does not wait for long.
 const TAKE_OVER_MS = 3000;
 
 async function takeUpdate(): Promise<void> {

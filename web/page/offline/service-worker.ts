@@ -57,7 +57,7 @@ function store(cache: Cache, files: Integrities): Promise<void> {
 /** Stores all that this browser needs, or nothing. The browser tries a failed one again later. */
 async function install(): Promise<void> {
   const page = await fetchPage();
-  // `tidy` relies on caches being listed in the order in which they were made.
+  // `earlierCaches` relies on caches being listed in the order in which they were made.
   await caches.delete(CACHE);
   const cache = await caches.open(CACHE);
   await store(cache, { ...RELEASE.files, ...engines().own });
@@ -77,12 +77,28 @@ async function followTier(): Promise<void> {
   await Promise.all(Object.keys(other).map((path) => cache.delete(ROOT + path)));
 }
 
+async function earlierCaches(): Promise<string[]> {
+  const names = (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX));
+  return names.slice(0, Math.max(0, names.indexOf(CACHE)));
+}
+
+/**
+ * The old worker may still answer the reload that follows. Without its own copies of this release's
+ * addresses it finds the ones here, so the update arrives either way.
+ */
+async function takeOver(): Promise<void> {
+  const addresses = [ROOT, ...Object.keys(RELEASE.files).map((path) => ROOT + path)];
+  for (const name of await earlierCaches()) {
+    const cache = await caches.open(name);
+    await Promise.all(addresses.map((address) => cache.delete(address)));
+  }
+  await self.skipWaiting();
+}
+
 /** Deletes earlier releases, once no other tab can still be running one. */
 async function tidy(): Promise<void> {
   if ((await self.clients.matchAll()).length > 1) return;
-  const names = (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX));
-  const earlier = names.slice(0, Math.max(0, names.indexOf(CACHE)));
-  await Promise.all(earlier.map((name) => caches.delete(name)));
+  await Promise.all((await earlierCaches()).map((name) => caches.delete(name)));
 }
 
 async function respond(request: Request, url: string): Promise<Response> {
@@ -110,7 +126,7 @@ self.addEventListener("install", (event) => event.waitUntil(install()));
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
 self.addEventListener("message", (event) => {
-  if (event.data === "take-over") event.waitUntil(self.skipWaiting());
+  if (event.data === "take-over") event.waitUntil(takeOver());
   if (event.data === "tidy") event.waitUntil(Promise.allSettled([tidy(), followTier()]));
 });
 
