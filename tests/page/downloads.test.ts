@@ -40,7 +40,7 @@ test("each view announces and fetches only what its task still needs", async (t)
   await run.waitFor();
   assert.equal(await bytesOf(server.requests), first, "opening a view downloads nothing");
   await run.click();
-  await sees(page, "On this device");
+  await sees(page, /^On this device$/);
   assert.equal(await bytesOf(server.requests), first + rest);
 
   await page.evaluate(() => {

@@ -46,7 +46,7 @@ test("the model's calls control the home, and it asks for what is missing", asyn
   await threshold(page).fill("0");
   await button(page, /^Download .* and run$/).click();
   await sees(room(page, "bedroom"), "Lights 30%");
-  await sees(page, "On this device");
+  await sees(page, /^On this device$/);
   assert.match(await runSnippet(await copiedCode(page)), /^Run dim_lights .*'bedroom'.*30/);
 
   await say(page, "Close the blinds");
