@@ -115,7 +115,16 @@ bool is_fraction(const Words& key, const Words& words) {
     if (words.is(at + 1, "to|and|-|,") && words.is_digits(at + 2)) return words.is(at + 2, "1");
   }
   if (shows_fraction) return true;
-  return !says("%|percent|percentage|pct") && says("probability|rate|rates|yield|return|level");
+  if (says("%|percent|percentage|pct")) return false;
+  return says("probability|rate|rates|yield|return") ||
+         (says("level") && says("confidence|significance|alpha|credible|tolerance"));
+}
+
+bool names_range_end(const Words& key, const Words& words) {
+  const char* ends =
+      "min|minimum|max|maximum|low|lower|lowest|high|higher|highest|upper|start|end|first|last|"
+      "least|most";
+  return key.has(ends) || key.has("from|to|begin|since|until|range") || words.has(ends, 0, 3);
 }
 
 }  // namespace offhand::english

@@ -32,6 +32,9 @@ bool names_unit_system(const Words& label);
 bool names_hour(const Words& key);
 bool names_minute(const Words& key);
 
+// A field that takes one end of a range, such as `min_price` or `page_to`.
+bool names_range_end(const Words& key, const Words& words);
+
 // Whether 5% is to be written as 0.05.
 bool is_fraction(const Words& key, const Words& words);
 

@@ -1,6 +1,7 @@
 #include "english/number_words.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "english/units.h"
 
@@ -61,6 +62,15 @@ double read_whole(const Words& words, std::size_t& at) {
   return total;
 }
 
+// Up to three raised or lowered digits. Zero if there are none.
+int read_small_digits(const Words& words, std::size_t& at, const char* digits) {
+  int value = 0;
+  for (const std::size_t first = at; at < first + 3 && words.is(at, digits); ++at) {
+    value = value * 10 + words.index(at, digits);
+  }
+  return value;
+}
+
 }  // namespace
 
 int read_small_number(const Words& words, std::size_t& at) {
@@ -81,19 +91,37 @@ bool is_ordinal_word(const Words& words, std::size_t at) {
 
 double read_scale(const Words& words, std::size_t& at) {
   static constexpr double kScales[] = {12, 100, 1e3, 1e5, 1e6, 1e7, 1e9, 1e12};
-  const int index = words.index(
-      at, "dozen hundred thousand|grand lakh|lakhs million|mn crore|crores billion|bn trillion");
+  const int index = words.index(at,
+                                "dozen hundred thousand|grand lakh|lakhs|lac|lacs million|mn "
+                                "crore|crores billion|bn trillion");
   if (index < 0) return -1;
   ++at;
   return kScales[index];
 }
 
-double read_fraction(const Words& words, std::size_t& at) {
-  static constexpr double kMarks[] = {0.25, 0.5, 0.75, 1.0 / 3, 2.0 / 3};
-  if (const int mark = words.index(at, "¼ ½|half ¾ ⅓ ⅔"); mark >= 0) {
+double read_fraction_mark(const Words& words, std::size_t& at) {
+  static constexpr std::uint8_t kAbove[] = {1, 1, 2, 1, 3, 1, 2, 3, 4, 1,
+                                            5, 1, 1, 3, 5, 7, 1, 1, 0};
+  static constexpr std::uint8_t kBelow[] = {2, 3, 3, 4, 4, 5, 5, 5,  5, 6,
+                                            6, 7, 8, 8, 8, 8, 9, 10, 3};
+  if (const int mark = words.index(at, "½ ⅓ ⅔ ¼ ¾ ⅕ ⅖ ⅗ ⅘ ⅙ ⅚ ⅐ ⅛ ⅜ ⅝ ⅞ ⅑ ⅒ ↉"); mark >= 0) {
     ++at;
-    return kMarks[mark];
+    return static_cast<double>(kAbove[mark]) / kBelow[mark];
   }
+  std::size_t next = at;
+  const int above =
+      words.take(next, "⅟") ? 1 : read_small_digits(words, next, "⁰ ¹ ² ³ ⁴ ⁵ ⁶ ⁷ ⁸ ⁹");
+  if (above <= 0 || (!words.is(at, "⅟") && !words.take(next, "/"))) return -1;
+  int below = read_small_digits(words, next, "₀ ₁ ₂ ₃ ₄ ₅ ₆ ₇ ₈ ₉");
+  if (below == 0 && words.is(at, "⅟")) below = words.digits(next++, 1, 3);
+  if (below <= 0) return -1;
+  at = next;
+  return static_cast<double>(above) / below;
+}
+
+double read_fraction(const Words& words, std::size_t& at) {
+  if (const double mark = read_fraction_mark(words, at); mark >= 0) return mark;
+  if (words.take(at, "half")) return 0.5;
   std::size_t next = at + 1;
   const int count = words.index(at, "a|one two three four") + 1;
   if (count == 0) return words.is(at, "quarter") && words.is(next, "of|hour") ? (++at, 0.25) : -1;

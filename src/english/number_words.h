@@ -15,6 +15,9 @@ bool is_ordinal_word(const Words& words, std::size_t at);
 // "hundred", "dozen", "million" and the like.
 double read_scale(const Words& words, std::size_t& at);
 
+// "½", "⅛" or "⁵⁄₁₆".
+double read_fraction_mark(const Words& words, std::size_t& at);
+
 // "half", "a third", "three quarters" or "½".
 double read_fraction(const Words& words, std::size_t& at);
 

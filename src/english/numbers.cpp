@@ -2,30 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <string>
 #include <utility>
 
+#include "english/figures.h"
 #include "english/number_words.h"
+#include "english/signs.h"
 
 namespace offhand::english {
 namespace {
 
-constexpr const char* kCurrencies = "$|€|£|¥|₹|usd|eur|gbp";
-constexpr int kMaxGroups = 6;
-constexpr double kExactIntegers = 0x1p53;
 constexpr Unit kMinute{Dimension::time, 60};
+// What is counted in fractions, beside the units that convert.
+constexpr const char* kMeasures =
+    "cup|cups|c|teaspoon|teaspoons|tsp|tablespoon|tablespoons|tbsp|tbs|stick|pint|quart|acre|of|a|"
+    "an|\"|th";
 
-// The words from `first` up to `next`, as a number.
-struct Reading {
-  std::size_t first, next;
-  double value;
-  float certainty = 1;
+struct Found : Number {
+  double scale;
 };
 
 class NumberReader {
  public:
-  explicit NumberReader(const Words& words) : words_(words), has_formula_(words.has("=|^|²")) {}
+  NumberReader(const Words& words, DecimalMark usual)
+      : words_(words), figures_(words, usual), signs_(words), has_debits_(words.has("dr")) {}
 
   std::vector<Number> read() {
     for (std::size_t at = 0; at < words_.size(); at = std::max(at + 1, resume_)) {
@@ -36,20 +35,48 @@ class NumberReader {
       }
     }
     std::ranges::stable_sort(found_, {}, [](const Number& n) { return std::pair(n.begin, n.end); });
-    share_units();
-    return std::move(found_);
+    for (std::size_t i = 0; i < found_.size(); ++i) find_other_end(i);
+    return {found_.begin(), found_.end()};
   }
 
  private:
-  // In "2-3 hours" or "between 5 and 10%", the unit is of both ends.
-  void share_units() {
-    for (std::size_t i = 1; i < found_.size(); ++i) {
-      Number& low = found_[i - 1];
-      const Number& high = found_[i];
-      const bool is_range = low.next_word + 1 == high.first_word && low.value < high.value &&
-                            words_.is(low.next_word, "-|to|and|or");
-      if (is_range && low.unit.dimension == Dimension::none) low.unit = high.unit;
+  // It lies within a few readings, if there is one.
+  void find_other_end(std::size_t index) {
+    constexpr std::size_t kReach = 8;
+    Found& low = found_[index];
+    const std::size_t limit = std::min(found_.size(), index + kReach);
+    for (std::size_t i = index + 1; i < limit; ++i) {
+      Found& other = found_[i];
+      if (currency_before(words_, other.first_word) == low.next_word + 1) join_range(low, other);
     }
+  }
+
+  // In "2-3 hours", "between 5 and 10%" or "2 to 3 million", the unit or scale is of both ends.
+  void join_range(Found& low, Found& high) const {
+    const std::size_t link = low.next_word;
+    if (!words_.is(link, "-|to|and|or") || words_.starts_line(link) || low.value >= high.value)
+      return;
+    const bool is_dash = words_.links(link, "-");
+    const bool is_announced =
+        words_.is(currency_before(words_, low.first_word) - 1, "from|between");
+    if (low.scale == 1 && high.scale > 100 && low.value * high.scale < high.value &&
+        (is_announced || !words_.is(link, "and"))) {
+      low.value = tidy(low.value * high.scale);
+      low.scale = high.scale;
+      low.certainty *= is_dash ? 0.9F : 0.7F;
+    }
+    const bool high_has_currency = high.first_word != link + 1;
+    if (low.unit.dimension == Dimension::none) {
+      if (high_has_currency) return;  // "2 - $14.50"
+      low.unit = high.unit;
+    }
+    // A date or a code has more dashes, and "set zone 2 to 50" has no ends.
+    const bool is_range =
+        is_dash
+            ? !words_.links(low.first_word - 1, "-|/|:") && !words_.links(high.next_word, "-|/|:")
+            : !is_announced && !words_.is(link, "and") && high.value <= 2 * low.value + 1 &&
+                  (high.unit.dimension != Dimension::none || words_.is_letters(high.next_word));
+    if (is_range) low.ends_range = high.ends_range = true;
   }
 
   // Digits follow this word, which is one of these marks and has digits before it.
@@ -57,74 +84,37 @@ class NumberReader {
     return words_.links(at, marks) && words_.is_digits(at - 1) && words_.is_digits(at + 1);
   }
 
-  // Digits in groups of three, and a fraction. An empty `separators` means a space.
-  Reading grouped(std::size_t first, const char* separators, const char* point) const {
-    std::string digits(words_[first]);
-    std::size_t next = first + 1;
-    const bool may_group = separators != nullptr && digits.size() <= 3 && digits[0] != '0';
-    for (int groups = 0; may_group && groups < kMaxGroups; ++groups) {
-      const bool spaced = *separators == 0;
-      if (!spaced && !inside_digits(next, separators)) break;
-      const std::size_t group = spaced ? next : next + 1;
-      // India groups by two above the thousands: 12,50,000.
-      const bool indian = words_.digits(group, 2, 2) >= 0 && words_[first].size() < 3 &&
-                          inside_digits(next, ",") && inside_digits(group + 1, ",") &&
-                          words_.is(group + 2, "000");
-      if (words_.digits(group, 3, 3) < 0 && !indian) break;
-      digits += words_[group];
-      next = group + 1;
-    }
-    if (inside_digits(next, point)) {
-      digits += '.';
-      digits += words_[next + 1];
-      next += 2;
-    }
-    return {first, next, std::strtod(digits.c_str(), nullptr)};
+  // The readings that start before `next` may be pieces of a longer one.
+  void doubt_pieces(std::size_t next, float certainty) {
+    pieces_end_ = next;
+    piece_certainty_ = certainty;
   }
 
   void read_figures(std::size_t at) {
+    const Range run = figures_.run_at(at);
+    resume_ = run.end;
     if (inside_digits(at - 1, ".")) return;
-    Reading plain = grouped(at, nullptr, ".");
-    if (plain.value > kExactIntegers) return;  // A double would change its last digits.
+    if (at >= pieces_end_) {
+      if (const std::optional<Reading> spaced = figures_.spaced(run)) {
+        const std::size_t resume = resume_;
+        extend(*spaced);
+        resume_ = spaced->certainty == 1 ? std::max(resume_, spaced->next) : resume;
+        if (spaced->certainty == 1) return;
+        doubt_pieces(spaced->next, 0.75F);
+      }
+    }
     const bool follows_word =
         words_.joined(at - 1) && (words_.is_letters(at - 2) || words_.is(at - 2, ".|)|%"));
-    if (words_.is(at - 1, ".") && words_.joined(at) && !follows_word && plain.next == at + 1) {
-      const double fraction = plain.value / std::pow(10, words_[at].size());
-      return extend({at - 1, at + 1, tidy(fraction)});
+    const bool has_bare_point = words_.is(at - 1, ".") && words_.joined(at) && !follows_word;
+    const float debit = signs_.chance_of_debit(run, run.end);
+    for (Reading reading : figures_.read(run, debit > 0.6F)) {
+      if (has_bare_point && reading.first == at && reading.next == at + 1) {
+        reading = {at - 1, at + 1, tidy(reading.value / std::pow(10, words_[at].size()))};
+      }
+      if (at < pieces_end_) reading.certainty *= piece_certainty_;
+      if (debit > 0 && reading.next - reading.first < run.size()) reading.certainty *= 0.6F;
+      extend(reading);
     }
-    if (!inside_digits(at - 1, ",") && read_grouped(plain)) return;
-    if (!inside_digits(plain.next, ".")) extend(plain);
-  }
-
-  // The readings that take in more than `plain`, or take it another way. True if one is certain.
-  bool read_grouped(Reading& plain) {
-    const std::size_t at = plain.first;
-    const auto is_whole = [&](const Reading& reading) {
-      return !inside_digits(reading.next, ".|,") && reading.value <= kExactIntegers;
-    };
-    const bool bracketed = words_.is(at - 1, "[|(|{");
-    if (Reading english = grouped(at, ",|'|_", ".");
-        english.next > plain.next && is_whole(english)) {
-      const bool may_be_list = bracketed && words_.is(english.next, "]|)|}");
-      if (may_be_list) english.certainty = 0.5F;
-      extend(english);
-      if (!may_be_list) resume_ = std::max(resume_, english.next);
-      return !may_be_list;
-    }
-    if (Reading other = grouped(at, ".", ","); other.next > at + 1 && is_whole(other)) {
-      const bool in_euros = words_.is(at - 1, "€|eur") || words_.is(other.next, "€|eur|euro|euros");
-      const bool certain = in_euros || (other.next > at + 3 && !bracketed);
-      if (!certain) other.certainty = other.next == plain.next || bracketed ? 0.2F : 0.7F;
-      extend(other);
-      if (certain) resume_ = std::max(resume_, other.next);
-      if (certain) return true;
-    }
-    if (words_.digits(at + 1, 3, 3) >= 0 && !words_.links(at - 1, "-|/|:")) {
-      Reading spaced = grouped(at, "", ".|,");
-      spaced.certainty = 0.8F;
-      if (spaced.next > at + 1 && is_whole(spaced)) extend(spaced);
-    }
-    return false;
   }
 
   void read_spelled(std::size_t at) {
@@ -159,12 +149,113 @@ class NumberReader {
     return above >= 0 && below > 0 ? static_cast<double>(above) / below : -1;
   }
 
-  // "and a half"
+  // "1/2" or "½", as the fraction of a mixed number. "3/15" is likelier a day.
+  double read_proper_fraction(std::size_t& at) const {
+    const double ratio = slashed(at);
+    if (ratio < 0) return read_fraction_mark(words_, at);
+    if (ratio == 0 || ratio >= 1 || !words_.is(at + 2, "2|3|4|5|6|8|10|16|32|64")) return -1;
+    at += 3;
+    return ratio;
+  }
+
+  // "and a half", "and 1/4" or "and a 1/2"
   double read_added_fraction(std::size_t& at) const {
+    if (!words_.is(at, "and|&")) return 0;
     std::size_t next = at + 1;
-    const double fraction = words_.is(at, "and") ? read_fraction(words_, next) : -1;
+    double fraction = read_fraction(words_, next);
+    if (fraction < 0) {
+      words_.take(next, "a");
+      fraction = read_proper_fraction(next);
+    }
     if (fraction > 0) at = next;
     return std::max(fraction, 0.0);
+  }
+
+  // The rest of "1 1/2", "1-1/2", "1½" or "1 and a half".
+  void read_mixed(Reading& reading) const {
+    if (reading.value != std::floor(reading.value) || inside_digits(reading.first - 1, "/")) return;
+    std::size_t next = words_.links(reading.next, "-") ? reading.next + 1 : reading.next;
+    // A wider gap is between columns.
+    const std::string_view gap = words_.gap_before(next);
+    const bool is_near =
+        gap.empty() || gap == " " || gap == "\u00A0" || gap == "\u202F" || gap == "\u2009";
+    if (const double part = is_near ? read_proper_fraction(next) : -1; part > 0) {
+      reading.value += part;
+      reading.next = next;
+    } else {
+      reading.value += read_added_fraction(reading.next);
+    }
+  }
+
+  // "3/4" may also be a score or a day. True if it can only be a fraction, which `reading` becomes.
+  bool read_ratio(Reading& reading) {
+    const std::size_t first = reading.first;
+    const double ratio = slashed(first);
+    if (ratio < 0) return false;
+    Reading whole{first, first + 3, ratio};
+    std::size_t after = whole.next;
+    const bool is_common = ratio < 1 && words_.is(first + 2, "2|3|4|8|16");
+    if (words_.links(after, "-")) ++after;
+    const bool is_measured = !words_.starts_line(after) &&
+                             (words_.is(after, kMeasures) || read_scale(words_, after) > 0 ||
+                              read_unit(words_, after).dimension != Dimension::none);
+    if (words_.text_of(first + 1) == "⁄") {
+      // Normalising a text turns "1½" into "11⁄2".
+      const int above = words_.digits(first, 2, 3);
+      const int below = words_.digits(first + 2, 1, 1);
+      if (above > 0 && above % 10 > 0 && above % 10 < below) {
+        whole.value = std::floor(above / 10.0) + static_cast<double>(above % 10) / below;
+        whole.certainty = 0.7F;
+      }
+    } else if (!is_common || !is_measured) {
+      whole.certainty = ratio < 1 ? 0.9F : 0.5F;
+      finish(whole);
+      if (is_common || (is_measured && ratio < 1)) {
+        doubt_pieces(whole.next, 0.6F);
+        reading.certainty *= 0.6F;
+      }
+      return false;
+    }
+    reading = whole;
+    return true;
+  }
+
+  // "million", "hundred thousand", or the rest of "1 crore 20 lakh".
+  void read_scales(Reading& reading) const {
+    std::size_t after = reading.next;
+    if (reading.value < 1) {  // "half a million"
+      words_.take(after, "of");
+      words_.take(after, "a");
+    }
+    for (int scales = 0; scales < 2; ++scales) {
+      const double scale = read_scale(words_, after);
+      if (scale < 0) break;
+      reading.value = tidy(reading.value * scale);
+      reading.scale *= scale;
+      reading.next = after;
+    }
+    for (double last = reading.scale; last > 1000 && !words_.starts_line(reading.next);) {
+      after = reading.next + 1;
+      const int count = words_.digits(reading.next, 1, 3);
+      const double scale = count > 0 ? read_scale(words_, after) : -1;
+      if (scale < 0 || count * scale >= last) break;
+      reading.value += count * scale;
+      reading.next = after;
+      last = scale;
+    }
+  }
+
+  // What "k", "M", or after rupees "L" and "Cr" multiply by. Zero if there is no such letter.
+  double abbreviated_scale(const Reading& reading, bool is_money) const {
+    const std::size_t at = reading.next;
+    if (is_rupee(words_, currency_before(words_, reading.first)) && reading.value < 1000) {
+      if (words_.is(at, "l")) return 1e5;
+      // On a statement it is a credit.
+      if (words_.is(at, "cr") && words_.text_of(at) != "CR" && !has_debits_) return 1e7;
+    }
+    const int letter = words_.joined(at) ? words_.index(at, "k m b") : -1;
+    const bool is_scale = letter == 0 || (letter > 0 && (is_money || words_.is_capital(at)));
+    return is_scale ? std::pow(1000, letter + 1) : 0;
   }
 
   // "e-3", "x 10^8", or "^8" after a ten.
@@ -201,34 +292,22 @@ class NumberReader {
   void extend(Reading reading) {
     const std::size_t bare_end = reading.next;
     std::size_t& next = reading.next;
-    if (const double ratio = slashed(reading.first); ratio >= 0) {
-      finish({reading.first, reading.first + 3, ratio, ratio < 1 ? 0.9F : 0.5F});
-    } else if (const double part = slashed(next); part > 0 && part < 1) {
-      finish({reading.first, next + 3, reading.value + part});
+    const bool is_fraction = read_ratio(reading);
+    if (words_.joined(next) && words_.take(next, "st|nd|rd|th")) {
+      if (is_fraction) resume_ = next;
+      return finish(reading);
     }
-    if (words_.joined(next) && words_.take(next, "st|nd|rd|th")) return finish(reading);
     if (!read_exponent(reading)) {
-      reading.value +=
-          words_.is(next, "¼|½|¾") ? read_fraction(words_, next) : read_added_fraction(next);
-      std::size_t after = next;
-      if (reading.value < 1) {  // "half a million"
-        words_.take(after, "of");
-        words_.take(after, "a");
-      }
-      for (int scales = 0; scales < 2; ++scales) {
-        const double scale = read_scale(words_, after);
-        if (scale < 0) break;
-        reading.value = tidy(reading.value * scale);
-        next = after;
-      }
+      read_mixed(reading);
+      read_scales(reading);
     }
     if (next > bare_end) resume_ = std::max(resume_, next);
 
-    const int letter = words_.joined(next) ? words_.index(next, "k m b") : -1;
-    const bool is_money = words_.is(reading.first - 1, kCurrencies);
-    if (letter == 0 || (letter > 0 && (is_money || words_.is_capital(next)))) {
-      finish({reading.first, next + 1, tidy(reading.value * std::pow(1000, letter + 1)),
-              reading.certainty * (is_money ? 1 : 0.9F)});
+    const bool is_money = currency_before(words_, reading.first) != reading.first;
+    if (const double scale = abbreviated_scale(reading, is_money); scale > 0) {
+      const float certainty = words_.is(next, "cr") ? 0.75F : is_money ? 1 : 0.9F;
+      finish({reading.first, next + 1, tidy(reading.value * scale), reading.certainty * certainty,
+              scale});
       if (is_money) return;
       reading.certainty *= 0.5F;  // Kelvins, or a seat.
     }
@@ -248,26 +327,24 @@ class NumberReader {
       resume_ = std::max(resume_, after);
     }
     phrase = phrase || (unit.dimension == Dimension::time && words_.is(reading.first, "half"));
-    std::size_t before = reading.first - 1;
-    if (words_.is(before, kCurrencies)) {
+    const Range figures{reading.first, reading.next};
+    const Minus minus = signs_.minus_before(figures);
+    const std::size_t first = minus.certainty > 0 && !minus.is_binary ? minus.at : reading.first;
+    if (currency_before(words_, reading.first) != reading.first ||
+        currency_before(words_, first) != first) {
       unit = {Dimension::money};
-      --before;
     }
     if (phrase) reading.next = after;
     if (is_south_or_below(after)) reading.value = -reading.value;
 
-    const bool spoken = words_.is(before, "minus|negative");
-    if (spoken || words_.is(before, "-")) {
-      const bool subtracts =
-          spoken ? words_.is_digits(before - 1)
-                 : !words_.joined(before + 1) ||
-                       (words_.joined(before) &&
-                        !words_.is(before - 1, "(|[|{|,|=|:|;|/|*|^|\"|'|<|>|$|€|£|~"));
-      if (!subtracts || spoken || has_formula_) {
-        add({before, reading.next, -reading.value, reading.certainty * (subtracts ? 0.6F : 1)},
-            unit, after);
-      }
-      if (!subtracts) return;
+    if (minus.certainty > 0) {
+      add({minus.at, reading.next, -reading.value, reading.certainty * minus.certainty,
+           reading.scale},
+          unit, after);
+      if (!minus.is_binary) return;
+    } else if (unit.dimension == Dimension::none || unit.dimension == Dimension::money ||
+               unit.dimension == Dimension::ratio) {
+      return add_either_sign(reading, unit, after);
     }
     add(reading, unit, after);
     if (unit.dimension == Dimension::length && words_.is(after - 1, "m") &&
@@ -276,6 +353,19 @@ class NumberReader {
       add(reading, kMinute, after);
     }
     if (unit.dimension != Dimension::none) read_compound(reading, unit, after, phrase);
+  }
+
+  // Both signs share the span of the figures, so a field takes the likelier one that it allows.
+  void add_either_sign(Reading reading, const Unit& unit, std::size_t after) {
+    const float debit = signs_.chance_of_debit({reading.first, reading.next}, after);
+    if (debit >= 0.5F) {
+      add({reading.first, reading.next, -reading.value, reading.certainty * debit, reading.scale},
+          unit, after);
+    }
+    if (debit > 0.8F) return;
+    reading.certainty *= 1 - debit;
+    add(reading, unit, after);
+    if (unit.dimension != Dimension::none) read_compound(reading, unit, after, false);
   }
 
   // "5 below zero" or "74.0° W"
@@ -288,8 +378,10 @@ class NumberReader {
 
   // "an hour and a half", "1h30", "2 hours 15 minutes" or "5 feet 10 inches"
   void read_compound(Reading whole, Unit unit, std::size_t after, bool phrase) {
+    const bool is_within_sum = whole.first < terms_end_;
     std::size_t next = after;
     if (const double fraction = read_added_fraction(next); fraction > 0) {
+      found_.back().is_term = true;
       whole.value += fraction;
       resume_ = whole.next = after = next;
       phrase = true;
@@ -318,26 +410,38 @@ class NumberReader {
       unit = smaller;
     }
     if (after == whole.next) return;
+    // After a comma, the next amount may well be of something else.
+    if (!words_.is(whole.next, ",")) {
+      found_.back().is_term = true;
+      terms_end_ = std::max(terms_end_, after);
+    }
     whole.next = after;
     add(whole, unit, after);
+    found_.back().is_term = is_within_sum;
   }
 
   void add(const Reading& reading, const Unit& unit, std::size_t after) {
-    found_.push_back({words_.begin(reading.first), words_.end(reading.next - 1), reading.value,
-                      reading.certainty, unit, static_cast<std::uint32_t>(reading.first),
-                      static_cast<std::uint32_t>(after)});
+    found_.push_back({{words_.begin(reading.first), words_.end(reading.next - 1), reading.value,
+                       reading.certainty, unit, static_cast<std::uint32_t>(reading.first),
+                       static_cast<std::uint32_t>(after), false, reading.first < terms_end_},
+                      reading.scale});
   }
 
   const Words& words_;
-  const bool has_formula_;  // So a minus between two terms may be the sign of the second.
+  const FigureReader figures_;
+  const SignReader signs_;
+  const bool has_debits_;
   std::size_t resume_ = 0;  // The words before it are read.
-  std::vector<Number> found_;
+  std::size_t pieces_end_ = 0;
+  float piece_certainty_ = 1;
+  std::size_t terms_end_ = 0;  // Of the last sum, such as "2 hours 15 minutes".
+  std::vector<Found> found_;
 };
 
 }  // namespace
 
-std::vector<Number> read_numbers(const Words& words) {
-  return NumberReader(words).read();
+std::vector<Number> read_numbers(const Words& words, DecimalMark usual) {
+  return NumberReader(words, usual).read();
 }
 
 }  // namespace offhand::english

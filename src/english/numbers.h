@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/conventions.h"
 #include "english/units.h"
 #include "english/words.h"
 
@@ -15,10 +16,12 @@ struct Number {
   float certainty;  // Below 1 where the same characters can mean something else.
   Unit unit;
   std::uint32_t first_word, next_word;  // Around the number with its unit.
+  // Only some fields mean one end of "2-3 cups", or one term of "2 hours 15 minutes".
+  bool ends_range = false, is_term = false;
 };
 
 // Every reading of every number and duration in English text, overlapping ones included.
-// They are ordered by span.
-std::vector<Number> read_numbers(const Words& words);
+// They are ordered by span. `usual` decides "1,250" and "1.250" if the text's other numbers do not.
+std::vector<Number> read_numbers(const Words& words, DecimalMark usual = DecimalMark::point);
 
 }  // namespace offhand::english

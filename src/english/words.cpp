@@ -38,6 +38,7 @@ bool is_modifier(char32_t code) {
 // Zero if it has none.
 char ascii_form(char32_t code) {
   if ((code >= U'‐' && code <= U'—') || code == U'−') return '-';
+  if (code == U'⁄' || code == U'∕') return '/';
   if (code == U'’') return '\'';
   return code == U'×' ? 'x' : 0;
 }
@@ -133,6 +134,15 @@ int Words::digits(std::size_t at, std::size_t least, std::size_t most) const {
 
 bool Words::joined(std::size_t at) const {
   return at > 0 && at < size() && end(at - 1) == begin(at);
+}
+
+std::string_view Words::gap_before(std::size_t at) const {
+  if (at == 0 || at >= size()) return {};
+  return text().substr(end(at - 1), begin(at) - end(at - 1));
+}
+
+bool Words::starts_line(std::size_t at) const {
+  return at == 0 || at >= size() || gap_before(at).find_first_of("\n\r") != std::string_view::npos;
 }
 
 bool Words::links(std::size_t at, const char* marks) const {

@@ -27,7 +27,7 @@ class Words {
  public:
   enum class Split : std::uint8_t {
     // For reading numbers and dates. Scripts without spaces put their letters right beside a number
-    // or a unit, so each of those stands alone, and ’, – and × are read as their ASCII forms.
+    // or a unit, so each of those stands alone, and ’, –, ⁄ and × are read as their ASCII forms.
     quantities,
     // For copying values. The letters of any script stay together, with their accents. A value
     // starts and ends between these, so models with different tokenizers can vote on the same
@@ -65,6 +65,10 @@ class Words {
   int digits(std::size_t at, std::size_t least, std::size_t most) const;
   // No space comes between it and the word before.
   bool joined(std::size_t at) const;
+  // The white space between it and the word before.
+  std::string_view gap_before(std::size_t at) const;
+  // The end of the text counts as the start of a line.
+  bool starts_line(std::size_t at) const;
   // It is one of these marks, with no space on either side.
   bool links(std::size_t at, const char* marks) const;
 

@@ -215,6 +215,11 @@ class FormReader {
     Slot& slot = form_.slots[index];
     if ((slot.kind == SlotKind::integer || slot.kind == SlotKind::number) && slot.layout.empty()) {
       choose_unit(slot, maxima_[index], std::span(form_.slots).subspan(first_sibling));
+      // Feet beside inches, or hours beside minutes.
+      for (Slot& other : std::span(form_.slots).subspan(first_sibling)) {
+        if (other.unit.dimension == slot.unit.dimension && other.unit.size != slot.unit.size)
+          other.takes_term = slot.takes_term = true;
+      }
     }
   }
 

@@ -45,6 +45,8 @@ struct Slot {
   // `kDurationLayout` is written as an ISO 8601 duration.
   std::string layout;
   english::Unit unit;  // That numbers are converted to, if it has a dimension.
+  // It means one end of "2-3 cups", or one term of "2 hours 15 minutes".
+  bool takes_range_end = false, takes_term = false;
 };
 
 // The schema's structure, by which picks are put together.

@@ -14,6 +14,8 @@ using english::Dimension;
 
 // How far a converted amount may be rounded for an integer slot.
 constexpr double kRounding = 0.025;
+// Of a part of what the text says, in a field that wants the whole.
+constexpr float kPartCertainty = 0.6F;
 
 Json number_json(double value) {
   if (value == std::floor(value) && std::abs(value) <= 0x1p53)
@@ -49,6 +51,8 @@ void offer_number(std::vector<Value>& values, const Slot& slot, const english::N
   const Dimension to = slot.unit.dimension;
   double amount = number.value;
   float certainty = number.certainty;
+  if (number.ends_range && !slot.takes_range_end) certainty *= kPartCertainty;
+  if (number.is_term && !slot.takes_term && to != Dimension::none) certainty *= kPartCertainty;
   if (from != Dimension::none && to != Dimension::none) {
     if (from == to || (from == Dimension::months && to == Dimension::time)) {
       amount = english::convert_amount(amount, number.unit, slot.unit);

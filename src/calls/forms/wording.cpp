@@ -92,6 +92,7 @@ void choose_unit(Slot& slot, const Json* maximum, std::span<const Slot> siblings
   if (english::names_minute(key) && std::any_of(siblings.begin(), siblings.end(), is_hour)) {
     slot.layout = "m";
   }
+  slot.takes_range_end = slot.is_list || english::names_range_end(key, description);
   slot.unit = english::unit_of_key(key);
   if (slot.unit.dimension == Dimension::none) {
     const Unit unit = english::unit_of_description(description);

@@ -104,6 +104,7 @@ TEST_CASE("numbers are valid for their slot, and in its unit") {
       {R"("minutes": {"type": "integer"})", "2 hours or half an hour", "2=120 | half an hour=30"},
       {R"("duration": {"type": "integer"})", "half an hour", "half an hour=30"},
       {R"("t": {"type": "integer", "description": "Length in seconds"})", "5m", "5=300"},
+      {R"("seconds": {"type": "integer"})", "2 and a 1/2 minutes", "2 and a 1/2=150"},
       {R"("distance_m": {"type": "number"})", "1.1 km", "1.1=1100"},
       {R"("weightKg": {"type": "number"})", "500g", "500=0.5"},
       {R"("t": {"type": "number", "description": "In Celsius"})", "68°F", "68=20"},
@@ -119,6 +120,28 @@ TEST_CASE("numbers are valid for their slot, and in its unit") {
   });
 }
 
+TEST_CASE("a part of an amount is certain only in a field that asks for that part") {
+  const auto unsure = [](const std::string& properties, const std::string& text) {
+    std::string spans;
+    for (const Value& value : candidates(form_of(properties).slots.at(0), Readings(text, {}))) {
+      if (value.certainty < 0.8F)
+        spans += "[" + text.substr(value.begin, value.end - value.begin) + "]";
+    }
+    return spans;
+  };
+  const std::string quantity = R"("quantity": {"type": "number"})";
+  for (const char* range : {"2-3 cups", "2 to 3 cups", "2 or 3 eggs", "$2-$3"})
+    CHECK_MESSAGE(unsure(quantity, range) == "[2][3]", std::string(range));
+  for (const char* other : {"set lamp 2 to 50 percent", "from 2 to 3 cups", "2026-03-04", "2 - $3"})
+    CHECK_MESSAGE(unsure(quantity, other) == "", std::string(other));
+  CHECK(unsure(R"("min_price": {"type": "number"})", "$100-200") == "");
+
+  const std::string minutes = R"("minutes": {"type": "integer"})";
+  CHECK(unsure(minutes, "2 hours 15 minutes") == "[2][15]");
+  CHECK(unsure(minutes, "1 hour 5 minutes 60 seconds") == "[1][5]");
+  CHECK(unsure(minutes + R"(, "hours": {"type": "integer"})", "2 hours 15 minutes") == "");
+}
+
 TEST_CASE("a percentage becomes a fraction only where the slot asks") {
   check_candidates({
       {R"("level": {"type": "integer"})", "30%", "30=30"},
@@ -126,6 +149,8 @@ TEST_CASE("a percentage becomes a fraction only where the slot asks") {
       {R"("level": {"type": "number", "description": "From 0 to 100"})", "30%", "30=30"},
       {R"("rate": {"type": "number", "description": "As a percentage"})", "30%", "30=30"},
       {R"("tip": {"type": "number"})", "30%", "30=30"},
+      {R"("level": {"type": "number", "description": "The volume"})", "30%", "30=30"},
+      {R"("confidence_level": {"type": "number"})", "95%", "95=0.95"},
       {R"("interest_rate": {"type": "number"})", "3.3% or 0.04", "3.3=0.033 | 0.04=0.04"},
       {R"("x": {"type": "number", "description": "The percentage, as a decimal"})", "30 percent",
        "30=0.3"},
