@@ -15,6 +15,7 @@ export type Outcome = Answer | null;
 
 /** For rows that give none, so that a figure does not depend on the day. */
 const NOW = "2026-06-15T10:00:00+00:00";
+export const LOCALE = "en-US";
 
 async function unlessRefused<Result>(request: Promise<Result>): Promise<Result | null> {
   try {
@@ -51,13 +52,13 @@ export async function answerTaught(
 }
 
 export function askCall(offhand: Offhand, row: CallRow): Promise<CallResponse | null> {
-  const { query, messages, tools, now = NOW } = row;
-  return unlessRefused(offhand.call({ query, messages, tools, now }));
+  const { query, messages, tools, now = NOW, locale = LOCALE } = row;
+  return unlessRefused(offhand.call({ query, messages, tools, now, locale }));
 }
 
 export function askRecord(offhand: Offhand, row: RecordRow): Promise<ExtractResponse | null> {
-  const { text, schema, now = NOW } = row;
-  return unlessRefused(offhand.extract({ text, schema, now }));
+  const { text, schema, now = NOW, locale = LOCALE } = row;
+  return unlessRefused(offhand.extract({ text, schema, now, locale }));
 }
 
 export async function withModel<Result>(

@@ -1,5 +1,6 @@
 // Awkward requests on which `standard-1` makes wrong calls. They are model-labelled.
 
+import { LOCALE } from "./answers.ts";
 import { join } from "node:path";
 import type { CallRequest, CallResponse, Offhand } from "../../web/sdk/types.ts";
 import { root } from "../setup/paths.ts";
@@ -25,7 +26,7 @@ export function isMended({ expect }: Fault, response: CallResponse): boolean {
 export async function faultScores(offhand: Offhand, limit?: number): Promise<CallScores> {
   const verdicts = [];
   for (const fault of callFaults().slice(0, limit)) {
-    const response = await offhand.call(fault.request);
+    const response = await offhand.call({ locale: LOCALE, ...fault.request });
     const { confidence, calls } = response;
     verdicts.push({ right: isMended(fault, response), confidence, calls: calls.length });
   }

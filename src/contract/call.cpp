@@ -161,13 +161,36 @@ void read_turns(const Field& root, CallRequest& request) {
   });
 }
 
-Moment read_now(const Field& field, std::string_view device_now) {
-  const std::optional<std::string> text = field.text();
-  const std::optional<Moment> now = parse_moment(text ? *text : device_now);
-  if (text && !now) {
-    field.fail("This must be an ISO 8601 time with an offset, such as 2026-03-04T09:30:00+01:00.");
+// A language of two or three letters, then subtags of one to eight letters or digits.
+bool is_language_tag(std::string_view tag) {
+  constexpr std::size_t kLongestTag = 255;
+  if (tag.size() > kLongestTag) return false;
+  for (std::size_t begin = 0, end = 0; begin <= tag.size(); begin = end + 1) {
+    end = std::min(tag.find('-', begin), tag.size());
+    const std::size_t size = end - begin;
+    if (size < (begin == 0 || end == tag.size() ? 2 : 1) || size > (begin == 0 ? 3 : 8))
+      return false;
+    for (const char c : tag.substr(begin, size)) {
+      const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+      if (!is_letter && (begin == 0 || c < '0' || c > '9')) return false;
+    }
   }
-  return now.value_or(Moment{});
+  return true;
+}
+
+Conventions read_conventions(const Field& root, Conventions host) {
+  if (const std::optional<std::string> text = root["now"].text()) {
+    const std::optional<Moment> now = parse_moment(*text);
+    if (!now) {
+      root["now"].fail(
+          "This must be an ISO 8601 time with an offset, such as 2026-03-04T09:30:00+01:00.");
+    }
+    host.now = now.value_or(Moment{});
+  }
+  if (const std::optional<std::string> tag = root["locale"].text(); tag && !is_language_tag(*tag)) {
+    root["locale"].fail("This must be a BCP 47 language tag, such as en-GB or de-DE.");
+  }
+  return host;
 }
 
 }  // namespace
@@ -177,17 +200,17 @@ Json Tool::parameters() const {
   return schema.empty() ? parse_json(R"({"type":"object","properties":{}})") : schema;
 }
 
-CallRequest parse_call(std::string_view text, std::string_view device_now) {
+CallRequest parse_call(std::string_view text, const Conventions& host) {
   const Skeleton skeleton(text.size() <= kMaxRequestBytes ? text : "");
   const Json json = parse_skeleton(skeleton, text);
   Problems problems;
   const Field root(json, problems);
   CallRequest request;
   request.routing = read_envelope(root);
-  root.allow_only(
-      {"id", "model", "routing", "query", "messages", "tools", "now", "defaults", "pending"});
+  root.allow_only({"id", "model", "routing", "query", "messages", "tools", "now", "locale",
+                   "defaults", "pending"});
   read_turns(root, request);
-  request.now = read_now(root["now"], device_now);
+  request.conventions = read_conventions(root, host);
 
   ToolIndex names;
   root["tools"].require("an array of tools");
@@ -213,15 +236,15 @@ CallRequest parse_call(std::string_view text, std::string_view device_now) {
   return request;
 }
 
-ExtractRequest parse_extract(std::string_view text, std::string_view device_now) {
+ExtractRequest parse_extract(std::string_view text, const Conventions& host) {
   const Json json = parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   ExtractRequest request;
   request.routing = read_envelope(root);
-  root.allow_only({"id", "model", "routing", "text", "schema", "now"});
+  root.allow_only({"id", "model", "routing", "text", "schema", "now", "locale"});
   request.text = read_input(root["text"]);
-  request.now = read_now(root["now"], device_now);
+  request.conventions = read_conventions(root, host);
   const Field schema = root["schema"];
   if (schema.require("a JSON Schema") && schema.is_object()) request.schema = schema.json();
   problems.throw_if_any();

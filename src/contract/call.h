@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/calendar.h"
+#include "base/conventions.h"
 #include "base/json.h"
 #include "contract/request.h"
 
@@ -41,7 +41,7 @@ struct CallRequest {
   std::string query_pointer = "/query";  // Or the content of the last of `messages`.
   std::vector<Message> earlier;          // What the user and the assistant said before it.
   std::vector<Tool> tools;
-  Moment now;
+  Conventions conventions;
   Json defaults;  // An object, or null. `known_for` in calls/forms/record.h applies it.
   std::vector<Pending> pending;
   Routing routing;
@@ -50,12 +50,13 @@ struct CallRequest {
 struct ExtractRequest {
   std::string text;
   Json schema;  // At "/schema".
-  Moment now;
+  Conventions conventions;
   Routing routing;
 };
 
-// Both take the request's JSON text. `device_now` serves when the request has no `now`.
-CallRequest parse_call(std::string_view request, std::string_view device_now = {});
-ExtractRequest parse_extract(std::string_view request, std::string_view device_now = {});
+// Both take the request's JSON text. `host` has the device's time, which serves when the request
+// has no `now`, and what `Intl` says of the request's `locale`, or else of the device's.
+CallRequest parse_call(std::string_view request, const Conventions& host = {});
+ExtractRequest parse_extract(std::string_view request, const Conventions& host = {});
 
 }  // namespace offhand::contract

@@ -78,7 +78,7 @@ Json read_pointer(model::Model& model, const contract::CallRequest& request) {
   }
   const contract::Tool& tool = request.tools[0];
   const forms::Form form = forms::read_form(tool.parameters(), tool.schema_pointer);
-  const Input input(forms::transcript_of(request), request.now, request.query_pointer);
+  const Input input(forms::transcript_of(request), request.conventions, request.query_pointer);
   Subject subject = whole(Purpose::tool, tool.name, tool.description, form);
   if (!request.pending.empty()) {
     subject.purpose = Purpose::reply;

@@ -125,17 +125,27 @@ model::JobContext job_context(const Json& args) {
   return context;
 }
 
+Conventions host_conventions(const Json& args) {
+  const std::string order = args.value("date_order", "");
+  return {parse_moment(args.value("now", "")).value_or(Moment{}),
+          order == "day_first"    ? DateOrder::day_first
+          : order == "year_first" ? DateOrder::year_first
+                                  : DateOrder::month_first,
+          args.value("decimal_mark", "") == "," ? DecimalMark::comma : DecimalMark::point};
+}
+
 // Each request is parsed before the model is asked, so that a bad one is invalid everywhere.
 model::Job create_job(const Operation& operation, model::JobStatus& status) {
   const auto& task = operation.args.at("task").get_ref<const std::string&>();
-  const std::string now = operation.args.value("now", "");
   if (task == "call") {
-    contract::CallRequest request = contract::parse_call(operation.payload, now);
+    contract::CallRequest request =
+        contract::parse_call(operation.payload, host_conventions(operation.args));
     return loaded_model().caller(task).call(std::move(request), job_context(operation.args),
                                             status);
   }
   if (task == "extract") {
-    contract::ExtractRequest request = contract::parse_extract(operation.payload, now);
+    contract::ExtractRequest request =
+        contract::parse_extract(operation.payload, host_conventions(operation.args));
     return loaded_model().caller(task).extract(std::move(request), job_context(operation.args),
                                                status);
   }

@@ -39,6 +39,17 @@ test("reports a required field that is absent", async () => {
   assert.deepEqual([value, missing], [{ customer: "Zoë Okafor", due: "2026-06-16" }, ["/total"]]);
 });
 
+test("locale decides the marks in a number, unless the text does", async () => {
+  const totalOf = async (amount, locale) => {
+    const text = `Invoice for Zoë Okafor. The total is ${amount}.`;
+    return (await standard.extract({ text, schema: INVOICE, locale })).value.total;
+  };
+  assert.equal(await totalOf("1.250", "en-US"), 1.25);
+  assert.equal(await totalOf("1.250", "de-DE"), 1250);
+  assert.equal(await totalOf("1,250.00", "de-DE"), 1250);
+  await assert.rejects(totalOf("1", "de_DE"), { code: "invalid_request", message: /BCP 47/ });
+});
+
 test("fills nested objects and arrays of objects", async () => {
   const object = (properties) => ({
     type: "object",

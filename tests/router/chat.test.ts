@@ -106,6 +106,7 @@ test("a record is checked, and may lack fields", async (t) => {
     [{ room: "hall", level: 5 }, [], 0.8],
   );
   assert.equal(sent().response_format.json_schema.schema.properties.level.maximum, 100);
+  assert.match(sent().messages[0].content, /two ways as in [a-z]{2}/);
   assert.match(sent().messages[0].content, /The time is \d{4}-\d\d-\d\dT[\d:]{8}[+-]\d\d:\d\d\./);
   mock.script = { content: '{"room": "hall", "level": null}' };
   assert.deepEqual((await offhand.extract(record)).missing, ["/level"]);

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { takeSnapshot } from "../../web/sdk/router/request.ts";
+import { conventionsOf } from "../../web/sdk/worker/conventions.ts";
 import { failureOf, pointers, request, routerOver, scripted, verdict } from "./support.ts";
 
 const written = (given: object) => JSON.parse(takeSnapshot(given).text);
@@ -49,6 +50,29 @@ test("now is the device's time, in its own offset", (t) => {
   for (const [zone, expected] of Object.entries(zones)) {
     process.env.TZ = zone;
     assert.equal(takeSnapshot({}).now, expected);
+  }
+});
+
+test("locale is the request's, or else the device's", () => {
+  assert.equal(takeSnapshot({ locale: "de-DE" }).locale, "de-DE");
+  assert.equal(takeSnapshot({}).locale, new Intl.NumberFormat().resolvedOptions().locale);
+});
+
+test("a locale gives the order of dates and the decimal mark", () => {
+  const expected = {
+    "en-US": "month_first .",
+    "en-GB": "day_first .",
+    "en-IN": "day_first .",
+    "de-DE": "day_first ,",
+    "de-CH": "day_first .",
+    "ar-EG": "day_first .",
+    ja: "year_first .",
+    sv: "year_first ,",
+    qqq: "month_first .",
+    en_GB: "month_first .",
+  };
+  for (const [tag, both] of Object.entries(expected)) {
+    assert.equal(Object.values(conventionsOf(tag)).join(" "), both, tag);
   }
 });
 

@@ -39,12 +39,15 @@ export function timeEvaluations(requests: EvaluateRequest[]): Promise<Sample[]> 
   return timeEach(requests, async (request) => counts(await offhand.evaluate(request)));
 }
 
+/** So that every machine reads the same values. */
+const LOCALE = "en-US";
+
 export function timeCalls(requests: CallRequest[]): Promise<Sample[]> {
-  return timeEach(requests, async (request) => counts(await offhand.call(request)));
+  return timeEach(requests, async (request) => counts(await offhand.call({ locale: LOCALE, ...request })));
 }
 
 export function timeExtractions(requests: ExtractRequest[]): Promise<Sample[]> {
-  return timeEach(requests, async (request) => counts(await offhand.extract(request)));
+  return timeEach(requests, async (request) => counts(await offhand.extract({ locale: LOCALE, ...request })));
 }
 
 export function timeCompletions(prompts: string[], maxTokens: number): Promise<Sample[]> {

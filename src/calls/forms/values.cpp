@@ -98,10 +98,10 @@ void offer_moment(std::vector<Value>& values, const Slot& slot, const english::W
 
 }  // namespace
 
-Readings::Readings(std::string_view text, const Moment& now) : text(text) {
+Readings::Readings(std::string_view text, const Conventions& conventions) : text(text) {
   const english::Words words(text);
-  numbers = english::read_numbers(words);
-  dates = english::read_dates(words, numbers, now);
+  numbers = english::read_numbers(words, conventions.decimal_mark);
+  dates = english::read_dates(words, numbers, conventions.now);
 }
 
 std::vector<Value> candidates(const Slot& slot, const Readings& readings) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/calendar.h"
+#include "base/conventions.h"
 #include "base/json.h"
 #include "calls/forms/form.h"
 #include "english/dates.h"
@@ -23,7 +23,7 @@ struct Value {
 
 // The numbers, dates and times of one input. It is made once a request.
 struct Readings {
-  Readings(std::string_view text, const Moment& now);
+  Readings(std::string_view text, const Conventions& conventions);
 
   std::string text;
   std::vector<english::Number> numbers;

@@ -101,7 +101,7 @@ class CallJob {
         tuning_(ensemble.tuning()),
         input_(
             forms::transcript_of(request, ensemble.reader() ? kMostTurns : 0, kMostTranscriptBytes),
-            request.now, request.query_pointer) {
+            request.conventions, request.query_pointer) {
     if (ensemble.reader()) check_.emplace(*ensemble.reader(), input_, work_);
     if (input_.said.earlier.size() < request.earlier.size()) abridged_.push_back("/messages");
   }
@@ -254,7 +254,7 @@ class CallJob {
     const Range clause = trimmed(prohibition, input_);  // Empty if it is in an earlier turn.
     if (!check_ || clause.size() == 0) co_return false;
     const std::string text(input_.words.text_of(clause));
-    const Input alone(forms::Transcript{text}, request_.now, input_.pointer);
+    const Input alone(forms::Transcript{text}, request_.conventions, input_.pointer);
     co_return co_await asks_for(alone, proposal) > kNegativeCommand;
   }
 
@@ -281,7 +281,8 @@ class CallJob {
   // Without the earlier turns.
   const Input& query() {
     if (input_.said.earlier.empty()) return input_;
-    if (!query_) query_.emplace(forms::Transcript{request_.query}, request_.now, input_.pointer);
+    if (!query_)
+      query_.emplace(forms::Transcript{request_.query}, request_.conventions, input_.pointer);
     return *query_;
   }
 

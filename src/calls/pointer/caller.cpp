@@ -16,7 +16,7 @@ std::string annotation(const Json& schema, const char* key) {
 model::Job extract_record(contract::ExtractRequest request, Ensemble& ensemble) {
   const forms::Form form = forms::read_form(request.schema, "/schema");
   ensemble.admit(request.text, "/text");
-  const Input input({request.text}, request.now, "/text");
+  const Input input({request.text}, request.conventions, "/text");
   const std::string title = annotation(request.schema, "title");
   const std::string description = annotation(request.schema, "description");
 

@@ -15,12 +15,12 @@ using english::Words;
 
 // A request's text, with all that is read from it once.
 struct Input {
-  Input(forms::Transcript transcript, const Moment& now, std::string text_pointer)
+  Input(forms::Transcript transcript, const Conventions& conventions, std::string text_pointer)
       : said(std::move(transcript)),
         pointer(std::move(text_pointer)),
         words(said.text, Words::Split::spans),
         clauses(english::split_clauses(words)),
-        readings(said.text, now) {}
+        readings(said.text, conventions) {}
 
   forms::Transcript said;
   std::string pointer;  // To the text in its request, for errors.

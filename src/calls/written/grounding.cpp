@@ -28,8 +28,8 @@ const char* iso_layout(const english::When& when) {
 
 }  // namespace
 
-Grounding::Grounding(std::string_view text, const Moment& now)
-    : readings_(text, now), quotations_(text) {}
+Grounding::Grounding(std::string_view text, const Conventions& conventions)
+    : readings_(text, conventions), quotations_(text) {}
 
 Grounded Grounding::ground(const Written& written, const forms::Form& form) {
   form_ = &form;

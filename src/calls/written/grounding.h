@@ -22,7 +22,7 @@ struct Grounded {
 // other string must be the input's words, and a number, date or time one that the input states.
 class Grounding {
  public:
-  Grounding(std::string_view text, const Moment& now);
+  Grounding(std::string_view text, const Conventions& conventions);
 
   Grounded ground(const Written& written, const forms::Form& form);
 

@@ -48,7 +48,7 @@ class NeedleCaller final : public model::Caller {
     co_await decoder.wait(status);
     const std::vector<ShownTool> tools = co_await retrieval_.choose(request);
     const std::size_t pinned =
-        admit(decoder, prompt_.encode(tools, request.now, request.query, &request),
+        admit(decoder, prompt_.encode(tools, request.conventions.now, request.query, &request),
               request.query.size(), request.query_pointer, "/tools");
     // GCC 12 destroys an aggregate twice if it is made within a `co_await` expression.
     grammar::Grammar grammar = calls_grammar(tools, {.most_listed = kMaxCalls},
@@ -65,8 +65,9 @@ class NeedleCaller final : public model::Caller {
     std::array tools = {tool_for(request.schema, is_wrapped)};
     ReplyDecoder decoder(text_generator_, workspace_);
     co_await decoder.wait(status);
-    const std::size_t pinned = admit(decoder, prompt_.encode(tools, request.now, request.text),
-                                     request.text.size(), "/text", "/schema");
+    const std::size_t pinned =
+        admit(decoder, prompt_.encode(tools, request.conventions.now, request.text),
+              request.text.size(), "/text", "/schema");
     // The grammar wraps it again, since its references start from its own root.
     tools[0].parameters = request.schema;
     grammar::Grammar grammar =

@@ -61,7 +61,7 @@ class CallReader {
   CallReader(const contract::CallRequest& request, float ceiling)
       : request_(request),
         said_(forms::transcript_of(request)),
-        grounding_(said_.text, request.now),
+        grounding_(said_.text, request.conventions),
         ceiling_(ceiling),
         is_continued_(request.pending.size()) {}
 
@@ -175,7 +175,7 @@ Json respond(const contract::ExtractRequest& request, const forms::Form& form, c
   if (decoder.ran_out()) throw reply_too_long(decoder, "/text");
   Grounded grounded;
   if (!reply.values.empty()) {
-    grounded = Grounding(request.text, request.now).ground(reply.values[0], form);
+    grounded = Grounding(request.text, request.conventions).ground(reply.values[0], form);
   }
   return forms::extract_response(record_of(form, grounded, {request.text}, {}),
                                  std::min(reply.probability * grounded.certainty, reply.ceiling),

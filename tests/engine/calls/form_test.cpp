@@ -42,7 +42,7 @@ struct Case {
 void check_candidates(const std::vector<Case>& cases) {
   for (const auto& [properties, text, expected] : cases) {
     std::string all;
-    const Readings readings(text, *parse_moment("2026-03-04T10:00:00+01:00"));
+    const Readings readings(text, {*parse_moment("2026-03-04T10:00:00+01:00")});
     for (const Value& value : candidates(form_of(properties).slots.at(0), readings)) {
       all += (all.empty() ? "" : " | ") + text.substr(value.begin, value.end - value.begin) + "=" +
              value.json.dump();
@@ -78,7 +78,7 @@ TEST_CASE("what Zod 4 and Pydantic write is read as it comes") {
   CHECK(outline(zod) ==
         "name:text! email:text! count:integer! day:date! at:time! when:date_time! note:text "
         "mode:|a|b id:text! point:number[]! pay.by:|card|cash! pay.last4:text");
-  const Readings readings("at 7pm", *parse_moment("2026-03-04T10:00:00+01:00"));
+  const Readings readings("at 7pm", {*parse_moment("2026-03-04T10:00:00+01:00")});
   CHECK(candidates(zod.slots[4], readings).at(0).json == "19:00");
   CHECK(candidates(zod.slots[5], readings).at(0).json == "2026-03-04T18:00:00Z");
   CHECK(outline(read_form(fixture("../grammar/pydantic-schemas.json").at("Owner"), "")) ==
@@ -140,6 +140,14 @@ TEST_CASE("a part of an amount is certain only in a field that asks for that par
   CHECK(unsure(minutes, "2 hours 15 minutes") == "[2][15]");
   CHECK(unsure(minutes, "1 hour 5 minutes 60 seconds") == "[1][5]");
   CHECK(unsure(minutes + R"(, "hours": {"type": "integer"})", "2 hours 15 minutes") == "");
+}
+
+TEST_CASE("the decimal mark is the locale's, and an integer takes the reading that it can") {
+  const Readings readings("1,250", {{}, DateOrder::day_first, DecimalMark::comma});
+  CHECK(candidates(form_of(R"("n": {"type": "number"})").slots[0], readings).at(0).json == 1.25);
+  const Value whole = candidates(form_of(R"("n": {"type": "integer"})").slots[0], readings).at(0);
+  CHECK(whole.json == 1250);
+  CHECK(whole.certainty < 0.5F);
 }
 
 TEST_CASE("a percentage becomes a fraction only where the slot asks") {

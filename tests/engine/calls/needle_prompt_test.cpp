@@ -22,7 +22,7 @@ written::NeedlePrompt::Encoded encode(const written::NeedlePrompt& prompt,
   std::vector<written::ShownTool> tools;
   tools.reserve(request.tools.size());
   for (const contract::Tool& tool : request.tools) tools.push_back(written::show_tool(tool));
-  return prompt.encode(tools, request.now, request.query, &request);
+  return prompt.encode(tools, request.conventions.now, request.query, &request);
 }
 
 std::string text_of(const text::Tokenizer& tokenizer, const arch::Tokens& tokens) {

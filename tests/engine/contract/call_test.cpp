@@ -92,15 +92,29 @@ TEST_CASE("the count of tools has a limit") {
   CHECK(bad_call(tools(kMaxCallTools + 1)) == "/tools");
 }
 
+TEST_CASE("a locale is a BCP 47 tag") {
+  const auto with = [](const std::string& tag) {
+    return calling(R"({"name": "a"})", R"(, "locale": )" + tag);
+  };
+  for (const char* tag :
+       {R"("de")", R"("en-gb")", R"("es-419")", R"("zh-Hant-TW-u-nu-latn")", "null"})
+    CHECK_NOTHROW(parse_call(with(tag)));
+  for (const char* tag : {R"("")", R"("en_GB")", R"("German")", R"("en-")", R"("en--GB")",
+                          R"("en-u")", R"("12")", "1"})
+    CHECK_MESSAGE(bad_call(with(tag)) == "/locale", std::string(tag));
+  CHECK_THROWS(parse_extract(R"({"text": "", "schema": {}, "locale": "en_GB"})"));
+}
+
 TEST_CASE("a request's own time comes before the device's, and one pending call needs no array") {
-  const char* device = "1970-01-02T00:00:00Z";
+  const Conventions device{{1}, DateOrder::day_first};
   const std::string tools = R"({"name": "a"}, {"name": "b"})";
-  CHECK(parse_call(calling(tools), device).now.day == 1);
+  CHECK(parse_call(calling(tools), device).conventions.now.day == 1);
   const CallRequest request = parse_call(calling(tools, R"(, "now": "1970-01-03T01:00-02:30",
                      "pending": {"name": "b", "arguments": {"x": 1}, "missing": ["/y"]})"),
                                          device);
-  CHECK(request.now.day == 2);
-  CHECK(request.now.offset_minutes == -150);
+  CHECK(request.conventions.now.day == 2);
+  CHECK(request.conventions.now.offset_minutes == -150);
+  CHECK(request.conventions.date_order == DateOrder::day_first);
   REQUIRE(request.pending.size() == 1);
   CHECK(request.pending[0].tool == 1);
   CHECK(request.pending[0].missing[0] == "/y");

@@ -78,9 +78,9 @@ export class LocalBackend implements Backend {
   }
 
   async run(task: JobName, request: string, options: RunOptions): Promise<BackendResult> {
-    const { signal, onText, now } = options;
+    const { signal, onText, now, locale } = options;
     const { model, revision, quantization, kernel, threads } = this.description;
-    const args = { task, request, now, stream: onText !== undefined };
+    const args = { task, request, now, locale, stream: onText !== undefined };
     const result = await this.channel
       .call("run", args, { signal, onEvent: onText })
       .catch((error) => {

@@ -60,7 +60,7 @@ export interface Methods {
     event: LoadProgress;
   };
   run: {
-    args: { task: JobName; request: string; now: string; stream: boolean };
+    args: { task: JobName; request: string; now: string; locale: string; stream: boolean };
     result: Pick<BaseResponse, "usage">;
     event: string;
   };

@@ -23,8 +23,9 @@ const SAMPLING = [
 const json = JSON.stringify;
 const say = (role: ChatMessage["role"], content: string): ChatMessage => ({ role, content });
 
-const inventNothing = (now: string): string =>
-  `Copy text exactly. Leave out whatever is not given, and never guess it. The time is ${now}.`;
+const inventNothing = (now: string, locale: string): string =>
+  "Copy text exactly. Leave out whatever is not given, and never guess it. " +
+  `Read a date or number that could be taken two ways as in ${locale}. The time is ${now}.`;
 
 /** A model that must give a field makes one up. Left free, it omits it, and it is `missing`. */
 function withNothingRequired(schema: object): object {
@@ -65,6 +66,7 @@ export function callBody(
   { query, earlier, tools, pending }: ListedTools,
   names: string[],
   now: string,
+  locale: string,
 ): object {
   const unfinished = pending.map((one) => ({
     ...one,
@@ -72,7 +74,7 @@ export function callBody(
   }));
   return {
     messages: [
-      say("system", `${callTask(earlier)} ${inventNothing(now)}`),
+      say("system", `${callTask(earlier)} ${inventNothing(now, locale)}`),
       ...turnsBefore(earlier, unfinished),
       say("user", query),
     ],
@@ -96,9 +98,9 @@ const jsonFormat = (schema: object): object => ({
 const jsonOnly = (schema: object): string =>
   `Reply only with JSON under this schema: ${json(schema)}`;
 
-export function extractBody(request: ExtractRequest, now: string): object {
+export function extractBody(request: ExtractRequest, now: string, locale: string): object {
   const schema = withNothingRequired(request.schema);
-  const task = `Read a record out of the user's text. ${inventNothing(request.now ?? now)}`;
+  const task = `Read a record out of the user's text. ${inventNothing(request.now ?? now, locale)}`;
   return {
     messages: [say("system", `${task} ${jsonOnly(schema)}`), say("user", request.text)],
     response_format: jsonFormat(schema),

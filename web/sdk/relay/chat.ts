@@ -44,11 +44,11 @@ async function completeWhole(exchange: Exchange, body: object): Promise<ChatRepl
 }
 
 const call: TaskHandler = async (exchange) => {
-  const { check, confidence, now } = exchange;
+  const { check, confidence, now, locale } = exchange;
   const listed = await check<ListedTools>("list_tools", {});
   const request: CallRequest = JSON.parse(exchange.request);
   const names = wireNames(listed.tools);
-  const reply = await completeWhole(exchange, callBody(listed, names, request.now ?? now));
+  const reply = await completeWhole(exchange, callBody(listed, names, request.now ?? now, locale));
   const calls = reply.calls.map((one) => ({
     name: listed.tools[names.indexOf(one.name)]?.name ?? one.name,
     arguments: one.arguments,
@@ -57,10 +57,10 @@ const call: TaskHandler = async (exchange) => {
 };
 
 const extract: TaskHandler = async (exchange) => {
-  const { check, confidence, now } = exchange;
+  const { check, confidence, now, locale } = exchange;
   await check("check_schema", { task: "extract" });
   const request: ExtractRequest = JSON.parse(exchange.request);
-  const { text, about } = await completeWhole(exchange, extractBody(request, now));
+  const { text, about } = await completeWhole(exchange, extractBody(request, now, locale));
   const reply = text.trim().replace(/^```(?:json)?(.*)```$/s, "$1");
   return { ...(await check<object>("check_record", { reply, confidence })), ...about };
 };

@@ -50,12 +50,13 @@ export function createRemoteBackend(options: RemoteBackendOptions, contract: Con
     remote: true,
     slots: SLOTS,
 
-    async run(task, request, { signal, now, onText }): Promise<BackendResult> {
+    async run(task, request, { signal, now, locale, onText }): Promise<BackendResult> {
       const handle = await handlerFor(task, request);
       const send: Exchange["send"] = (path, body, read) =>
         post({ url: url + path, apiKey, body, signal, timeoutMs, corsAdvice: info.note }, read);
       const settings = { provider, url, model, extraBody, confidence };
-      const exchange = { ...settings, request, now, onText, send, check: checking(request) };
+      const check = checking(request);
+      const exchange = { ...settings, request, now, locale, onText, send, check };
       const { model: named, ...rest } = await handle(exchange).catch(withoutKey);
       const isSafe = named && hideKey(named, apiKey) === named;
       return { response: { model: isSafe ? named : (model ?? provider), ...rest } };

@@ -77,7 +77,7 @@ export async function askInTurn(
     const start = performance.now();
     try {
       const run = queue.run(signal, () =>
-        backend.run(task, request.text, { signal, onText, now: request.now }),
+        backend.run(task, request.text, { signal, onText, now: request.now, locale: request.locale }),
       );
       const result = await unlessAborted(signal, run);
       answered = { backend, result };

@@ -19,6 +19,8 @@ export type JobName = TaskName | "teach";
 export interface RunOptions {
   /** The device's time when the call was made, for a request that has no `now`. */
   now: string;
+  /** The request's `locale`, which is not yet validated, or else the device's. */
+  locale: string;
   /** Fires on the caller's abort, at the deadline and on `dispose`. */
   signal: AbortSignal;
   /** Given only when the caller streams. It never throws. */

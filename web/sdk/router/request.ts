@@ -8,6 +8,7 @@ export const MAX_DEADLINE_MS = 24 * 60 * 60 * 1000;
 export interface Snapshot {
   text: string;
   now: string;
+  locale: string;
   echo: Pick<BaseRequest, "id">;
   primary: string | undefined;
   fallback: boolean;
@@ -24,17 +25,23 @@ function localTime(date: Date): string {
   return clock(date.getTime() + ahead * 60_000).slice(0, 19) + (ahead < 0 ? "-" : "+") + offset;
 }
 
+/** In a browser, `Intl` has only the language of its menus. Node 20 has no `navigator`. */
+function deviceLocale(): string {
+  return globalThis.navigator?.language ?? new Intl.NumberFormat().resolvedOptions().locale;
+}
+
 /**
  * Reads `routing` without judging it: a malformed value counts as absent here, and the validator
  * refuses the request before any backend works on it or anything is sent.
  */
-export function takeSnapshot(request: BaseRequest | undefined): Snapshot {
+export function takeSnapshot(request: (BaseRequest & { locale?: unknown }) | undefined): Snapshot {
   const { primary, fallback, allow_remote, deadline_ms, escalate_below } = request?.routing ?? {};
   const timed =
     typeof deadline_ms === "number" && deadline_ms >= 0 && deadline_ms <= MAX_DEADLINE_MS;
   return {
     text: serialize(withJsonSchemas(request)),
     now: localTime(new Date()),
+    locale: typeof request?.locale === "string" ? request.locale : deviceLocale(),
     echo: request?.id == null ? {} : { id: request.id },
     primary: typeof primary === "string" ? primary : undefined,
     fallback: fallback !== false,

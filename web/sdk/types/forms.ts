@@ -71,6 +71,8 @@ export interface CallRequest<T extends Tool = Tool> extends BaseRequest {
   tools: readonly T[];
   /** ISO 8601 with an offset, which "tomorrow" is read against. By default, the device's time. */
   now?: string;
+  /** A BCP 47 tag, for "03/04/2026" and "1.250" where the text leaves them open. By default, the device's. */
+  locale?: string;
   /** `{argument: value}` for any tool that has it, or `{toolName: {argument: value}}`. */
   defaults?: object;
   /** What was left incomplete, which `query` may complete, drop or replace. */
@@ -95,6 +97,8 @@ export interface ExtractRequest<S extends Schema = Schema> extends BaseRequest {
   schema: S;
   /** As in `CallRequest`. */
   now?: string;
+  /** As in `CallRequest`. */
+  locale?: string;
 }
 
 export interface ExtractResponse<S extends Schema = Schema> extends BaseResponse {

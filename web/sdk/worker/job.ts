@@ -4,6 +4,7 @@ import type { Methods } from "../local/protocol.ts";
 import type { ListedTools } from "../relay/chat-request.ts";
 import type { CallRequest, ExtractRequest, GenerateRequest } from "../types.ts";
 import type { ChatPrompt, ChatTemplate } from "./chat.ts";
+import { conventionsOf } from "./conventions.ts";
 import { callPrompt, extractPrompt } from "./form-prompts.ts";
 import type { Call } from "./runtime.ts";
 
@@ -46,7 +47,9 @@ export function renderChat(
 export async function runJob(session: Session, job: Job, call: Call<string>): Promise<Result> {
   const { engine } = session;
   const seed = Math.floor(Math.random() * 2 ** 32);
-  const args = { task: job.task, now: job.now, seed, chat: renderChat(session, job) };
+  const { task, now, locale } = job;
+  const conventions = task === "call" || task === "extract" ? conventionsOf(locale) : {};
+  const args = { task, now, ...conventions, seed, chat: renderChat(session, job) };
   const started = engine.run<{ job: number }>("start", args, job.request);
   try {
     while (!call.cancelled) {

@@ -10,6 +10,7 @@ export interface ToolDescription {
 const text = (description: string): object => ({ type: "string", description });
 
 const now = text('ISO 8601 time with offset, for words such as "tomorrow". By default, now.');
+const locale = text("BCP 47 tag, for the order of dates and the marks in numbers. By default, this device's.");
 
 const question = {
   type: "object",
@@ -122,6 +123,7 @@ export const TOOLS: readonly ToolDescription[] = [
           },
         },
         now,
+        locale,
         defaults: { type: "object", description: "Values for arguments that the query omits." },
         pending: {
           type: "array",
@@ -144,6 +146,7 @@ export const TOOLS: readonly ToolDescription[] = [
         text: text("The text to read."),
         schema: { type: "object", description: "The record's JSON Schema." },
         now,
+        locale,
       },
       required: ["text", "schema"],
     },
