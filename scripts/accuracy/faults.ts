@@ -1,9 +1,9 @@
 // Awkward requests on which `standard-1` makes wrong calls. They are model-labelled.
 
-import { LOCALE } from "./answers.ts";
 import { join } from "node:path";
 import type { CallRequest, CallResponse, Offhand } from "../../web/sdk/types.ts";
 import { root } from "../setup/paths.ts";
+import { LOCALE } from "./answers.ts";
 import { isSame, LENIENT, valueAt } from "./grading.ts";
 import { type CallScores, scoreVerdicts } from "./metrics.ts";
 import { readRows } from "./sets.ts";

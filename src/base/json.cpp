@@ -114,6 +114,14 @@ Json parse_model_json(std::string_view text, std::string_view file) {
 
 Json& append_member(Json& object, std::string key, Json value) {
   Json::object_t::Container& members = object.get_ref<Json::object_t&>();
+  // Keys are const, so a vector that grew by itself would copy every value, however large.
+  if (members.size() == members.capacity()) {
+    Json::object_t::Container grown;
+    grown.reserve(2 * members.size() + 1);
+    for (const auto& member : members) grown.emplace_back(member.first, nullptr);
+    for (std::size_t i = 0; i < members.size(); ++i) grown[i].second.swap(members[i].second);
+    members.swap(grown);
+  }
   return members.emplace_back(std::move(key), std::move(value)).second;
 }
 

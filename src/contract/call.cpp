@@ -115,10 +115,26 @@ Tool read_tool(const Field& listed, const Skeleton& skeleton) {
 
 using ToolIndex = std::map<std::string, std::uint32_t>;
 
+Dropped read_dropped(const Field& field) {
+  Dropped dropped;
+  if (!field.require("an entry of `dropped`") || !field.is_object()) return dropped;
+  field.allow_only({"pointer", "count", "reason"});
+  dropped.pointer = field["pointer"].text().value_or("");
+  dropped.count = field["count"].integer(1, UINT32_MAX).value_or(1);
+  const std::string reason = field["reason"].text().value_or("invalid");
+  const auto* found = std::ranges::find(Dropped::kReasons, reason);
+  if (found == std::end(Dropped::kReasons)) {
+    field["reason"].fail("This must be too_many, too_few or invalid.");
+  } else {
+    dropped.reason = static_cast<Dropped::Reason>(found - Dropped::kReasons);
+  }
+  return dropped;
+}
+
 Pending read_pending(const Field& field, const ToolIndex& tools) {
   Pending pending{0, Json::object(), {}, {}};
   if (!field.require("an incomplete call") || !field.is_object()) return pending;
-  field.allow_only({"name", "arguments", "missing", "confidence", "fields"});
+  field.allow_only({"name", "arguments", "missing", "dropped", "confidence", "fields"});
   if (const std::optional<std::string> name = field["name"].name()) {
     const auto found = tools.find(*name);
     if (found == tools.end()) {
@@ -131,6 +147,9 @@ Pending read_pending(const Field& field, const ToolIndex& tools) {
   if (const Field given = field["fields"]; given.is_object()) pending.fields = given.json();
   for (const Field& pointer : field["missing"].items(0, kMaxCount, "JSON pointers")) {
     pending.missing.push_back(pointer.text().value_or(""));
+  }
+  for (const Field& entry : field["dropped"].items(0, kMaxCount, "entries")) {
+    pending.dropped.push_back(read_dropped(entry));
   }
   pending.confidence = static_cast<float>(field["confidence"].number(0, 1).value_or(1));
   return pending;

@@ -27,6 +27,16 @@ struct Tool {
   [[nodiscard]] Json parameters() const;
 };
 
+// Values that were read and are not in the record.
+struct Dropped {
+  enum class Reason : std::uint8_t { too_many, too_few, invalid };
+  static constexpr std::string_view kReasons[] = {"too_many", "too_few", "invalid"};
+
+  std::string pointer;  // To the array that lost items, or to the member that is left out.
+  std::size_t count = 1;
+  Reason reason = Reason::invalid;
+};
+
 // A call that an earlier response left incomplete.
 struct Pending {
   std::size_t tool = 0;  // An index into the request's tools.
@@ -34,6 +44,7 @@ struct Pending {
   std::vector<std::string> missing;
   Json fields;  // As in that response, or null.
   float confidence = 1;
+  std::vector<Dropped> dropped{};
 };
 
 struct CallRequest {

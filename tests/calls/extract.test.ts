@@ -50,6 +50,20 @@ test("locale decides the marks in a number, unless the text does", async () => {
   await assert.rejects(totalOf("1", "de_DE"), { code: "invalid_request", message: /BCP 47/ });
 });
 
+test("reports the items that it has no room for", async () => {
+  const guests = { type: "array", items: { type: "string" }, description: "Names of the guests" };
+  const read = (more) =>
+    standard.extract({
+      text: "The guests are Maria, Tom and Priya.",
+      schema: { type: "object", properties: { guests: { ...guests, ...more } } },
+    });
+  assert.equal("dropped" in (await read({})), false);
+  const { value, dropped, confidence } = await read({ maxItems: 2 });
+  assert.equal(value.guests.length, 2);
+  assert.deepEqual(dropped, [{ pointer: "/guests", count: 1, reason: "too_many" }]);
+  assert.ok(confidence <= 0.5);
+});
+
 test("fills nested objects and arrays of objects", async () => {
   const object = (properties) => ({
     type: "object",

@@ -43,11 +43,15 @@ export function timeEvaluations(requests: EvaluateRequest[]): Promise<Sample[]> 
 const LOCALE = "en-US";
 
 export function timeCalls(requests: CallRequest[]): Promise<Sample[]> {
-  return timeEach(requests, async (request) => counts(await offhand.call({ locale: LOCALE, ...request })));
+  return timeEach(requests, async (request) =>
+    counts(await offhand.call({ locale: LOCALE, ...request })),
+  );
 }
 
 export function timeExtractions(requests: ExtractRequest[]): Promise<Sample[]> {
-  return timeEach(requests, async (request) => counts(await offhand.extract({ locale: LOCALE, ...request })));
+  return timeEach(requests, async (request) =>
+    counts(await offhand.extract({ locale: LOCALE, ...request })),
+  );
 }
 
 export function timeCompletions(prompts: string[], maxTokens: number): Promise<Sample[]> {

@@ -6,37 +6,6 @@
 #include "grammar/references.h"
 
 namespace offhand::forms {
-namespace {
-
-void note_known(const Given& given, std::size_t base, const Known& known, std::string_view text,
-                std::vector<Note>& notes) {
-  const Json& value = *given.value;
-  for (std::size_t i = 0; i < given.items(); ++i)
-    note_known(given.item(i), base, known, text, notes);
-  if (value.is_object()) {
-    for (const auto& [key, inner] : value.get_ref<const Json::object_t&>()) {
-      note_known({&inner, child_pointer(given.pointer, key)}, base, known, text, notes);
-    }
-  }
-  if (value.is_structured() || value.is_null()) return;
-  Note note{given.pointer.substr(base), false, known.confidence};
-  const Json* field = grammar::member(known.fields, given.pointer);
-  const Json* earlier = field != nullptr ? grammar::member(*field, "confidence") : nullptr;
-  if (earlier != nullptr && earlier->is_number())
-    note.confidence = static_cast<float>(earlier->get<double>());
-  if (known.sources != nullptr) {
-    for (const auto& [pointer, confidence, begin, end] : *known.sources) {
-      if (pointer == given.pointer) note = {note.pointer, false, confidence, begin, end};
-    }
-  } else if (known.is_reply && value.is_string()) {
-    const auto& string = value.get_ref<const std::string&>();
-    note.begin = note.end = text.find(string);
-    if (note.begin != text.npos) note.end += string.size();
-  }
-  notes.push_back(std::move(note));
-}
-
-}  // namespace
 
 bool Filled::lacks() const {
   return std::ranges::any_of(notes, &Note::is_missing);
@@ -54,6 +23,24 @@ void Filled::adopt_notes(const Filled& inner, std::string_view key) {
     notes.push_back(note);
     notes.back().pointer.insert(0, prefix);
   }
+  for (const Dropped& loss : inner.dropped) {
+    dropped.push_back(loss);
+    dropped.back().pointer.insert(0, prefix);
+  }
+}
+
+void Filled::replace(Filled other) {
+  value = std::move(other.value);
+  notes = std::move(other.notes);
+}
+
+void Filled::drop(Dropped::Reason reason) {
+  std::size_t count = 1;
+  if (value && value->is_array()) {
+    count = value->size();
+    for (const Dropped& loss : dropped) count += loss.pointer.empty() ? loss.count : 0;
+  }
+  *this = {{}, {}, {{"", count, reason}}};
 }
 
 Filled single(Json value, Note note) {
@@ -90,10 +77,44 @@ Given Given::item(std::size_t index) const {
   return {&(*value)[index], child_pointer(pointer, std::to_string(index))};
 }
 
-Filled from_known(const Given& given, const Known& known, std::string_view text) {
+KnownFields::KnownFields(const Known& known, std::string_view text) : known_(known), text_(text) {
+  if (known.fields.is_object()) {
+    for (const auto& [pointer, field] : known.fields.get_ref<const Json::object_t&>()) {
+      const Json* confidence = grammar::member(field, "confidence");
+      if (confidence != nullptr && confidence->is_number())
+        listed_[pointer] = {"", false, static_cast<float>(confidence->get<double>())};
+    }
+  }
+  if (known.sources == nullptr) return;
+  for (const Source& source : *known.sources) {
+    listed_[source.pointer] = {"", false, source.confidence, source.begin, source.end};
+  }
+}
+
+Filled KnownFields::fill(const Given& given) const {
   Filled filled{*given.value};
-  note_known(given, given.pointer.size(), known, text, filled.notes);
+  add_notes(given, given.pointer.size(), filled.notes);
   return filled;
+}
+
+void KnownFields::add_notes(const Given& given, std::size_t base, std::vector<Note>& notes) const {
+  const Json& value = *given.value;
+  for (std::size_t i = 0; i < given.items(); ++i) add_notes(given.item(i), base, notes);
+  if (value.is_object()) {
+    for (const auto& [key, inner] : value.get_ref<const Json::object_t&>()) {
+      add_notes({&inner, child_pointer(given.pointer, key)}, base, notes);
+    }
+  }
+  if (value.is_structured() || value.is_null()) return;
+  const auto listed = listed_.find(given.pointer);
+  Note note = listed != listed_.end() ? listed->second : Note{"", false, known_.confidence};
+  note.pointer = given.pointer.substr(base);
+  if (known_.sources == nullptr && known_.is_reply && value.is_string()) {
+    const auto& string = value.get_ref<const std::string&>();
+    note.begin = note.end = text_.find(string);
+    if (note.begin != text_.npos) note.end += string.size();
+  }
+  notes.push_back(std::move(note));
 }
 
 }  // namespace offhand::forms

@@ -2,6 +2,7 @@
 
 // The pieces that a record is put together from.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,10 +24,15 @@ struct Note {
 struct Filled {
   std::optional<Json> value{};
   std::vector<Note> notes{};
+  std::vector<Dropped> dropped{};  // With pointers from this part, even if it has no value.
 
   [[nodiscard]] bool lacks() const;
   [[nodiscard]] float weight() const;
   void adopt_notes(const Filled& inner, std::string_view key);
+  // Becomes `other`, and still reports what it has dropped.
+  void replace(Filled other);
+  // Gives up its value, and reports that in place of any loss within it.
+  void drop(Dropped::Reason reason);
 };
 
 Filled single(Json value, Note note);
@@ -44,7 +50,20 @@ struct Given {
   [[nodiscard]] Given item(std::size_t index) const;
 };
 
-// The given value, with a note for each of its fields. A reply's strings are looked for in `text`.
-Filled from_known(const Given& given, const Known& known, std::string_view text);
+class KnownFields {
+ public:
+  // A reply's strings are looked for in `text`.
+  KnownFields(const Known& known, std::string_view text);
+
+  // The given value, with a note for each of its fields.
+  [[nodiscard]] Filled fill(const Given& given) const;
+
+ private:
+  void add_notes(const Given& given, std::size_t base, std::vector<Note>& notes) const;
+
+  const Known& known_;
+  std::string_view text_;
+  std::map<std::string_view, Note> listed_;  // By pointer, from `fields` and `sources`.
+};
 
 }  // namespace offhand::forms

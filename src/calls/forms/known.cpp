@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "calls/forms/record.h"
@@ -37,6 +38,11 @@ Known known_for(const contract::CallRequest& request, std::size_t tool,
   if (pending != nullptr) {
     overlay(known.arguments, pending->arguments);
     known.fields = pending->fields;
+    // What was missing is asked for again, so that loss is made good.
+    for (const Dropped& dropped : pending->dropped) {
+      if (std::ranges::find(pending->missing, dropped.pointer) == pending->missing.end())
+        known.dropped.push_back(dropped);
+    }
   }
   return known;
 }

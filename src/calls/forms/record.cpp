@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "calls/forms/filled.h"
@@ -16,9 +18,56 @@ namespace {
 
 using grammar::Demand;
 using Kind = FormPart::Kind;
+using Reason = Dropped::Reason;
 using Picks = std::vector<const Pick*>;
 
 constexpr float kLiteralConfidence = 0.6F;
+// A longer array is tried only at the lengths that its schema names, to keep the time linear.
+constexpr std::size_t kLongestMended = 64;
+
+// What any of the shapes of an array allows.
+struct ArrayBounds {
+  ArrayBounds(const grammar::Validator& validator, const grammar::Place& place) {
+    for (const Demand demand : place) {
+      for (const auto& shape : validator.shapes(demand).arrays) {
+        least = std::min<std::size_t>(least, shape.min);
+        most = std::max<std::size_t>(most, shape.max);
+        maxima.push_back(shape.max);
+        is_unique = is_unique && shape.unique != grammar::kAnyValue;
+      }
+    }
+  }
+
+  std::size_t least = SIZE_MAX, most = 0;
+  std::vector<std::size_t> maxima;
+  bool is_unique = true;
+};
+
+// Each item's place from the most confident down. The first of equals comes first.
+std::vector<std::size_t> ranks_of(const std::vector<Filled>& items) {
+  std::vector<std::pair<float, std::size_t>> order;
+  order.reserve(items.size());
+  for (const Filled& item : items) order.emplace_back(-item.weight(), order.size());
+  std::ranges::sort(order);
+  std::vector<std::size_t> ranks(items.size());
+  for (std::size_t rank = 0; rank < order.size(); ++rank) ranks[order[rank].second] = rank;
+  return ranks;
+}
+
+Filled array_of(const std::vector<Filled>& items, const std::vector<std::size_t>& ranks,
+                std::size_t length) {
+  Filled array{Json::array()};
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (ranks[i] >= length) continue;
+    array.adopt_notes(items[i], std::to_string(array.value->size()));
+    array.value->push_back(*items[i].value);
+  }
+  return array;
+}
+
+Filled rejected() {
+  return {{}, {}, {Dropped{}}};
+}
 
 class Builder {
  public:
@@ -29,6 +78,7 @@ class Builder {
         picks_(picks),
         text_(text),
         known_(known),
+        known_fields_(known, text),
         query_start_(query_start) {}
 
   // A part that is `needed` comes to a value or says what it lacks.
@@ -37,7 +87,7 @@ class Builder {
     for (const Pick* pick : outer) {
       if (pick->slot >= part.first_slot && pick->slot < part.end_slot) picks.push_back(pick);
     }
-    if (picks.empty() && is_valid(given, part)) return from_known(given, known_, text_);
+    if (picks.empty() && is_valid(given, part)) return known_fields_.fill(given);
     const bool is_leaf = part.kind == Kind::slot || part.kind == Kind::list;
     if (is_leaf && std::ranges::any_of(picks, &Pick::is_unfit)) return lacking();
     Filled filled;
@@ -59,9 +109,15 @@ class Builder {
         break;
     }
     if (filled.value || filled.lacks()) return filled;
-    if (is_valid(given, part)) return from_known(given, known_, text_);
-    if (!needed) return {};
-    return part.fallback ? Filled{part.fallback} : lacking();
+    if (is_valid(given, part)) {
+      filled.replace(known_fields_.fill(given));
+      return filled;
+    }
+    if (known_.is_reply && filled.dropped.empty() && given.items() > 0) {
+      filled.dropped.push_back({"", given.items(), reason_to_refuse(part, given.items())});
+    }
+    if (needed) filled.replace(part.fallback ? Filled{part.fallback} : lacking());
+    return filled;
   }
 
  private:
@@ -70,6 +126,13 @@ class Builder {
     return given.value != nullptr &&
            !(part.kind == Kind::object && given.value->is_object() && !known_.is_reply) &&
            validator_.accepts(*given.value, part.place);
+  }
+
+  // A default that does not fit is no loss, since it may be meant for another tool.
+  static bool is_picked(const FormPart& part, const Picks& picks) {
+    return std::ranges::any_of(picks, [&](const Pick* pick) {
+      return pick->slot >= part.first_slot && pick->slot < part.end_slot;
+    });
   }
 
   static Filled from_pick(const Pick& pick) {
@@ -84,68 +147,77 @@ class Builder {
       if (best != nullptr && pick->confidence <= best->confidence) continue;
       if (validator_.accepts(pick->value.json, part.place)) best = pick;
     }
-    return best != nullptr ? from_pick(*best) : Filled{};
+    if (best != nullptr) return from_pick(*best);
+    return picks.empty() ? Filled{} : rejected();
   }
 
   Filled fill_list(const FormPart& part, const Picks& picks) {
     std::vector<Filled> items;
     for (const Pick* pick : picks) {
-      if (validator_.accepts(pick->value.json, form_.slots[pick->slot].place))
-        items.push_back(from_pick(*pick));
+      const bool fits = validator_.accepts(pick->value.json, form_.slots[pick->slot].place);
+      items.push_back(fits ? from_pick(*pick) : rejected());
     }
     return fill_array(part, items);
   }
 
   Filled fill_objects(const FormPart& part, const Picks& picks, const Given& given) {
     // Within an item of a group, a slot's second pick starts the second object.
-    std::vector<std::size_t> indices, counts(part.end_slot - part.first_slot);
+    std::vector<std::size_t> counts(part.end_slot - part.first_slot);
     const bool is_inner = std::exchange(in_group_, true);
+    std::map<std::size_t, Picks> by_item;
+    for (std::size_t index = 0; index < given.items(); ++index) by_item[index];
     for (const Pick* pick : picks)
-      indices.push_back(is_inner ? counts[pick->slot - part.first_slot]++ : pick->item);
+      by_item[is_inner ? counts[pick->slot - part.first_slot]++ : pick->item].push_back(pick);
     const grammar::Place place = validator_.items(part.place);
     std::vector<Filled> items;
-    for (std::size_t index = 0; index != SIZE_MAX;) {
-      Picks own;
-      std::size_t next = index + 1 < given.items() ? index + 1 : SIZE_MAX;
-      for (std::size_t i = 0; i < picks.size(); ++i) {
-        if (indices[i] == index) own.push_back(picks[i]);
-        if (indices[i] > index) next = std::min(next, indices[i]);
-      }
+    items.reserve(by_item.size());
+    for (const auto& [index, own] : by_item)
       items.push_back(fill_object(part, place, own, given.item(index), false));
-      index = next;
-    }
     in_group_ = is_inner;
     return fill_array(part, items);
   }
 
-  // Drops repeats and then the least confident items, until the array is valid or empty.
+  [[nodiscard]] Reason reason_to_refuse(const FormPart& part, std::size_t length) const {
+    const ArrayBounds bounds(validator_, part.place);
+    if (bounds.maxima.empty()) return Reason::invalid;
+    return length > bounds.most    ? Reason::too_many
+           : length < bounds.least ? Reason::too_few
+                                   : Reason::invalid;
+  }
+
+  // Drops the least confident items, until the array is valid or empty. A repeat is no loss.
   Filled fill_array(const FormPart& part, std::vector<Filled>& items) {
-    std::size_t most = 0;
-    bool unique = true;
-    for (const Demand demand : part.place) {
-      for (const auto& shape : validator_.shapes(demand).arrays) {
-        most = std::max<std::size_t>(most, shape.max);
-        unique = unique && shape.unique != grammar::kAnyValue;
+    const ArrayBounds bounds(validator_, part.place);
+    std::size_t invalid = 0;
+    std::set<std::string> seen;
+    std::vector<Filled> kept;
+    for (Filled& item : items) {
+      if (!item.value) {
+        invalid += item.dropped.empty() ? 0 : 1;
+      } else if (!bounds.is_unique || seen.insert(item.value->dump()).second) {
+        kept.push_back(std::move(item));
       }
     }
-    for (std::size_t i = 0; unique && i < items.size(); ++i) {
-      for (std::size_t j = 0; j < i && items[i].value; ++j) {
-        if (items[j].value && *items[j].value == *items[i].value) items[i].value.reset();
+    const std::vector<std::size_t> ranks = ranks_of(kept);
+    const std::size_t longest = std::min(kept.size(), bounds.most);
+    Filled array;
+    std::size_t length = longest;
+    for (; length > 0; --length) {
+      if (known_.is_reply && length < kept.size()) continue;  // A reply is judged, never mended.
+      if (length < longest && length > kLongestMended &&
+          std::ranges::find(bounds.maxima, length) == bounds.maxima.end()) {
+        continue;
       }
+      Filled tried = array_of(kept, ranks, length);
+      if (!tried.lacks() && !validator_.accepts(*tried.value, part.place)) continue;
+      array = std::move(tried);
+      break;
     }
-    for (;; least_confident(items).value.reset()) {
-      Filled array{Json::array()};
-      for (const Filled& item : items) {
-        if (!item.value) continue;
-        array.adopt_notes(item, std::to_string(array.value->size()));
-        array.value->push_back(*item.value);
-      }
-      if (array.value->empty()) return {};
-      if (array.lacks() ? array.value->size() <= most
-                        : validator_.accepts(*array.value, part.place))
-        return array;
-      if (known_.is_reply) return {};  // A reply is judged, never mended.
+    if (length < kept.size()) {
+      array.dropped.push_back({"", kept.size() - length, reason_to_refuse(part, kept.size())});
     }
+    if (invalid > 0) array.dropped.push_back({"", invalid, Reason::invalid});
+    return array;
   }
 
   Filled fill_object(const FormPart& part, const grammar::Place& place, const Picks& picks,
@@ -156,7 +228,12 @@ class Builder {
       members.push_back(fill(member, picks, given.member(member.key), false));
       is_empty = is_empty && !members.back().value && !members.back().lacks();
     }
-    if (is_empty && !needed) return {};
+    if (is_empty && !needed) {
+      Filled nothing;
+      for (std::size_t i = 0; i < members.size(); ++i)
+        nothing.adopt_notes(members[i], part.members[i].key);
+      return nothing;
+    }
 
     // A union, a condition or a dependency gives several shapes. The one that loses least is taken.
     const grammar::ObjectShape* best = nullptr;
@@ -169,7 +246,8 @@ class Builder {
         best = &shape;
       }
     }
-    return best != nullptr ? shape_object(*best, part, members, picks, given) : Filled{};
+    if (best != nullptr) return shape_object(*best, part, members, picks, given);
+    return picks.empty() ? Filled{} : rejected();
   }
 
   bool suits(const grammar::ObjectShape& shape, const FormPart& member, const Filled& filled) {
@@ -216,18 +294,21 @@ class Builder {
       Filled& filled = members[i];
       if (!suits(shape, member, filled)) {
         const bool was_given = filled.value.has_value();
-        filled = {};
+        if (was_given && is_picked(member, picks)) filled.drop(Reason::invalid);
+        filled.replace({});
         if (!demands(shape, member)) continue;
-        if (!was_given) filled = fill(member, picks, given.member(member.key), true);
+        if (!was_given) filled.replace(fill(member, picks, given.member(member.key), true));
         if (!suits(shape, member, filled) || (member.kind == Kind::slot && filled.lacks())) {
-          filled = only_option(shape, member);
+          filled.replace(only_option(shape, member));
         }
       }
       count += filled.value ? 1 : 0;
     }
     for (; count > shape.max; --count) {
       Filled& least = least_confident(members);
-      least = demands(shape, part.members[&least - members.data()]) ? lacking() : Filled{};
+      const FormPart& member = part.members[&least - members.data()];
+      if (is_picked(member, picks) || known_.is_reply) least.drop(Reason::too_many);
+      least.replace(demands(shape, member) ? lacking() : Filled{});
     }
     Filled object{Json::object()};
     for (std::size_t i = 0; i < members.size(); ++i) {
@@ -250,7 +331,7 @@ class Builder {
     for (const auto& [key, value] : given.value->get_ref<const Json::object_t&>()) {
       if (grammar::member(named, key) != nullptr) continue;
       if (!validator_.accepts(value, validator_.member(shape, key))) continue;
-      object.adopt_notes(from_known(given.member(key), known_, text_), key);
+      object.adopt_notes(known_fields_.fill(given.member(key)), key);
       append_member(*object.value, key, value);
       ++count;
     }
@@ -291,6 +372,7 @@ class Builder {
   const Picks& picks_;
   std::string_view text_;
   const Known& known_;
+  const KnownFields known_fields_;
   std::size_t query_start_;
   bool in_group_ = false;
   std::optional<std::vector<Value>> literals_;  // One that is used becomes null.
@@ -317,6 +399,8 @@ Record build_record(const Form& form, const std::vector<Pick>& picks, std::strin
       Builder(form, listed, text, known, query_start).fill(form.root, listed, given, true);
 
   Record record;
+  record.dropped = known.dropped;
+  for (Dropped& loss : filled.dropped) record.dropped.push_back(std::move(loss));
   if (filled.value) record.value = std::move(*filled.value);
   if (!filled.lacks() && !form.validator->accepts(record.value)) filled.notes.push_back({"", true});
   const std::vector<std::uint32_t> indices = utf16_indices(text.substr(query_start));

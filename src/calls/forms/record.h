@@ -12,6 +12,8 @@
 
 namespace offhand::forms {
 
+using contract::Dropped;
+
 // A list takes its picks in the order given. Any other slot takes its most confident one.
 struct Pick {
   std::size_t slot = 0;
@@ -40,6 +42,7 @@ struct Known {
   // that it adds are kept where the schema allows.
   bool is_reply = false;
   const std::vector<Source>* sources = nullptr;  // If given, a reply has only these spans.
+  std::vector<Dropped> dropped{};                // From them, by an earlier response.
 };
 
 // Writes `over` on `base`, member by member. A null changes nothing that is there.
@@ -56,6 +59,7 @@ struct Record {
   Json value;
   std::vector<std::string> missing;  // JSON pointers. If there are none, `value` is valid.
   Json fields = Json::object();      // `{pointer: {confidence, span?}}`, with UTF-16 spans.
+  std::vector<Dropped> dropped{};
 };
 
 // Spans count from `query_start`, and a value from before it has none.

@@ -43,7 +43,7 @@ struct Choice {
   std::size_t item = 0;
 };
 
-// The value, then each missing pointer. A choice of null is unfit.
+// The value, each missing pointer, and each loss. A choice of null is unfit.
 std::string built(const std::string& schema, const std::vector<Choice>& choices,
                   const Known& known = {}, const std::string& text = "") {
   const Form form = read_form(parse_json(schema), "/schema");
@@ -61,6 +61,10 @@ std::string built(const std::string& schema, const std::vector<Choice>& choices,
   const Record record = build_record(form, picks, text, known);
   std::string outcome = record.value.dump();
   for (const std::string& pointer : record.missing) outcome += " ?" + pointer;
+  for (const auto& [pointer, count, reason] : record.dropped) {
+    outcome += " -" + std::to_string(count) + pointer + " ";
+    outcome += Dropped::kReasons[static_cast<int>(reason)];
+  }
   return outcome;
 }
 
@@ -109,8 +113,68 @@ TEST_CASE("what is absent is filled, left out or reported") {
 TEST_CASE("lists lose their repeats and their least confident items") {
   CHECK(built(kOrder,
               {{"tags", "a"}, {"tags", "b", 0.1F}, {"tags", "a"}, {"tags", "c"}, {"tags", "d"}},
-              kBasics) == kBasicsBuilt + R"(,"tags":["a","c","d"]})");
-  CHECK(built(kOrder, {{"tags", "a"}}, kBasics) == kBasicsBuilt + "}");
+              kBasics) == kBasicsBuilt + R"(,"tags":["a","c","d"]} -1/tags too_many)");
+  CHECK(built(kOrder, {{"tags", "a"}, {"tags", "b"}, {"tags", "a"}}, kBasics) ==
+        kBasicsBuilt + R"(,"tags":["a","b"]})");
+  CHECK(built(kOrder, {{"tags", "e"}, {"tags", "d"}, {"tags", "c"}, {"tags", "b"}, {"tags", "a"}},
+              kBasics) == kBasicsBuilt + R"(,"tags":["e","d","c"]} -2/tags too_many)");
+  CHECK(built(kOrder, {{"tags", "a"}}, kBasics) == kBasicsBuilt + "} -1/tags too_few");
+}
+
+TEST_CASE("what the schema rejects is reported, where the record has it") {
+  CHECK(built(kOrder, {{"tags", "a"}, {"tags", 1}, {"tags", "b"}}, kBasics) ==
+        kBasicsBuilt + R"(,"tags":["a","b"]} -1/tags invalid)");
+  CHECK(built(kOrder, {{"items.qty", 0, 1, 0}, {"items.sku", "b", 1, 1}, {"items.qty", 0, 1, 1}},
+              kBasics) ==
+        kBasicsBuilt +
+            R"(,"items":[{"sku":"b"}]} ?/items/0/qty -1/items/0/qty invalid -1/items invalid)");
+  CHECK(built(kOrder, {{"gift.to", 1}}, kBasics) == kBasicsBuilt + "} -1/gift/to invalid");
+  CHECK(built(R"({"type": "object", "required": ["a"],
+    "properties": {"a": {"type": "array", "items": {"type": "string"}, "minItems": 2}}})",
+              {{"a", "x"}}) == "{} ?/a -1/a too_few");
+  CHECK(built(R"({"type": "object", "maxProperties": 1, "properties": {"a": {}, "b": {}}})",
+              {{"a", "x"}, {"b", "y"}}) == R"({"a":"x"} -1/b too_many)");
+  Known reply{parse_json(R"({"name": "Al", "address": {"city": "Rome"}, "tags": ["a"]})"), {}};
+  reply.is_reply = true;
+  CHECK(built(kOrder, {}, reply) == kBasicsBuilt + "} -1/tags too_few");
+}
+
+TEST_CASE("a loss caps the confidence, and stays with a pending call") {
+  Record record{Json::object(), {"/name", "/tags"}};
+  CHECK(!extract_response(record, 0.9F, {}).contains("dropped"));
+  record.dropped = {{"/items", 2, Dropped::Reason::too_many},
+                    {"/tags", 1, Dropped::Reason::too_few}};
+  const Json extracted = extract_response(record, 0.9F, {});
+  CHECK(extracted.at("dropped").at(0).dump() ==
+        R"({"pointer":"/items","count":2,"reason":"too_many"})");
+  CHECK(extracted.at("confidence") == 0.5);
+  const Json response = call_response({{"order", record, 0.9F}, {"ping", {}, 0.75F}}, 0.75F, {});
+  CHECK(response.at("confidence") == 0.5);
+  CHECK(response.at("incomplete").at(0).at("confidence") == 0.5);
+  CHECK(response.at("calls").at(0).at("confidence") == 0.75);
+
+  const auto request = ordering(R"(, "pending": )" + response.at("incomplete").dump());
+  CHECK(built(kOrder, {{"name", "Al"}, {"address.city", "Rome"}},
+              known_for(request, 1, request.pending.data())) ==
+        kBasicsBuilt + "} -2/items too_many");
+}
+
+TEST_CASE("ten thousand items are built, cut and taken up again") {
+  const Form form =
+      read_form(parse_json(R"({"type": "object", "properties": {"rows": {"type": "array",
+    "maxItems": 6000, "items": {"type": "object", "additionalProperties": false,
+    "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}, "c": {"type": "integer"},
+    "d": {"type": "integer"}, "e": {"type": "integer"}}}},
+    "ids": {"type": "array", "items": {"type": "integer"}, "uniqueItems": true}}})"),
+                "");
+  std::vector<Pick> picks;
+  for (std::size_t i = 0; i < 50000; ++i) picks.push_back({i % 5, i / 5, {0, 0, i / 5}});
+  for (std::size_t i = 0; i < 20000; ++i) picks.push_back({5, 0, {0, 0, i / 2}});
+  const Record record = build_record(form, picks, "");
+  CHECK(record.value.at("ids").size() == 10000);
+  CHECK(record.value.at("rows").back().at("e") == 5999);
+  CHECK(record.dropped.at(0).count == 4000);
+  CHECK(build_record(form, {}, "", {record.value, record.fields}).fields.size() == 40000);
 }
 
 TEST_CASE("picks are grouped into items") {
@@ -131,10 +195,11 @@ TEST_CASE("picks are grouped into items") {
 }
 
 TEST_CASE("rules across fields drop the weaker picks or ask for more") {
-  CHECK(built(kShape, {{"radius", 2}, {"w", 3, 0.2F}}) == R"({"type":"circle","radius":2})");
+  CHECK(built(kShape, {{"radius", 2}, {"w", 3, 0.2F}}) ==
+        R"({"type":"circle","radius":2} -1/w invalid)");
   CHECK(built(kShape, {{"type", "box"}, {"w", 3}}) == R"({"type":"box","w":3} ?/h)");
   CHECK(built(kRules, {{"a", "x"}}) == R"({"a":"x"} ?/b)");
-  CHECK(built(kRules, {{"b", 5}, {"c", true, 0.4F}}) == R"({"b":5})");
+  CHECK(built(kRules, {{"b", 5}, {"c", true, 0.4F}}) == R"({"b":5} -1/c invalid)");
   CHECK(built(kRules, {}) == "{} ?");
 }
 

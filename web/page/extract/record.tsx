@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Provenance } from "../engine/outcome.tsx";
-import { Abridged, Confidence } from "../forms/parts.tsx";
+import { Abridged, Confidence, Losses } from "../forms/parts.tsx";
 import { outlineOf, propertiesOf } from "../forms/schema.ts";
 import { Badge } from "../ui/feedback.tsx";
 import { pointerSteps } from "../ui/json.ts";
@@ -66,8 +66,9 @@ function FieldRow({ field, text, remote, onPoint }: FieldRowProps): VNode {
 }
 
 /** The record's own optional fields that it does not have. */
-function leftOut({ schema, response: { value, missing } }: Extracted): string[] {
-  const reported = new Set(missing.map((pointer) => pointerSteps(pointer)[0]));
+function leftOut({ schema, response: { value, missing, dropped = [] } }: Extracted): string[] {
+  const pointers = [...missing, ...dropped.map(({ pointer }) => pointer)];
+  const reported = new Set(pointers.map((pointer) => pointerSteps(pointer)[0]));
   return [...propertiesOf(outlineOf(schema)).keys()].filter(
     (name) => !reported.has(name) && !Object.hasOwn(Object(value), name),
   );
@@ -117,6 +118,7 @@ export function RecordView({ extracted }: { extracted: Extracted }): VNode {
             Optional, and not found: <code>{optional.join(", ")}</code>
           </p>
         )}
+        <Losses dropped={response.dropped} />
         <Abridged pointers={response.abridged} />
         <div class="row">
           <span class="hint grow">The whole record</span>

@@ -3,12 +3,14 @@
 import "./forms.css";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { Dropped } from "../../sdk/index.ts";
 import { CodeDialog } from "../code/code-dialog.tsx";
 import type { Snippet } from "../code/snippet.ts";
 import type { Route } from "../engine/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Bar } from "../ui/feedback.tsx";
-import { formatPercent } from "../ui/format.ts";
+import { formatPercent, plural } from "../ui/format.ts";
+import { pointerSteps } from "../ui/json.ts";
 import { JsonField } from "../ui/json-field.tsx";
 import { view } from "../ui/views.ts";
 import type { Definition } from "./definition.ts";
@@ -68,6 +70,25 @@ export function Confidence({ share, remote }: { share: number; remote: boolean }
         {formatPercent(share)}
       </span>
     </div>
+  );
+}
+
+const LOSSES: Record<Dropped["reason"], string> = {
+  too_many: "over the schema's limit",
+  too_few: "too few for the schema",
+  invalid: "not allowed by the schema",
+};
+
+export function Losses({ dropped = [] }: { dropped?: readonly Dropped[] }): VNode {
+  return (
+    <>
+      {dropped.map(({ pointer, count, reason }, index) => (
+        <p class="hint" key={index}>
+          Left out of <code>{pointerSteps(pointer).join(".") || "the record"}</code>:{" "}
+          {plural(count, "value")}, {LOSSES[reason]}.
+        </p>
+      ))}
+    </>
   );
 }
 

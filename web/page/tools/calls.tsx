@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { IncompleteCall, ToolCall } from "../../sdk/index.ts";
 import type { Snippet } from "../code/snippet.ts";
 import { Provenance } from "../engine/outcome.tsx";
-import { Abridged, CodeButton, Confidence } from "../forms/parts.tsx";
+import { Abridged, CodeButton, Confidence, Losses } from "../forms/parts.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { pointerSteps } from "../ui/json.ts";
@@ -26,6 +26,11 @@ function CallRow({ call, remote, children }: CallRowProps): VNode {
       </code>
       <Confidence share={call.confidence} remote={remote} />
       <div class="row call-report">{children}</div>
+      {call.dropped && (
+        <div class="call-report">
+          <Losses dropped={call.dropped} />
+        </div>
+      )}
     </li>
   );
 }

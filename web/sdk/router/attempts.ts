@@ -77,7 +77,12 @@ export async function askInTurn(
     const start = performance.now();
     try {
       const run = queue.run(signal, () =>
-        backend.run(task, request.text, { signal, onText, now: request.now, locale: request.locale }),
+        backend.run(task, request.text, {
+          signal,
+          onText,
+          now: request.now,
+          locale: request.locale,
+        }),
       );
       const result = await unlessAborted(signal, run);
       answered = { backend, result };

@@ -25,6 +25,15 @@ export interface FieldSource {
 /** By JSON pointer into `arguments` or `value`. */
 export type FieldSources = Record<string, FieldSource>;
 
+/** Values that were read, and left out to keep the rest valid. */
+export interface Dropped {
+  /** A JSON pointer to the array that lost items, or to the member that is left out. */
+  pointer: string;
+  count: number;
+  /** Past `maxItems` or `maxProperties`, short of `minItems`, or against another rule. */
+  reason: "too_many" | "too_few" | "invalid";
+}
+
 type DefinitionOf<T> = T extends { function: infer Definition } ? Definition : T;
 type NameOf<T> = DefinitionOf<T> extends { name: infer Name } ? Name : string;
 
@@ -40,7 +49,14 @@ export type ArgumentsOf<T> = RecordOf<SchemaOf<DefinitionOf<T>>>;
 
 /** A union over the tools, so that checking `name` narrows `arguments`. */
 export type ToolCall<T extends Tool = Tool> = T extends unknown
-  ? { name: NameOf<T>; arguments: ArgumentsOf<T>; confidence: number; fields: FieldSources }
+  ? {
+      name: NameOf<T>;
+      arguments: ArgumentsOf<T>;
+      /** Present only if something was, and `confidence` is then at most 0.5. */
+      dropped?: Dropped[];
+      confidence: number;
+      fields: FieldSources;
+    }
   : never;
 
 export type IncompleteCall<T extends Tool = Tool> = T extends unknown
@@ -49,6 +65,7 @@ export type IncompleteCall<T extends Tool = Tool> = T extends unknown
       arguments: Unfinished<ArgumentsOf<T>>;
       /** JSON pointers to the arguments that it needs and the query did not give. */
       missing: string[];
+      dropped?: Dropped[];
       confidence: number;
       fields: FieldSources;
     }
@@ -59,6 +76,7 @@ export interface PendingCall {
   name: string;
   arguments?: object;
   missing?: readonly string[];
+  dropped?: readonly Dropped[];
   confidence?: number;
   fields?: FieldSources;
 }
@@ -106,6 +124,8 @@ export interface ExtractResponse<S extends Schema = Schema> extends BaseResponse
   value: Unfinished<RecordOf<S>>;
   /** JSON pointers to the required fields that the text did not give. */
   missing: string[];
+  /** As in a `ToolCall`. */
+  dropped?: Dropped[];
   fields: FieldSources;
   confidence: number;
   /** As in `CallResponse`, for the schema. */

@@ -10,7 +10,9 @@ export interface ToolDescription {
 const text = (description: string): object => ({ type: "string", description });
 
 const now = text('ISO 8601 time with offset, for words such as "tomorrow". By default, now.');
-const locale = text("BCP 47 tag, for the order of dates and the marks in numbers. By default, this device's.");
+const locale = text(
+  "BCP 47 tag, for the order of dates and the marks in numbers. By default, this device's.",
+);
 
 const question = {
   type: "object",
@@ -139,7 +141,8 @@ export const TOOLS: readonly ToolDescription[] = [
     title: "Read a record out of a text",
     description:
       "Fills in a JSON Schema from a text, with each field's source and confidence. Required " +
-      "fields that the text does not give are listed in missing.",
+      "fields that the text does not give are listed in missing, and values that the " +
+      "schema has no room for in dropped.",
     inputSchema: {
       type: "object",
       properties: {
