@@ -124,7 +124,8 @@ bool names_range_end(const Words& key, const Words& words) {
   const char* ends =
       "min|minimum|max|maximum|low|lower|lowest|high|higher|highest|upper|start|end|first|last|"
       "least|most";
-  return key.has(ends) || key.has("from|to|begin|since|until|range") || words.has(ends, 0, 3);
+  return key.has(ends) || key.has("from|to|begin|since|until|range|birth|death|home|away") ||
+         words.has(ends, 0, 3);
 }
 
 }  // namespace offhand::english

@@ -137,7 +137,9 @@ float FigureReader::certainty_of_items(Range run) const {
   for (std::size_t at = run.begin + 1; at < run.end; at += 2) points += words_.is(at, ".") ? 1 : 0;
   if (4 * points == run.size() + 1) return 1;  // "1.5,2.5"
   if (is_money(run) || has_padded_group(run)) return 0.4F;
-  return points > 0 ? 0.5F : 1;
+  if (points > 0) return 0.5F;
+  // It starts as thousands do: "12,345,67".
+  return value_of({run.begin, run.begin + 3}, DecimalMark::point) ? 0.75F : 1;
 }
 
 // "1,250" or "1.250", with its value under each decimal mark.
@@ -205,7 +207,8 @@ std::optional<Reading> FigureReader::spaced(Range run) const {
     // A space that is thin or does not break is there to group digits.
     const int space = index_in("\u00A0|\u202F|\u2009", words_.gap_before(at));
     if ((space < 0 && words_.gap_before(at) != " ") || words_.digits(at, 3, 3) < 0) break;
-    if (space >= 0 || words_[at][0] == '0') reading.certainty = 1;
+    if (space >= 0 || (words_[at][0] == '0' && !words_.is_digits(run.begin - 1)))
+      reading.certainty = 1;
     digits += words_[at];
     reading.next = run_at(at).end;
     if (reading.next == at + 1) continue;
@@ -214,7 +217,8 @@ std::optional<Reading> FigureReader::spaced(Range run) const {
     break;
   }
   const std::optional<double> value = exact_value(digits);
-  if (reading.next == run.end || !value) return std::nullopt;
+  const bool is_phone = words_.digits(reading.next, 4, 4) >= 0 && reading.certainty < 1;
+  if (reading.next == run.end || !value || is_phone) return std::nullopt;
   reading.value = *value;
   return reading;
 }

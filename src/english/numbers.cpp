@@ -70,13 +70,28 @@ class NumberReader {
       if (high_has_currency) return;  // "2 - $14.50"
       low.unit = high.unit;
     }
-    // A date or a code has more dashes, and "set zone 2 to 50" has no ends.
-    const bool is_range =
-        is_dash
-            ? !words_.links(low.first_word - 1, "-|/|:") && !words_.links(high.next_word, "-|/|:")
-            : !is_announced && !words_.is(link, "and") && high.value <= 2 * low.value + 1 &&
-                  (high.unit.dimension != Dimension::none || words_.is_letters(high.next_word));
-    if (is_range) low.ends_range = high.ends_range = true;
+    // "set zone 2 to 50" has no ends, and "6 or 10 sides" is a choice.
+    const double most = words_.is(link, "or") ? low.value + 1 : 2 * low.value + 1;
+    const bool is_counted =
+        high.unit.dimension != Dimension::none || words_.is_letters(high.next_word);
+    const bool is_near =
+        !is_announced && !words_.is(link, "and") && high.value <= most && is_counted;
+    if ((is_dash || is_near) && !is_code(low, high)) low.ends_range = high.ends_range = true;
+  }
+
+  // "2026-03-04", "K7-22", "55-0931", "24-118C" or "771-20458"
+  bool is_code(const Number& low, const Number& high) const {
+    const std::size_t before = low.first_word - 1;
+    const bool is_attached = words_.joined(low.first_word) &&
+                             (words_.is_letters(before) || words_.is_digits(before) ||
+                              words_.is(before, "^|#") || words_.links(before, "-|/|:"));
+    const bool runs_on = words_.links(high.next_word, "-|/|:") ||
+                         (words_.joined(high.next_word) && words_.is_letters(high.next_word));
+    const int serial = words_.digits(high.first_word, 4, 9);
+    const bool is_serial = serial > 10 * low.value && serial % 100 != 0;
+    const bool is_padded =
+        words_.digits(high.first_word, 2, 9) >= 0 && words_[high.first_word][0] == '0';
+    return is_attached || runs_on || is_serial || is_padded || words_.links(low.next_word - 2, "-");
   }
 
   // Digits follow this word, which is one of these marks and has digits before it.
@@ -100,7 +115,10 @@ class NumberReader {
         extend(*spaced);
         resume_ = spaced->certainty == 1 ? std::max(resume_, spaced->next) : resume;
         if (spaced->certainty == 1) return;
-        doubt_pieces(spaced->next, 0.75F);
+        // "2 120.00" is mostly a count and a price, but not with a comma or more groups.
+        const bool is_likely = words_.has(",", at, spaced->next) || spaced->value >= 1e6 ||
+                               is_currency_after(words_, spaced->next);
+        doubt_pieces(spaced->next, is_likely ? 0.6F : 0.9F);
       }
     }
     const bool follows_word =

@@ -160,7 +160,7 @@ float SignReader::with_trailing_minus(const Amount& amount) const {
     const bool is_alone = is_value && starts_cell(at + 1);
     return is_alone && is_account_ && !could_be_year(words_, amount.figures) ? 0.7F : 0;
   }
-  if (is_last) return 0.95F;
+  if (is_last) return amount.is_formatted ? 0.95F : 0.6F;  // "$20-" may be "and up".
   if (words_.joined(at + 1) || words_.is(at + 1, "to|and|or")) return 0;
   // Before another amount, it may be the dash of a range.
   return words_.is_letters(at + 1) ? 0.6F : 0.5F;

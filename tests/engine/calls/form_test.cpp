@@ -132,7 +132,8 @@ TEST_CASE("a part of an amount is certain only in a field that asks for that par
   const std::string quantity = R"("quantity": {"type": "number"})";
   for (const char* range : {"2-3 cups", "2 to 3 cups", "2 or 3 eggs", "$2-$3"})
     CHECK_MESSAGE(unsure(quantity, range) == "[2][3]", std::string(range));
-  for (const char* other : {"set lamp 2 to 50 percent", "from 2 to 3 cups", "2026-03-04", "2 - $3"})
+  for (const char* other : {"set lamp 2 to 50 percent", "from 2 to 3 cups", "2026-03-04", "2 - $3",
+                            "K7-22", "55-0931", "771-20458", "21-L-448", "6 or 10 sides"})
     CHECK_MESSAGE(unsure(quantity, other) == "", std::string(other));
   CHECK(unsure(R"("min_price": {"type": "number"})", "$100-200") == "");
 
