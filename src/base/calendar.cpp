@@ -58,6 +58,37 @@ int weekday_of(int day) {
   return (day % 7 + 10) % 7;
 }
 
+int weekday_on_or_after(int day, int weekday) {
+  return day + (weekday - weekday_of(day) + 7) % 7;
+}
+
+int weekday_on_or_before(int day, int weekday) {
+  return weekday_on_or_after(day - 6, weekday);
+}
+
+int start_of_month(int year, int month) {
+  const int months = std::clamp(year * 12 + month - 1, 12, 9999 * 12 + 11);
+  return day_of({months / 12, months % 12 + 1, 1}).value_or(0);
+}
+
+int months_after(int day, int months) {
+  const Date date = date_of(day);
+  return std::min(start_of_month(date.year, date.month + months) + date.day,
+                  start_of_month(date.year, date.month + months + 1)) -
+         1;
+}
+
+int working_days_after(int day, int count) {
+  const int step = count < 0 ? -1 : 1;
+  const int weeks = (count - step) / 5;
+  day += weeks * 7;
+  for (count -= weeks * 5; count != 0;) {
+    day += step;
+    if (weekday_of(day) < 5) count -= step;
+  }
+  return day;
+}
+
 Moment Moment::after(std::int64_t seconds) const {
   const std::int64_t total = second + seconds;
   const int rest = static_cast<int>((total % kSecondsPerDay + kSecondsPerDay) % kSecondsPerDay);

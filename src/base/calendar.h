@@ -19,6 +19,14 @@ std::optional<int> day_of(Date date);
 Date date_of(int day);
 // Monday is 0.
 int weekday_of(int day);
+int weekday_on_or_after(int day, int weekday);
+int weekday_on_or_before(int day, int weekday);
+// A month outside 1 to 12 lies in an earlier or later year.
+int start_of_month(int year, int month);
+// The same day of a later or earlier month, or else that month's last.
+int months_after(int day, int months);
+// Counts Monday to Friday, forwards or backwards. It knows no holidays.
+int working_days_after(int day, int count);
 
 // What a clock on the wall shows, and how far that is ahead of UTC.
 struct Moment {
