@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "english/number_words.h"
+#include "english/clocks.h"
+#include "english/date_words.h"
 #include "english/time_expressions.h"
 #include "english/units.h"
 
@@ -8,25 +9,17 @@ namespace offhand::english {
 namespace {
 
 constexpr const char* kDayParts =
-    "morning|breakfast afternoon|lunch|evening|dinner|supper night|tonight";
-constexpr const char* kClockLinks = "-|to|until|till|and|or";
-constexpr int kHour = 3600;
-
-enum class Half : std::int8_t { unknown = -1, am, pm, night };
-
-// A time as it is written.
-struct Clock {
-  std::size_t next = 0;
-  int hour = -1;
-  int seconds = 0;  // Past the hour, or before it.
-  Half half = Half::unknown;
-  bool full_day = false;  // On a 24-hour clock.
-  bool evident = false;   // It can be nothing but a time.
-};
+    "morning|mornings|breakfast|sunrise afternoon|afternoons|lunch|evening|evenings|dinner|supper "
+    "night|nights|tonight|tonite";
+constexpr const char* kClockLinks = "-|~|to|until|till|til|through|thru|and|or";
+constexpr const char* kClockCues =
+    "by|for|from|to|until|till|til|around|about|before|after|between|tomorrow|today|tonight|"
+    "morning|afternoon|evening|night";
 
 class TimeReader {
  public:
-  explicit TimeReader(const Words& words) : words_(words), wakes_(words.has("wake|alarm")) {}
+  TimeReader(const Words& words, const Moment& now)
+      : words_(words), now_(now), wakes_(words.has("wake|alarm")), full_day_(uses_full_day()) {}
 
   std::vector<TimeExpression> read() {
     for (std::size_t at = 0; at < words_.size();) at = std::max(read_at(at), at + 1);
@@ -34,202 +27,147 @@ class TimeReader {
   }
 
  private:
-  int take_count(std::size_t& at) const {
-    if (words_.is_digits(at)) return words_.digits(at++, 1, 2);
-    const int count = read_small_number(words_, at);
-    return is_ordinal_word(words_, at - 1) ? -1 : count;
-  }
-
-  // "half past", "quarter to" or "ten minutes after". Zero if there is none.
-  int take_lead(std::size_t& at) const {
-    std::size_t next = at;
-    words_.take(next, "a");
-    const int part = words_.index(next, "quarter half") + 1;
-    const int minutes = part > 0 ? (++next, part * 15) : take_count(next);
-    const bool named = words_.take(next, "minutes|mins") || part > 0;
-    const int side = words_.index(next, "past|after to|till|before");
-    if (minutes < 1 || minutes > 30 || side < 0) return 0;
-    // "5 to 6" is a range, and so is "from five to six".
-    const bool is_range = words_.is_digits(at) || minutes % 5 != 0 || words_.is(at - 1, "from");
-    if (side == 1 && !named && is_range) return 0;
-    at = next + 1;
-    return (side == 0 ? 60 : -60) * minutes;
-  }
-
-  void take_minutes(Clock& clock) const {
-    std::size_t& at = clock.next;
-    int minutes = words_.digits(at + 1, 2, 2);
-    if (words_.links(at, ":|h|.") && minutes >= 0) {
-      clock.evident = !words_.is(at, ".");
-      clock.full_day = clock.full_day || words_.is(at, "h");
-      at += 2;
-      if (const int seconds = words_.digits(at + 1, 2, 2); words_.links(at, ":") && seconds >= 0) {
-        if (seconds > 59) clock.hour = -1;
-        clock.seconds = seconds;
-        clock.full_day = true;
-        at += words_.links(at + 2, ".") && words_.is_digits(at + 3) ? 4 : 2;
-      }
-    } else if (clock.hour > 12 && words_.joined(at) && words_.take(at, "h")) {
-      return;
-    } else {
-      std::size_t next = at;
-      if (words_.links(next, "-") && words_.is_letters(next + 1)) ++next;
-      const bool oh = words_.take(next, "oh|o");
-      const bool in_figures = words_.is_digits(next);
-      minutes = take_count(next);
-      const bool fits = in_figures ? words_[next - 1].size() == 2 && words_.is(next, "am|pm")
-                                   : minutes >= (oh ? 1 : 10) && clock.hour <= 12;
-      if (!fits) return;
-      clock.evident = true;
-      at = next;
+  // The text has a time such as 14:30, and no "am" or "pm".
+  bool uses_full_day() const {
+    bool found = false;
+    for (std::size_t at = 0; at < words_.size(); ++at) {
+      const int hour = words_.digits(at, 1, 2);
+      if (hour < 0) continue;
+      if (words_.is(at + 1, "am|pm|a|p")) return false;
+      found =
+          found || (hour > 12 && hour < 24 && words_.links(at + 1, ":") && !words_.is(at - 1, ":"));
     }
-    if (minutes > 59) clock.hour = -1;
-    clock.seconds += minutes * 60;
-  }
-
-  void take_half(Clock& clock) const {
-    std::size_t at = clock.next;
-    if (words_.is(at, "o") && words_.is(at + 1, "'")) ++at;
-    if (words_.is(at + 1, "clock") || words_.is(at, "oclock")) {
-      clock.next = at += words_.is(at, "oclock") ? 1 : 2;
-      clock.evident = true;
-    }
-    int half = words_.index(at, "am pm|noon midnight");
-    if (half < 0 && words_.is(at + 1, ".") && words_.is(at + 2, "m")) {
-      half = words_.index(at, "a p");
-      at += words_.is(at + 3, ".") ? 3 : 2;
-    } else if (half < 0 && words_.take(at, "in|at")) {
-      words_.take(at, "the");
-      half = words_.index(at, "morning afternoon|evening night");
-    }
-    if (half < 0) return;
-    clock.half = static_cast<Half>(half);
-    clock.evident = true;
-    clock.next = at + 1;
-  }
-
-  Clock read_clock(std::size_t first) const {
-    Clock clock{first};
-    std::size_t& at = clock.next;
-    const int lead = take_lead(at);
-    if (const int named = words_.index(at, "midnight noon|midday"); named >= 0) {
-      return {at + 1, named * 12, lead, Half::unknown, true, true};
-    }
-    const bool padded = words_[at].starts_with('0');
-    const int packed = words_.is(at + 1, "am|pm") ? words_.digits(at, 3, 4) : -1;  // "730pm"
-    clock.hour = packed >= 0 && packed % 100 < 60 ? (++at, packed / 100) : take_count(at);
-    if (clock.hour < 0 || clock.hour > 24) return {};
-    clock.full_day = padded || clock.hour > 12;
-    clock.seconds = packed >= 0 ? packed % 100 * 60 : lead;
-    clock.evident = lead != 0;
-    if (clock.seconds == 0) take_minutes(clock);
-    take_half(clock);
-    return clock;
+    return found;
   }
 
   // The half of the day that the words around a time suggest.
   Half half_nearby(std::size_t first, std::size_t next) const {
+    const auto part_at = [&](std::size_t at) {
+      return words_.is(at - 1, "good") ? -1 : words_.index(at, kDayParts);
+    };
     for (std::size_t distance = 1; distance <= 8; ++distance) {
-      int part = words_.index(first - distance, kDayParts);
-      if (part < 0 && distance <= 4) part = words_.index(next + distance - 1, kDayParts);
-      if (part >= 0) return static_cast<Half>(part);
+      int part = part_at(first - distance);
+      if (part < 0 && distance <= 4) part = part_at(next + distance - 1);
+      // "Tonight, wake me at 6" is of the morning.
+      if (part >= 0)
+        return wakes_ && part == 2 && distance > 2 ? Half::am : static_cast<Half>(part);
     }
     return wakes_ ? Half::am : Half::unknown;
   }
 
-  static int second_of(const Clock& clock, Half half) {
-    int hour = clock.hour;
-    if (hour <= 12 && half != Half::unknown) {
-      hour %= 12;
-      if (half == Half::pm || (half == Half::night && hour > 4)) hour += 12;
-    }
-    return (hour * kHour + clock.seconds + kSecondsPerDay) % kSecondsPerDay;
+  // How likely it is that figures with no sign of being a time are one.
+  float figure_certainty(std::size_t first, const Clock& clock, bool in_range) const {
+    std::size_t next = clock.next;
+    const bool is_longer =
+        words_.joined(next) &&
+        (words_.is_letters(next) || (words_.links(next, ".|,|/") && words_.is_digits(next + 1)));
+    if (std::size_t unit = next; is_longer || read_unit(words_, unit).dimension != Dimension::none)
+      return 0;
+    const float certainty =
+        clock.full_day && next == first + 1 && words_[first].size() < 4 ? 0.7F : 1;
+    if (in_range || words_.is(first - 1, "at|@")) return certainty;
+    const std::optional<Zone> zone = take_zone(words_, next, 0, false);
+    if (zone && zone->certainty > 0.5F && words_.is_letters(clock.next)) return certainty;
+    const bool cued = words_.is(first - 1, kClockCues) || weekday_at(words_, first - 1) >= 0 ||
+                      words_.is(clock.next, "tonight|tomorrow|today|this|sharp") ||
+                      words_[first].size() == 4;
+    return cued ? certainty * 0.7F : 0;
   }
 
-  std::optional<int> take_zone(std::size_t& at, bool is_iso) const {
-    static constexpr std::int16_t kOffsets[] = {0, 60, 120, -240, -300, -360, -420, -480, 540};
-    const int zone = words_.index(at, "z|utc|gmt cet|bst cest edt est|cdt cst|mdt mst|pdt pst jst");
-    std::optional<int> offset;
-    if (zone >= 0) offset = kOffsets[zone];
-    if (zone >= 0) ++at;
-    // Without seconds or a zone's name, "10:00-11:00" is a range.
-    if (!words_.links(at, zone == 0 || is_iso ? "+|-" : "+")) return offset;
-    int figures = words_.digits(at + 1, 1, 4);
-    const bool has_colon = words_.links(at + 2, ":") && words_.digits(at + 3, 2, 2) >= 0;
-    if (words_[at + 1].size() <= 2) {
-      figures = figures * 100 + (has_colon ? words_.digits(at + 3, 2, 2) : 0);
+  // Chooses between the morning and the evening.
+  void place_in_day(TimeExpression& time, const Clock& clock, const Clock& closing,
+                    bool closes) const {
+    const int morning = clock.second_in(Half::am);
+    const int evening = clock.second_in(Half::pm);
+    const Half nearby = half_nearby(time.first, time.next);
+    if (closing.hour >= 0 && (closing.half != Half::unknown || closing.full_day)) {
+      // "2-4pm", "11-1pm" or "10-2am": whichever makes it shorter.
+      const int end = closing.second_in(closing.half);
+      const bool is_evening = closing.half == Half::unknown && closing.hour > 12
+                                  ? false
+                                  : evening < end || morning >= end;
+      time.value = is_evening          ? evening
+                   : closing.hour > 12 ? clock.second_in(Half::unknown)
+                                       : morning;
+    } else if (closes && !full_day_) {
+      const int start = found_.back().value;
+      time.value = morning > start || evening <= start ? morning : evening;
+      time.certainty *= std::min(found_.back().certainty, 0.9F);
+    } else if (nearby != Half::unknown) {
+      // Lunch may be at 11:30, and an evening ends at 12.
+      const bool is_forenoon =
+          nearby == Half::pm && clock.hour == 11 &&
+          words_.has("lunch", time.first - std::min(time.first, 8U), time.next + 4);
+      const bool is_late =
+          clock.hour == 12 &&
+          words_.has("evening", time.first - std::min(time.first, 3U), time.next + 2);
+      time.value = is_forenoon ? morning
+                   : is_late   ? morning + kSecondsPerDay
+                               : clock.second_in(nearby);
+      time.certainty *= 0.9F;
+    } else if (full_day_) {
+      time.certainty *= clock.evident ? 0.9F : 0.6F;
+    } else {
+      time.value = clock.hour % 12 < 7 ? evening : morning;
+      time.certainty *= clock.evident ? 0.7F : 0.6F;
     }
-    if (figures < 0 || figures > 1400 || (has_colon && words_.links(at + 4, ":"))) return offset;
-    offset = (words_.is(at, "-") ? -1 : 1) * (figures / 100 * 60 + figures % 100);
-    at += has_colon ? 4 : 2;
-    return offset;
   }
 
   // Returns the word after the time, or zero.
   std::size_t read_at(std::size_t first) {
-    if (words_.links(first - 1, ":|.|,|/") && words_.is_digits(first - 2)) return 0;
-    Clock clock = read_clock(first);
+    if (words_.is(first, "this") && words_.is(first + 1, "time") &&
+        (words_.is(first + 2, "tomorrow|yesterday|next|last") || words_.is(first - 1, "at"))) {
+      found_.emplace_back(first, first + 2, now_.second, 0.85F);
+      return first + 2;
+    }
+    // After a year, a colon or a slash may lead to the time.
+    const bool follows_year = words_[first - 2].size() == 4 && words_.links(first + 1, ":");
+    if (words_.links(first - 1, ":|.|,|/") && words_.is_digits(first - 2) && !follows_year)
+      return 0;
+    if (words_.is(first - 1, "$|€|£|#") && words_.joined(first)) return 0;
+    const Clock clock = read_clock(words_, first);
     if (clock.hour < 0) return 0;
-    std::size_t next = clock.next;
-    const Clock closing = words_.is(next, kClockLinks) ? read_clock(next + 1) : Clock{};
-    const bool opens = closing.hour >= 0 && closing.evident;
-    const bool closes = !found_.empty() && found_.back().next + 1 == first &&
-                        found_.back().certainty > 0.5F && words_.is(first - 1, kClockLinks);
+    TimeExpression time{first, clock.next, clock.second_in(clock.half), clock.certainty};
     const bool is_iso = words_.links(first - 1, "t");
-
-    float certainty = 1;
+    std::size_t next = clock.next;
+    time.zone = take_zone(words_, next, now_.offset_minutes, is_iso || clock.has_seconds);
+    Clock closing = words_.is(next, kClockLinks) ? read_clock(words_, next + 1) : Clock{};
+    // The "04" of "2026-03-04 - 10:00" opens no range.
+    const bool ends_date = (words_.links(first - 1, "-") && words_.is_digits(first - 2)) ||
+                           month_at(words_, first - 1) > 0;
+    const bool is_dated =
+        words_.is(closing.next, "today|tomorrow|tonight") ||
+        weekday_at(words_, closing.next + (words_.is(closing.next, "on") ? 1 : 0)) >= 0;
+    const bool opens =
+        closing.hour >= 0 && (closing.evident || is_dated) && (clock.evident || !ends_date);
+    if (!opens) closing = {};
+    const bool closes = !found_.empty() && found_.back().next + 1 == first &&
+                        found_.back().certainty > 0.4F && words_.is(first - 1, kClockLinks);
     if (!clock.evident) {
-      const bool is_longer =
-          words_.joined(next) &&
-          (words_.is_letters(next) || (words_.links(next, ".|,|/") && words_.is_digits(next + 1)));
-      if (std::size_t unit = next;
-          is_longer || read_unit(words_, unit).dimension != Dimension::none) {
-        return 0;
-      }
-      if (!opens && !closes && !words_.is(first - 1, "at|@")) {
-        const bool cued = words_.is(
-            first - 1,
-            "by|for|from|to|until|till|around|about|before|after|between|tomorrow|today|tonight");
-        if (!cued && !words_.is(next, "tonight|tomorrow|today|this")) return 0;
-        certainty = 0.7F;
-      }
-      if (clock.full_day) certainty *= 0.7F;
+      time.certainty *= figure_certainty(first, clock, opens || closes);
+      time.form = TimeExpression::Form::figure;
+      if (time.certainty == 0) return 0;
     }
-
-    int second = second_of(clock, clock.half);
-    if (clock.half == Half::unknown && !clock.full_day && !is_iso) {
-      const Half nearby = half_nearby(first, next);
-      const int morning = second_of(clock, Half::am);
-      const int evening = second_of(clock, Half::pm);
-      if (opens && closing.half != Half::unknown) {  // "2-4pm" or "11-1pm"
-        const int end = second_of(closing, closing.half);
-        second = evening < end || morning >= end ? evening : morning;
-      } else if (closes) {
-        second = morning > found_.back().value ? morning : evening;
-        certainty *= 0.85F;
-      } else if (nearby != Half::unknown) {
-        second = second_of(clock, nearby);
-        certainty *= 0.9F;
-      } else {
-        second = clock.hour % 12 < (clock.evident ? 6 : 7) ? evening : morning;
-        certainty *= clock.evident ? 0.7F : 0.6F;
-      }
-    }
-    const std::optional<int> offset = take_zone(next, is_iso);
-    found_.push_back({first, next, second, certainty});
-    found_.back().offset_minutes = offset;
+    if (words_.is(clock.next - 1, "midnight") && clock.seconds == 0)
+      time.form = TimeExpression::Form::midnight;
+    const bool is_universal = clock.evident && words_.is(clock.next, "utc|z");
+    if (clock.half == Half::unknown && !clock.full_day && !is_iso && !is_universal)
+      place_in_day(time, clock, closing, closes);
+    time.next = next;
+    found_.push_back(time);
     return next;
   }
 
   const Words& words_;
-  const bool wakes_;
+  const Moment now_;
+  const bool wakes_, full_day_;
   std::vector<TimeExpression> found_;
 };
 
 }  // namespace
 
-std::vector<TimeExpression> read_times(const Words& words) {
-  return TimeReader(words).read();
+std::vector<TimeExpression> read_times(const Words& words, const Moment& now) {
+  return TimeReader(words, now).read();
 }
 
 }  // namespace offhand::english

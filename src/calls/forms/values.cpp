@@ -87,10 +87,11 @@ void offer_moment(std::vector<Value>& values, const Slot& slot, const english::W
     return;
   }
   if (slot.kind == SlotKind::date_time) value.certainty = when.whole_certainty;
+  if (slot.layout.find_first_of("ZU") != slot.layout.npos) value.certainty *= when.zone_certainty;
   std::string written = write_moment(when.moment, slot.layout);
   // "03/04/2026" is most likely meant in the order that the slot writes.
-  if (written == text.substr(when.begin, when.end - when.begin) && slot.kind == SlotKind::date) {
-    value.certainty = std::max(value.certainty, 0.5F);
+  if (when.order_is_guessed && written == text.substr(when.begin, when.end - when.begin)) {
+    value.certainty = std::min(value.certainty * 2.5F, 0.75F);
   }
   value.json = std::move(written);
   offer(values, slot, std::move(value));
