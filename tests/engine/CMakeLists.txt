@@ -17,7 +17,7 @@ function(offhand_tests program folder)
   add_dependencies(engine_tests ${program})
 endfunction()
 
-foreach(folder base text english grammar decode contract)
+foreach(folder base text english layout grammar decode contract)
   offhand_tests(${folder}_tests ${folder} ${folder})
 endforeach()
 set(one_thread kernels_portable pool_single)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "layout/rewriting.h"
+
+namespace offhand::layout {
+
+// HTML as the text that it shows. A table's row becomes a line with tabs between its cells, and a
+// row of headers gets a rule under it. Any other text comes back as it is.
+Rewriting without_markup(std::string_view text);
+
+}  // namespace offhand::layout
