@@ -51,9 +51,10 @@ class TrunkCache {
   }
 
   // Null if it is absent.
-  std::shared_ptr<Trunk> find(const Tokens& tokens, const nn::Adapter* adapter) {
+  std::shared_ptr<Trunk> find(const Tokens& tokens, std::size_t depth, const nn::Adapter* adapter) {
     const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-      return entry.adapter == adapter && entry.trunk->tokens == tokens;
+      return entry.adapter == adapter && entry.trunk->layers.size() == depth &&
+             entry.trunk->tokens == tokens;
     });
     if (found == entries_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found);
@@ -61,7 +62,7 @@ class TrunkCache {
   }
 
   void add(const std::shared_ptr<Trunk>& trunk, const nn::Adapter* adapter) {
-    if (find(trunk->tokens, adapter)) return;
+    if (find(trunk->tokens, trunk->layers.size(), adapter)) return;
     entries_.push_front({trunk, adapter});
     bytes_ += shape_.trunk_bytes(trunk->tokens.size());
     while (bytes_ > max_bytes(shape_)) {
@@ -127,10 +128,8 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
     Reading reading{std::vector<Judgement>(questions.size())};
     if (leaves.empty()) co_return reading;
 
-    Tokens tokens{cls_};
-    tokens.insert(tokens.end(), text.begin(), text.end());
-    tokens.push_back(sep_);
-    std::shared_ptr<Trunk> trunk = cache_.find(tokens, adapter);
+    Tokens tokens = framed(text);
+    std::shared_ptr<Trunk> trunk = cache_.find(tokens, encoder_.shape().layers, adapter);
     bool is_read = trunk != nullptr;
     if (is_read) {
       reading.reused_tokens = tokens.size();
@@ -155,15 +154,30 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
     co_return reading;
   }
 
+  Task<Floats> branch_states(std::span<const TokenId> text, std::span<const TokenId> branch,
+                             const nn::Adapter* adapter) override {
+    require_fit(text.size() + branch.size() + 2);
+    Tokens tokens = framed(text);
+    std::shared_ptr<Trunk> trunk = cache_.find(tokens, token_layers(), adapter);
+    if (trunk == nullptr) {
+      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), token_layers());
+      trunk->states = co_await states_of(*trunk, adapter);
+      cache_.add(trunk, adapter);
+    }
+    TreePass pass;
+    const TreePass::Run run = pass.add_run(branch, trunk->tokens.size());
+    pass.connect(run, {run});
+    Floats states = co_await encoder_.encode(pass, branch.size(), *trunk, adapter);
+    states.insert(states.end(), trunk->states.begin(), trunk->states.end());
+    co_return states;
+  }
+
   Task<std::vector<Floats>> states(std::span<const Tokens> texts,
                                    const nn::Adapter* adapter) override {
-    const DebertaShape& shape = encoder_.shape();
     std::vector<Floats> all;
     for (const Tokens& text : texts) {
-      Trunk trunk(shape, text, std::max(shape.layers, kVerdictLayers + 1) - kVerdictLayers);
-      TreePass pass;
-      pass.add_trunk(trunk);
-      all.push_back(co_await encoder_.encode(pass, text.size(), trunk, adapter));
+      Trunk trunk(encoder_.shape(), text, token_layers());
+      all.push_back(co_await states_of(trunk, adapter));
     }
     co_return all;
   }
@@ -173,19 +187,37 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
   }
 
  private:
+  [[nodiscard]] std::size_t token_layers() const {
+    return std::max(encoder_.shape().layers, kVerdictLayers + 1) - kVerdictLayers;
+  }
+
+  [[nodiscard]] Tokens framed(std::span<const TokenId> text) const {
+    Tokens tokens{cls_};
+    tokens.insert(tokens.end(), text.begin(), text.end());
+    tokens.push_back(sep_);
+    return tokens;
+  }
+
+  Task<Floats> states_of(Trunk& trunk, const nn::Adapter* adapter) const {
+    TreePass pass;
+    pass.add_trunk(trunk);
+    co_return co_await encoder_.encode(pass, trunk.tokens.size(), trunk, adapter);
+  }
+
   // Tasks check lengths first, so the refusal here only guards memory.
+  void require_fit(std::size_t path) const {
+    if (path <= max_tokens()) return;
+    throw Error(ErrorCode::ineligible, "too_long",
+                "A text, a question and an option came to " + std::to_string(path) +
+                    " tokens, and the model reads " + std::to_string(max_tokens()) + ".");
+  }
+
   [[nodiscard]] std::vector<Leaf> leaves_of(std::span<const Question> questions,
                                             std::size_t text_tokens) const {
     std::vector<Leaf> leaves;
     for (const Question& question : questions) {
       for (const Tokens& leaf : question.leaves) {
-        const std::size_t path =
-            text_tokens + question.tokens.size() + leaf.size() + kControlTokens;
-        if (path > max_tokens()) {
-          throw Error(ErrorCode::ineligible, "too_long",
-                      "A text, a question and an option came to " + std::to_string(path) +
-                          " tokens, and the model reads " + std::to_string(max_tokens()) + ".");
-        }
+        require_fit(text_tokens + question.tokens.size() + leaf.size() + kControlTokens);
         leaves.push_back({&question, &leaf});
       }
     }

@@ -38,6 +38,7 @@ struct Trunk {
 
   Tokens tokens;
   std::vector<kernels::KeyValues> layers;
+  Floats states;  // After those layers, if they were asked for.
 };
 
 // Rows that are encoded together: any branches, and then the trunk unless it has been read.

@@ -41,6 +41,10 @@ class Reader {
   // `adapter` may be null.
   virtual Task<Reading> read(std::span<const TokenId> text, std::span<const Question> questions,
                              const nn::Adapter* adapter) = 0;
+  // The states from which single tokens are read: those of a branch that has no leaves, and then
+  // those of the text with its two control tokens. The text is cached, as for `read`.
+  virtual Task<Floats> branch_states(std::span<const TokenId> text, std::span<const TokenId> branch,
+                                     const nn::Adapter* adapter) = 0;
 };
 
 }  // namespace offhand::arch

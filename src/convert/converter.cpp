@@ -104,8 +104,11 @@ TensorPlan Converter::plan_tensor(const File& file, const SourceTensor& source,
     throw bad_model(subject + " has a shape that cannot be used: " + std::to_string(rows) + " by " +
                     std::to_string(cols) + ".");
   }
-  // Of an adapter only each A is quantized. The rest is narrow, or is read as floats.
-  const bool is_kept = weights::is_adapter(model_->config) &&
+  // Of an adapter only each A is quantized, and an extractor's two wide layers. The rest is narrow,
+  // or is read as floats.
+  const bool is_wide = model_->config.value("role", Json()) == Json("extractor") &&
+                       (name == "head.token.weight" || name == "head.item.weight");
+  const bool is_kept = weights::is_adapter(model_->config) && !is_wide &&
                        (!name.ends_with(".lora_a") || name.starts_with("head."));
   const bool stays_float = is_kept || rows == 1 || weights::is_small_table(name);
   const weights::Encoding encoding =

@@ -3,14 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/calendar.h"
+#include "base/conventions.h"
 #include "english/numbers.h"
 #include "english/words.h"
 
 namespace offhand::english {
-
-// How a locale writes a date in figures.
-enum class DateOrder : std::uint8_t { month_first, day_first, year_first };
 
 // A date, a time of day, or both.
 struct When {

@@ -27,8 +27,8 @@ struct Settings {
   Json raw;  // All of it, for a role to read its own keys with arch::Config.
 };
 
-// What an adapter is for. A pointer fills in calls and records.
-enum class Role : std::uint8_t { pointer, decisions };
+// What an adapter is for. A pointer fills in calls, and records too if there is no extractor.
+enum class Role : std::uint8_t { pointer, decisions, extractor };
 
 // A network with one of its adapters.
 struct Adapted {
@@ -73,7 +73,7 @@ class Component {
   std::optional<text::Tokenizer> tokenizer_;
   weights::TensorStore tensors_;
   std::unique_ptr<arch::Network> network_;
-  std::array<std::optional<Adapted>, 2> adapted_;  // By role.
+  std::array<std::optional<Adapted>, 3> adapted_;  // By role.
   std::optional<nn::Adapter> adapter_;
 };
 

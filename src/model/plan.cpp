@@ -87,7 +87,9 @@ ComponentPlan read_component(const Json& entry, std::size_t index) {
 Role role_named(const std::string& name) {
   if (name == "pointer") return Role::pointer;
   if (name == "decisions") return Role::decisions;
-  throw bad_model("An adapter's role is \"pointer\" or \"decisions\", not \"" + name + "\".");
+  if (name == "extractor") return Role::extractor;
+  throw bad_model(R"(An adapter's role is "pointer", "extractor" or "decisions", not ")" + name +
+                  "\".");
 }
 
 const ComponentPlan& find_base(const arch::Config& pin, std::span<const ComponentPlan> all) {
@@ -114,6 +116,9 @@ AdapterPlan plan_adapter(const ComponentPlan& adapter, std::span<const Component
   const Role role = role_named(name);
   const ComponentPlan& base = find_base(config.section("base"), all);
   const arch::Architecture& kind = *base.architecture;
+  if (role == Role::extractor && !kind.reads) {
+    throw bad_model("An extractor adapter needs a DeBERTa model as its base.");
+  }
   if (!kind.scores && !kind.reads && !(role == Role::pointer && kind.embeds)) {
     throw bad_model("A " + name + " adapter needs a " + (role == Role::pointer ? "BERT, " : "") +
                     "DeBERTa or T5 model as its base.");

@@ -5,6 +5,7 @@
 #include "calls/pointer/check.h"
 #include "calls/pointer/ensemble.h"
 #include "calls/pointer/replies.h"
+#include "calls/pointer/value_check.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
 #include "model/text_window.h"
@@ -107,6 +108,32 @@ Json read_pointer(model::Model& model, const contract::CallRequest& request) {
   const Fillings fillings = fill_calls(find_mentions(subject, evidence, input, tuning));
   return {{"pointer", scores},
           {"check", Check(*adapted, input, work).calls(tool, form, fillings.calls).finish()}};
+}
+
+Json read_extractor(model::Model& model, const contract::ExtractRequest& request) {
+  using namespace pointer;
+  const model::Adapted* adapted = model.reader().adapted(model::Role::extractor);
+  if (adapted == nullptr) {
+    throw model::refusal("unsupported_task", "This takes a reader with an extractor adapter.", "");
+  }
+  const forms::Form form = forms::read_form(request.schema, "/schema");
+  const Input input({request.text}, request.conventions, "/text");
+  const Subject subject = whole(Purpose::record, "", "", form);
+  const Pointer reader(*adapted, model.workspace());
+  const Pointer::Plan plan = reader.plan(input, subject);
+  const Evidence evidence = reader.read(input.words, plan).finish();
+  Floats scores;
+  for (const Track& track : evidence.tracks) scores.push_back(track.evidence);
+
+  const Tuning tuning(*adapted);
+  const Findings found = find_mentions(subject, evidence, input, tuning);
+  std::vector<Doubt> doubts;
+  for (std::size_t slot = 0; slot < found.slots.size(); ++slot) {
+    doubts.push_back({slot, &found.slots[slot].best_first.at(0)});
+  }
+  Work work;
+  return {{"pointer", scores},
+          {"check", verdicts_on(doubts, found, plan, *adapted, work).finish()}};
 }
 
 Surprisal measure_surprisal(model::Model& model, std::string_view text, bool exact_cache) {

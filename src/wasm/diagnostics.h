@@ -21,6 +21,9 @@ Json read_tree(const model::Model& model, const Json& tree);
 // second has the check's logit for each call that they give.
 Json read_pointer(model::Model& model, const contract::CallRequest& request);
 
+// For each item of the schema, its evidence, and for each field the check of its likeliest value.
+Json read_extractor(model::Model& model, const contract::ExtractRequest& request);
+
 struct Surprisal {
   std::size_t tokens = 0;
   double mean = 0;  // In nats.

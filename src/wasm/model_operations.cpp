@@ -221,6 +221,9 @@ Json tree(const Operation& operation) {
 }
 
 Json point(const Operation& operation) {
+  if (operation.args.value("extract", false)) {
+    return read_extractor(loaded_model(), contract::parse_extract(operation.payload));
+  }
   return read_pointer(loaded_model(), contract::parse_call(operation.payload));
 }
 

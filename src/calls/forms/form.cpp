@@ -149,6 +149,8 @@ class FormReader {
     slot.required = trail.required && !part.fallback;
     slot.validator = form_.validator;
     slot.place = place;
+    slot.format = facets.text("format");
+    if (slot.format.empty() && facets.find("pattern") != nullptr) slot.format = "pattern";
     if (!choose_kind(slot, facets)) {
       part.kind = Kind::literal;
       return;

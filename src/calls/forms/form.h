@@ -39,6 +39,7 @@ struct Slot {
   bool required = false;
 
   // How values are read for it.
+  std::string format;  // Its own, or "pattern" if it has only that. Empty if it has neither.
   std::shared_ptr<grammar::Validator> validator;
   grammar::Place place;  // Of one value.
   // For `write_moment`. An integer with one is the hour or the minute of a time. A number with

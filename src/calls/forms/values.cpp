@@ -102,7 +102,7 @@ void offer_moment(std::vector<Value>& values, const Slot& slot, const english::W
 Readings::Readings(std::string_view text, const Conventions& conventions) : text(text) {
   const english::Words words(text);
   numbers = english::read_numbers(words, conventions.decimal_mark);
-  dates = english::read_dates(words, numbers, conventions.now);
+  dates = english::read_dates(words, numbers, conventions.now, conventions.date_order);
 }
 
 std::vector<Value> candidates(const Slot& slot, const Readings& readings) {

@@ -1,6 +1,7 @@
 #include "calls/pointer/ensemble.h"
 
 #include <algorithm>
+#include <map>
 
 #include "arch/config.h"
 #include "calls/pointer/logits.h"
@@ -33,10 +34,12 @@ Subject whole(Purpose purpose, std::string_view name, std::string_view descripti
   return subject;
 }
 
-Ensemble::Ensemble(std::span<const model::Adapted> adapters, model::SentenceEncoder& encoder,
+Ensemble::Ensemble(std::span<const model::Adapted* const> adapters, model::SentenceEncoder* encoder,
                    nn::Workspace& workspace)
-    : encoder_(encoder), retriever_(encoder) {
-  for (const model::Adapted& adapted : adapters) {
+    : admitter_(encoder != nullptr ? encoder->component() : adapters[0]->base) {
+  if (encoder != nullptr) retriever_.emplace(*encoder);
+  for (const model::Adapted* each : adapters) {
+    const model::Adapted& adapted = *each;
     Pointer pointer(adapted, workspace);
     const auto larger = std::ranges::upper_bound(pointers_, pointer.width(), {}, &Pointer::width);
     if (larger == pointers_.end()) {
@@ -53,7 +56,7 @@ Ensemble::Ensemble(std::span<const model::Adapted> adapters, model::SentenceEnco
 }
 
 void Ensemble::admit(std::string_view text, const std::string& pointer) const {
-  model::require_readable(encoder_.component(), text, pointer);
+  model::require_readable(admitter_, text, pointer);
 }
 
 std::shared_ptr<const forms::Form> Ensemble::form_of(const contract::Tool& tool) {
@@ -99,11 +102,15 @@ Task<Evidence> Ensemble::read(const ReadPlan& read_plan, const Input& input, Wor
 }
 
 float Ensemble::calibrate(Filling& filling, Purpose purpose) const {
-  float certainty = 1;
+  // The values of one slot are mostly written alike, and so are misread together or not at all.
+  std::map<std::size_t, float> least;
   for (forms::Pick& pick : filling.picks) {
     pick.confidence = field_.of(pick.confidence) * pick.value.certainty;
-    certainty *= pick.value.certainty;
+    float& own = least.try_emplace(pick.slot, 1).first->second;
+    own = std::min(own, pick.value.certainty);
   }
+  float certainty = 1;
+  for (const auto& [slot, own] : least) certainty *= own;
   return (purpose == Purpose::record ? record_ : call_).of(filling.probability) * certainty;
 }
 

@@ -23,19 +23,20 @@ struct Calibration {
   [[nodiscard]] float of(float probability) const;
 };
 
-// What `call` and `extract` share: a model's pointers, and what is cached about tools.
+// A model's pointers or its extractor, and what is cached about tools.
 class Ensemble {
  public:
-  Ensemble(std::span<const model::Adapted> adapters, model::SentenceEncoder& encoder,
+  // `encoder` is null for an extractor, which has no tools to choose from.
+  Ensemble(std::span<const model::Adapted* const> adapters, model::SentenceEncoder* encoder,
            nn::Workspace& workspace);
 
   // Throws `ineligible` for a text that is unreadable or far too long.
   void admit(std::string_view text, const std::string& pointer) const;
 
   std::shared_ptr<const forms::Form> form_of(const contract::Tool& tool);
-  Retriever& retriever() { return retriever_; }
+  Retriever& retriever() { return *retriever_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
-  // The pointer on a reader, which checks its own calls. Null if the pointers are on other models.
+  // The pointer on a reader, which checks its own values. Null if the pointers are on other models.
   [[nodiscard]] const model::Adapted* reader() const { return reader_; }
 
   ReadPlan plan(Subject subject, const Input& input, Work& work) const;
@@ -50,9 +51,9 @@ class Ensemble {
                      const contract::Pending* pending = nullptr) const;
 
  private:
-  model::SentenceEncoder& encoder_;
-  std::list<Pointer> pointers_;  // The smallest first.
-  Retriever retriever_;
+  const model::Component& admitter_;  // Whose tokenizer says what is readable.
+  std::list<Pointer> pointers_;       // The smallest first.
+  std::optional<Retriever> retriever_;
   std::list<std::pair<std::uint64_t, std::shared_ptr<const forms::Form>>> forms_;  // Latest first.
   const model::Adapted* reader_ = nullptr;
   Tuning tuning_;

@@ -6,6 +6,7 @@
 #include "calls/forms/transcript.h"
 #include "calls/forms/values.h"
 #include "english/clauses.h"
+#include "layout/blocks.h"
 #include "model/component.h"
 
 namespace offhand::pointer {
@@ -20,13 +21,19 @@ struct Input {
         pointer(std::move(text_pointer)),
         words(said.text, Words::Split::spans),
         clauses(english::split_clauses(words)),
-        readings(said.text, conventions) {}
+        readings(said.text, conventions),
+        keyed(layout::find_keyed(said.text)),
+        boxes(layout::find_tick_boxes(said.text)),
+        history(layout::find_history(said.text)) {}
 
   forms::Transcript said;
   std::string pointer;  // To the text in its request, for errors.
   Words words;
   std::vector<Range> clauses;
   forms::Readings readings;
+  std::vector<layout::Keyed> keyed;
+  std::vector<layout::TickBox> boxes;
+  std::vector<Range> history;  // In bytes.
 };
 
 inline bool overlaps_any(Range words, const std::vector<Range>& places) {
@@ -35,6 +42,10 @@ inline bool overlaps_any(Range words, const std::vector<Range>& places) {
 
 inline bool is_reader(const model::Component& component) {
   return component.network().reader() != nullptr;
+}
+
+inline bool is_extractor(const model::Adapted& adapted) {
+  return adapted.base.adapted(model::Role::extractor) == &adapted;
 }
 
 // A reader also gets tokens that mark turns and lines, and cover no bytes.

@@ -4,6 +4,7 @@
 
 #include "calls/pointer/logits.h"
 #include "calls/pointer/matching.h"
+#include "calls/pointer/proposals.h"
 #include "english/commands.h"
 #include "kernels/vector_ops.h"
 
@@ -11,11 +12,14 @@ namespace offhand::pointer {
 namespace {
 
 constexpr float kFloor = -7;  // A span that scores less is never chosen.
-constexpr std::size_t kLongestValue = 256;
+// In words. Of the spans that start at one word and are longer, only the best is tried.
+constexpr std::size_t kUsualValue = 64;
 constexpr std::size_t kMostSpans = 2000;
 // The network may mark a word or two more or less than a reader of numbers or dates does.
 constexpr std::size_t kSlack = 2;
 constexpr float kSlackCost = 1;
+constexpr float kPartRead = 0.3F;  // The certainty of a reading that leaves out words of its value.
+constexpr float kUnread = -0.4F;
 // Where two tokenizers cannot tell "Paris" from "Paris.", the sign is left out.
 constexpr float kEdgeSignCost = 0.3F;
 
@@ -37,9 +41,15 @@ bool is_balanced(std::string_view text) {
 }
 
 std::vector<Mention> copied_spans(const forms::Slot& slot, const Track& track, const Words& words) {
+  std::vector<std::size_t> best_last(words.size() + 1, words.size() - 1);  // From each word on.
+  for (std::size_t word = words.size(); word-- > 0;) {
+    const bool is_better = track.words[word].closing >= track.words[best_last[word + 1]].closing;
+    best_last[word] = is_better ? word : best_last[word + 1];
+  }
   std::vector<Mention> spans;
   for (std::size_t first = 0; first < words.size(); ++first) {
-    for (std::size_t last = first; last < std::min(words.size(), first + kLongestValue); ++last) {
+    for (std::size_t next = first; next < std::min(words.size(), first + kUsualValue + 1); ++next) {
+      const std::size_t last = next < first + kUsualValue ? next : best_last[next];
       float score = span_score(track, first, last);
       if (!(score > kFloor)) continue;
       const Range span{first, last + 1};
@@ -80,12 +90,58 @@ float reading_score(const Track& track, Range span) {
   return best;
 }
 
-std::vector<Mention> read_values(const forms::Slot& slot, const Track& track, const Input& input) {
+Mention best_span(const Track& track) {
+  Mention best{{}, {}, kNever};
+  for (std::size_t first = 0, last = 0; last < track.words.size(); ++last) {
+    if (track.words[last].opening > track.words[first].opening) first = last;
+    const float score = span_score(track, first, last);
+    if (score > best.score) best = mention_at(track, {first, last + 1}, score);
+  }
+  return best;
+}
+
+// Whether the words that the model points at say more than the reading does. Around a number that
+// is another figure, since its unit may be any word.
+bool reads_part(const forms::Slot& slot, Range reading, Range pointed, const Words& words) {
+  for (std::size_t word = pointed.begin; word < pointed.end; ++word) {
+    const bool is_telling = !slot.layout.empty() && slot.kind >= forms::SlotKind::date &&
+                            words.is_letters(word) &&
+                            !words.is(word,
+                                      "on|at|the|by|in|for|from|of|to|until|till|around|"
+                                      "about|is|this|a|sharp|starting|due");
+    if (!reading.holds(word) && (words.is_digits(word) || is_telling)) return true;
+  }
+  return false;
+}
+
+std::vector<Mention> read_values(const forms::Slot& slot, const Track& track, const Input& input,
+                                 float boldness) {
   std::vector<Mention> mentions;
   for (forms::Value& value : forms::candidates(slot, input.readings)) {
     const Range span = input.words.covering({value.begin, value.end});
     if (const float score = reading_score(track, span); score > kFloor)
       mentions.emplace_back(mention_at(track, span, score)).value = std::move(value);
+  }
+  const Mention pointed = best_span(track);
+  const auto covers = [&](const Mention& each) {
+    return each.words.overlaps(pointed.words) &&
+           !reads_part(slot, each.words, pointed.words, input.words);
+  };
+  if (pointed.score + boldness < 0 || std::ranges::any_of(mentions, covers)) return mentions;
+  // No rule reads all of the likeliest value, so that counts against whatever is read.
+  for (Mention& mention : mentions) {
+    const float lead =
+        pointed.score - span_score(track, mention.words.begin, mention.words.end - 1);
+    const bool is_rival = mention.words.overlaps(pointed.words) || !(slot.is_list || slot.group);
+    if (is_rival) mention.value.certainty *= std::max(kPartRead, 2 * sigmoid(-lead));
+  }
+  const auto is_there = [&](const Mention& each) { return each.words.overlaps(pointed.words); };
+  if (std::ranges::none_of(mentions, is_there)) {
+    // Too faint to be chosen over nothing, but it costs a record that lacks the value its
+    // confidence.
+    mentions.push_back(pointed);
+    mentions.back().score = std::min(pointed.score + boldness, kUnread) - boldness;
+    mentions.back().kind = Mention::Kind::unfit;
   }
   return mentions;
 }
@@ -96,7 +152,9 @@ std::vector<Mention> refused_numbers(const Track& track, const std::vector<Menti
   std::vector<Mention> refused;
   for (const english::Number& number : input.readings.numbers) {
     const Range span = input.words.covering({number.begin, number.end});
-    const auto is_here = [&](const Mention& other) { return other.words.overlaps(span); };
+    const auto is_here = [&](const Mention& other) {
+      return other.kind == Mention::Kind::value && other.words.overlaps(span);
+    };
     if (const float score = reading_score(track, span);
         score > 0 && std::ranges::none_of(valid, is_here)) {
       refused.push_back(mention_at(track, span, score));
@@ -160,15 +218,17 @@ class SlotFinder {
   std::vector<Mention> find(bool is_record) {
     const bool has_options = slot_.kind == forms::SlotKind::options;
     if (has_options) {
-      for (std::size_t option = 0; option < tracks_.size(); ++option) add_option(option);
+      for (std::size_t option = 0; option < tracks_.size(); ++option) add_option(option, is_record);
     } else if (slot_.kind == forms::SlotKind::text) {
       add(copied_spans(slot_, tracks_[0], input_.words), tuning_.span_boldness);
+      if (is_record) add_proposals();
     } else {
-      add(read_values(slot_, tracks_[0], input_), tuning_.span_boldness);
+      add(read_values(slot_, tracks_[0], input_, tuning_.span_boldness), tuning_.span_boldness);
     }
     if (!is_record) add_unfit();
     if (!is_record && has_options) add_every();
     if (!has_options || !slot_.is_list) found_ = without_overlaps(std::move(found_));
+    if (is_record && !slot_.is_list && !slot_.group) prefer_reply(found_, input_);
     for (Mention& mention : found_) mention.alone = mention.score;
     return std::move(found_);
   }
@@ -178,12 +238,26 @@ class SlotFinder {
            Mention::Kind kind = Mention::Kind::value) {
     for (Mention& mention : mentions) {
       mention.score += boldness + (slot_.required ? tuning_.required_boldness : 0);
-      mention.kind = kind;
+      mention.kind = std::max(mention.kind, kind);
       found_.push_back(std::move(mention));
     }
   }
 
-  void add_option(std::size_t option) {
+  void add_proposals() {
+    for (Proposed& each : proposals_for(slot_, input_)) {
+      const Range span = input_.words.covering({each.value.begin, each.value.end});
+      float score = reading_score(tracks_[0], span) + tuning_.span_boldness + each.bonus;
+      for (const Mention& part : found_) {
+        if (part.words.size() < each.telling_part || !span.holds(part.words.begin)) continue;
+        score = std::max(score, part.score + each.bonus);
+      }
+      score = std::max(score, each.least);
+      if (score > kFloor)
+        found_.emplace_back(mention_at(tracks_[0], span, score)).value = std::move(each.value);
+    }
+  }
+
+  void add_option(std::size_t option, bool is_record) {
     Floats evidence = votes(tracks_.subspan(option, 1), &WordScores::evidence);
     const Json& value = slot_.options[option].value;
     const std::vector<Range> named = places_naming(slot_.options[option], input_.words);
@@ -195,8 +269,10 @@ class SlotFinder {
       bonus = tuning_.named_bonus;
       evidence[word] += bonus;
     }
+    const bool has_boxes = is_record && !input_.boxes.empty();
+    if (has_boxes) apply_boxes(evidence, slot_, value, input_);
     std::optional<float> total;
-    if (!tuning_.is_on_reader) total = tracks_[option].evidence + bonus;
+    if (!tuning_.is_on_reader && !has_boxes) total = tracks_[option].evidence + bonus;
     add(by_clause(evidence, tracks_[option], value, input_, total), tuning_.option_boldness);
   }
 

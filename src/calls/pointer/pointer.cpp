@@ -1,6 +1,8 @@
 #include "calls/pointer/pointer.h"
 
+#include "arch/reader.h"
 #include "base/error.h"
+#include "calls/pointer/document.h"
 #include "calls/pointer/logits.h"
 #include "model/job.h"
 
@@ -8,7 +10,7 @@ namespace offhand::pointer {
 namespace {
 
 // A text that is longer than one window is read in shorter ones, like those it was trained on.
-constexpr std::size_t kWholeText = 224;
+constexpr std::size_t kWholeText = 224, kWholeDocument = 320;
 constexpr std::size_t kFrameTokens = 3;
 
 // The tokens that a window scores: those nearer its middle than another's.
@@ -82,15 +84,21 @@ Pointer::Pointer(const model::Adapted& adapted, nn::Workspace& workspace)
     : base_(adapted.base),
       encoder_(encoder_of(adapted.base)),
       adapter_(adapted.adapter),
-      head_(adapted.tensors, encoder_.width(), is_reader(base_), workspace) {}
+      is_extractor_(is_extractor(adapted)),
+      head_(adapted.tensors, encoder_.width(), is_reader(base_), !is_extractor_, workspace) {}
 
 Pointer::Plan Pointer::plan(const Input& input, const Subject& subject) const {
-  Plan plan{tokens_of(input.said, base_), {}, {}, lay_out(subject, base_)};
+  Plan plan{is_extractor_ ? document_tokens(input.said.text, base_.tokenizer())
+                          : tokens_of(input.said, base_),
+            {},
+            {},
+            lay_out(subject, base_)};
   for (const text::Token& token : plan.text)
     plan.shapes.push_back(shape_of(input.said.text, token.begin));
-  plan.windows = windows_over(plan.text.size(), kWholeText);
+  plan.windows = windows_over(plan.text.size(), is_extractor_ ? kWholeDocument : kWholeText);
   for (const Page& page : plan.layout.pages) {
-    plan.tokens += plan.windows.size() * (plan.windows[0].size() + page.tokens.size());
+    plan.tokens += plan.windows.size() * plan.windows[0].size() +
+                   (is_extractor_ ? 1 : plan.windows.size()) * page.tokens.size();
   }
   return plan;
 }
@@ -114,6 +122,16 @@ Task<PageScores> Pointer::read_page(const Plan& plan, Range window, const Page& 
                         page);
 }
 
+Task<PageScores> Pointer::read_after(const Plan& plan, Range window, const Page& page) const {
+  nn::Tokens tokens = branch_of(std::span(plan.text).subspan(window.begin, window.size()), base_);
+  Floats states = co_await base_.network().reader()->branch_states(page.tokens, tokens, &adapter_);
+  tokens.push_back(tokens.back());  // In the place of the form's first control token.
+  const std::size_t page_start = tokens.size();
+  tokens.insert(tokens.end(), page.tokens.begin(), page.tokens.end());
+  co_return head_.score(
+      {std::move(states), encoder_.word_vectors(tokens), {0, window.size()}, page_start, {}}, page);
+}
+
 Task<Evidence> Pointer::read(const Words& words, const Plan& plan) const {
   std::vector<Range> words_of_tokens;
   words_of_tokens.reserve(plan.text.size());
@@ -126,7 +144,8 @@ Task<Evidence> Pointer::read(const Words& words, const Plan& plan) const {
   for (const Page& page : plan.layout.pages) {
     std::vector<std::vector<TokenScores>> items(page.items.size());
     for (std::size_t i = 0; i < plan.windows.size(); ++i) {
-      const PageScores scores = co_await read_page(plan, plan.windows[i], page);
+      const PageScores scores = co_await (is_extractor_ ? read_after(plan, plan.windows[i], page)
+                                                        : read_page(plan, plan.windows[i], page));
       if (scores.verdict.called > evidence.verdict.called) evidence.verdict = scores.verdict;
       const Range middle = middle_of(plan.windows, i);
       for (std::size_t item = 0; item < items.size(); ++item) {

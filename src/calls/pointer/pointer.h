@@ -27,6 +27,7 @@ struct Evidence {
 };
 
 // An encoder with an adapter and a head, which reads a text beside a form and points at values.
+// An extractor reads the form first and alone, so that it is read once for any number of texts.
 class Pointer {
  public:
   Pointer(const model::Adapted& adapted, nn::Workspace& workspace);
@@ -46,10 +47,12 @@ class Pointer {
 
  private:
   Task<PageScores> read_page(const Plan& plan, Range window, const Page& page) const;
+  Task<PageScores> read_after(const Plan& plan, Range window, const Page& page) const;
 
   const model::Component& base_;
   arch::TokenEncoder& encoder_;
   const nn::Adapter& adapter_;
+  bool is_extractor_;
   SpanHead head_;
 };
 

@@ -60,7 +60,7 @@ Shape shape_of(std::string_view text, std::size_t at) {
 }
 
 SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, bool is_on_reader,
-                   nn::Workspace& workspace)
+                   bool gives_verdict, nn::Workspace& workspace)
     : width_(width),
       workspace_(workspace),
       mean_(tensors.vector("head.mean", width)),
@@ -72,9 +72,11 @@ SpanHead::SpanHead(const weights::TensorStore& tensors, std::size_t width, bool 
       traits_(nn::Linear::load(tensors, "head.traits", 2 * kHidden, kTraits)),
       matches_(nn::Linear::load(tensors, "head.matches", kHidden, 2 * kNeighbourhood)),
       channels_(nn::Linear::load(tensors, "head.channels",
-                                 is_on_reader ? kReaderChannels : kChannels, kHidden)),
-      summary_(nn::Linear::load(tensors, "head.summary", kHidden, 3 * kHidden)),
-      verdict_(nn::Linear::load(tensors, "head.verdict", 1 + kMaxCount, kHidden)) {
+                                 is_on_reader ? kReaderChannels : kChannels, kHidden)) {
+  if (gives_verdict) {
+    summary_ = nn::Linear::load(tensors, "head.summary", kHidden, 3 * kHidden);
+    verdict_ = nn::Linear::load(tensors, "head.verdict", 1 + kMaxCount, kHidden);
+  }
   if (tensors.has("head.shapes.weight")) {
     shapes_ = nn::Linear::load(tensors, "head.shapes", 2 * kHidden, 3 * kShapes);
   }
@@ -151,9 +153,9 @@ Floats SpanHead::likeness(Pass& pass, const Page& page) const {
 }
 
 Verdict SpanHead::verdict(Floats pooled, float evidence) const {
-  Floats summary = apply(summary_, pooled.data(), 1);
+  Floats summary = apply(*summary_, pooled.data(), 1);
   gelu(summary);
-  const Floats logits = apply(verdict_, summary.data(), 1);
+  const Floats logits = apply(*verdict_, summary.data(), 1);
   Verdict verdict{logits[0] + evidence};
   std::copy_n(&logits[1], kMaxCount, verdict.counts.begin());
   return verdict;
@@ -203,6 +205,7 @@ PageScores SpanHead::score(Pass pass, const Page& page) const {
                  kHidden);
     }
   }
+  if (!verdict_) return scores;
   for (std::size_t t = 0; t < count; ++t) {
     add_scaled(&pooled[2 * kHidden], &peaks[t * kHidden], share, kHidden);
   }

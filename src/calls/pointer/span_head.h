@@ -41,7 +41,7 @@ struct PageScores {
 class SpanHead {
  public:
   SpanHead(const weights::TensorStore& tensors, std::size_t width, bool is_on_reader,
-           nn::Workspace& workspace);
+           bool gives_verdict, nn::Workspace& workspace);
 
   // One pass of the encoder: its final states and word vectors, and where its parts are.
   struct Pass {
@@ -66,8 +66,9 @@ class SpanHead {
   const float* scale_;
   const float* importance_;
   float importance_bias_;
-  nn::Linear token_, item_, traits_, matches_, channels_, summary_, verdict_;
-  std::optional<nn::Linear> shapes_;  // Only for a model that cannot see case.
+  nn::Linear token_, item_, traits_, matches_, channels_;
+  std::optional<nn::Linear> summary_, verdict_;  // An extractor gives no verdict.
+  std::optional<nn::Linear> shapes_;             // Only for a model that cannot see case.
 };
 
 }  // namespace offhand::pointer

@@ -28,6 +28,7 @@ Tuning::Tuning(const model::Adapted& adapted) : is_on_reader(is_reader(adapted.b
   read("trespass", trespass);
   read("check_weight", check_weight);
   read("check_bias", check_bias);
+  read("doubt", doubt);
 }
 
 }  // namespace offhand::pointer

@@ -41,6 +41,8 @@ struct Tuning {
 
   float check_weight = 1;  // Of the check's verdict on a call, against the pointer's scores.
   float check_bias = 0;
+  // An extractor's check is asked about a value whose lead is less than this. At 0 it never is.
+  float doubt = 0;
 };
 
 }  // namespace offhand::pointer

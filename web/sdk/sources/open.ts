@@ -25,6 +25,7 @@ import { ConvertingComponent, conversionKey, openUnpacked } from "./unpacked.ts"
 
 const ROLE_TASKS: Record<AdapterRole, TaskName[]> = {
   pointer: ["call", "extract"],
+  extractor: ["extract"],
   decisions: ["evaluate"],
 };
 

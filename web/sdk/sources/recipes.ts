@@ -2,7 +2,7 @@ import type { EncodingRule } from "../engine/converter.ts";
 import type { Source } from "../store/manifest.ts";
 import type { Preset } from "../store/presets.ts";
 
-export type AdapterRole = "pointer" | "decisions";
+export type AdapterRole = "pointer" | "extractor" | "decisions";
 
 /** A file of models/sources. */
 export interface Recipe extends Required<Omit<Source, "path" | "base">> {

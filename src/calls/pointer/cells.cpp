@@ -1,0 +1,102 @@
+#include "calls/pointer/cells.h"
+
+#include <algorithm>
+
+#include "english/fields.h"
+
+namespace offhand::pointer {
+namespace {
+
+using english::index_in;
+
+constexpr const char* kAnswers = "no|n|false|0|[]|off|✗|✘|❌|☐|□ yes|y|true|1|[x]|on|✓|✔|✅|☑|☒";
+
+// In lower case, with nothing between its words.
+std::string squeezed(std::string_view words) {
+  std::string letters = english::words_of(words);
+  std::erase_if(letters, [](char each) { return each == ' ' || each == '-'; });
+  return letters;
+}
+
+bool is_blank(std::string_view cell) {
+  return cell.empty() || index_in("-|--|–|—|n/a|N/A|null|NULL", cell) >= 0;
+}
+
+std::optional<Json> option_named(const forms::Slot& slot, std::string_view cell) {
+  const std::string words = cell == "[ ]" ? "no" : cell == "[]" ? "no" : squeezed(cell);
+  for (const auto& [label, value] : slot.options) {
+    const bool is_named = value.is_boolean() ? index_in(kAnswers, words) == value.get<bool>()
+                                             : label == cell || squeezed(label) == words;
+    if (is_named) return value;
+  }
+  return {};
+}
+
+// The reading that holds all the others, if there is one.
+Cells::Reading widest(std::span<const forms::Value> values) {
+  if (values.empty()) return {};
+  const forms::Value& best =
+      *std::ranges::max_element(values, {}, [](const auto& each) { return each.end - each.begin; });
+  const auto is_within = [&](const forms::Value& each) {
+    return best.begin <= each.begin && each.end <= best.end;
+  };
+  return std::ranges::all_of(values, is_within) ? Cells::Reading{best} : Cells::Reading{{}, true};
+}
+
+}  // namespace
+
+Cells::Cells(const layout::Table& table, const Conventions& conventions)
+    : table_(table), readings_(joined_cells(), conventions) {
+  // "Weight (g)" gives its unit to the numbers under it.
+  std::vector<english::Unit> units;
+  for (const layout::Cell& header : table.header) {
+    const std::size_t bracket = std::min(header.text.find_first_of("(["), header.text.size());
+    units.push_back(english::unit_of_description(english::Words(header.text.substr(bracket))));
+  }
+  for (english::Number& number : readings_.numbers) {
+    if (units.empty() || number.unit.dimension != english::Dimension::none) continue;
+    const auto cell = std::ranges::upper_bound(starts_, number.begin) - starts_.begin() - 1;
+    number.unit = units[cell / table.rows.size()];
+  }
+}
+
+std::string Cells::joined_cells() {
+  std::string text;
+  for (std::size_t column = 0; column < table_.columns; ++column) {
+    for (const layout::Row& row : table_.rows) {
+      starts_.push_back(text.size());
+      text += (row.is_summary ? "" : row.cells[column].text) + "\n;\n";
+    }
+  }
+  return text;
+}
+
+std::vector<Cells::Reading> Cells::read(const forms::Slot& slot, std::size_t column) const {
+  const std::vector<forms::Value> all = forms::candidates(slot, readings_);
+  std::vector<Reading> cells(table_.rows.size());
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (table_.rows[row].is_summary) continue;
+    const auto& [bytes, text] = table_.rows[row].cells[column];
+    const std::size_t start = starts_[column * cells.size() + row], end = start + text.size();
+    Reading& cell = cells[row];
+    if (slot.kind == forms::SlotKind::options) {
+      if (auto option = option_named(slot, text)) cell.value = {start, end, std::move(*option)};
+      cell.is_open = !cell.value && !is_blank(text);
+    } else if (is_blank(text)) {
+      continue;
+    } else if (slot.kind == forms::SlotKind::text) {
+      cell.value = forms::text_value(slot, readings_.text, start, end);
+      cell.is_open = !cell.value;
+    } else {
+      cell = widest({std::ranges::lower_bound(all, start, {}, &forms::Value::begin),
+                     std::ranges::lower_bound(all, end, {}, &forms::Value::begin)});
+    }
+    if (!cell.value) continue;
+    // Escapes make a cell longer than its text.
+    cell.value->begin = bytes.begin + (cell.value->begin - start);
+    cell.value->end = bytes.end - (end - std::min(end, cell.value->end));
+  }
+  return cells;
+}
+
+}  // namespace offhand::pointer

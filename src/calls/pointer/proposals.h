@@ -1,0 +1,27 @@
+#pragma once
+
+// What rules add to the model's choice of a record's values.
+
+#include "calls/pointer/mentions.h"
+
+namespace offhand::pointer {
+
+struct Proposed {
+  forms::Value value;
+  float bonus = 0;       // In log-odds, on top of the model's score.
+  float least = kNever;  // The score that it has even if the model passes it over.
+  // The model has seen no long value, so a part of at least this many words stands for all of it.
+  std::size_t telling_part = SIZE_MAX;
+};
+
+// For a slot of text: the stretches that have its format or pattern, and long passages.
+std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input);
+
+// `evidence` is each word's for one of the slot's options. An unticked box gives it none, and a
+// ticked one more. A box whose label names a boolean says which it is.
+void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option, const Input& input);
+
+// Where a reply gives a value of its own, those of the history that it quotes lose to it.
+void prefer_reply(std::vector<Mention>& mentions, const Input& input);
+
+}  // namespace offhand::pointer
