@@ -27,15 +27,17 @@ std::vector<TickBox> boxes_in(std::string_view text, Range line) {
     const std::size_t size = is_crossed || three == "[ ]" ? 3 : length;
     if (size > length || kTicked.find(code) != kTicked.npos ||
         kUnticked.find(code) != kUnticked.npos) {
-      boxes.push_back({{at, at + size}, is_crossed || kTicked.find(code) != kTicked.npos});
+      boxes.push_back({{at, at + size}, {}, is_crossed || kTicked.find(code) != kTicked.npos});
     }
     at += size;
   }
   return boxes;
 }
 
-bool has_letters(std::string_view text) {
-  return std::ranges::any_of(text, [](char each) { return std::isalpha(each & 0xFF) != 0; });
+// A remark in brackets is no label.
+bool has_label(std::string_view text) {
+  text = text.substr(0, text.find('('));
+  return std::ranges::any_of(text, [](char each) { return std::isalnum(each & 0xFF) != 0; });
 }
 
 }  // namespace
@@ -46,17 +48,21 @@ std::vector<TickBox> find_tick_boxes(std::string_view text) {
     const Range line = trimmed(text, line_from(text, at));
     const std::vector<TickBox> boxes = boxes_in(text, line);
     if (boxes.empty()) continue;
-    const bool are_last = !has_letters(slice(text, {boxes.back().bytes.end, line.end}));
+    const bool are_last = has_label(slice(text, {line.begin, boxes[0].bytes.begin})) &&
+                          !has_label(slice(text, {boxes.back().bytes.end, line.end}));
     for (std::size_t i = 0; i < boxes.size(); ++i) {
-      Range bytes = boxes[i].bytes;
-      if (are_last) bytes.begin = i == 0 ? line.begin : boxes[i - 1].bytes.end;
-      if (!are_last) bytes.end = i + 1 == boxes.size() ? line.end : boxes[i + 1].bytes.begin;
-      // A label stays within its column.
+      const Range box = boxes[i].bytes;
+      Range label =
+          are_last ? Range{i == 0 ? line.begin : boxes[i - 1].bytes.end, box.begin}
+                   : Range{box.end, i + 1 == boxes.size() ? line.end : boxes[i + 1].bytes.begin};
+      label = trimmed(text, label);
+      // It stays within its column.
       const std::size_t tab =
-          are_last ? slice(text, trimmed(text, {bytes.begin, boxes[i].bytes.begin})).rfind('\t')
-                   : slice(text, bytes).find('\t', boxes[i].bytes.size() + 1);
-      if (tab != text.npos) (are_last ? bytes.begin : bytes.end) = bytes.begin + tab;
-      all.push_back({bytes, boxes[i].is_ticked});
+          are_last ? slice(text, label).rfind('\t') : slice(text, label).find('\t');
+      if (tab != text.npos) (are_last ? label.begin : label.end) = label.begin + tab;
+      all.push_back({{std::min(box.begin, label.begin), std::max(box.end, label.end)},
+                     label,
+                     boxes[i].is_ticked});
     }
   }
   return all;

@@ -16,10 +16,11 @@ inline constexpr std::u32string_view kTicked = U"☑☒✅✓✔", kUnticked = U
 
 struct TickBox {
   Range bytes;  // With its label.
+  Range label;
   bool is_ticked;
 };
 
-// A label follows its box, unless the line ends with a box.
+// A label follows its box, unless the line starts with words and ends with a box.
 std::vector<TickBox> find_tick_boxes(std::string_view text);
 
 // The runs of lines between empty ones.

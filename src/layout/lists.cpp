@@ -31,8 +31,9 @@ bool is_phrase(std::string_view text) {
 }
 
 // Ends the list, and keeps it if it is long enough.
-void close(Table& list, std::size_t least, std::vector<Table>& tables) {
+void close(Table& list, std::string_view text, std::size_t least, std::vector<Table>& tables) {
   if (list.rows.size() >= least) {
+    for (Row& row : list.rows) row.cells[0].text = slice(text, row.cells[0].bytes);
     list.bytes = {list.rows[0].bytes.begin, list.rows.back().bytes.end};
     tables.push_back(std::move(list));
   }
@@ -93,7 +94,7 @@ bool find_series(std::string_view text, Range line, std::string_view separator,
     const bool is_first = list.rows.empty();
     const Range entry = is_edge ? edge_entry(text, pieces[i], is_first, are_figures) : pieces[i];
     if (is_entry(entry)) add_entry(list, text, entry, entry);
-    if (is_edge && !is_first) close(list, kLeastUnmarked, tables);
+    if (is_edge && !is_first) close(list, text, kLeastUnmarked, tables);
   }
   return tables.size() > before;
 }
@@ -114,12 +115,21 @@ void find_lists(std::string_view text, Range part, std::vector<Table>& tables) {
   text = text.substr(0, part.end);
   Table list;
   bool is_bulleted = false;
-  const auto end_list = [&] { close(list, is_bulleted ? kLeastBullets : kLeastUnmarked, tables); };
+  const auto end_list = [&] {
+    close(list, text, is_bulleted ? kLeastBullets : kLeastUnmarked, tables);
+  };
   for (std::size_t at = part.begin; at < part.end; at = line_from(text, at).end + 1) {
     const Range line = trimmed(text, line_from(text, at));
     const std::string_view words = slice(text, line);
     if (words.empty() && is_bulleted) continue;
     const std::size_t bullet = bullet_of(words);
+    const bool is_wrapped = is_bulleted && bullet == 0 && line.begin > at && !list.rows.empty() &&
+                            at <= list.rows.back().bytes.end + 2;
+    if (is_wrapped) {
+      Row& row = list.rows.back();
+      row.bytes.end = row.cells[0].bytes.end = line.end;
+      continue;
+    }
     const bool is_entry =
         bullet > 0 ||
         (is_phrase(words) && (std::ranges::count(words, ',') < 5 || is_one_number(words)));

@@ -18,6 +18,13 @@ void Rewriting::add(std::string_view piece, Range source) {
   pieces_.push_back({bytes, source});
 }
 
+void Rewriting::drop_last() {
+  text_.pop_back();
+  Piece& last = pieces_.back();
+  if (last.source.size() == last.bytes.size()) --last.source.end;
+  if (--last.bytes.end == last.bytes.begin) pieces_.pop_back();
+}
+
 Range Rewriting::source_of(Range bytes) const {
   const auto source_at = [&](std::size_t at) {
     const Piece& piece = *std::ranges::upper_bound(

@@ -16,6 +16,8 @@ class Rewriting {
  public:
   // `piece` stands for these bytes of the source, byte for byte if it is as long.
   void add(std::string_view piece, Range source);
+  // Takes back the last byte.
+  void drop_last();
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] std::size_t size() const { return text_.size(); }

@@ -20,6 +20,8 @@ void unescape(std::string& text, std::string_view escape) {
 
 // Where the cell that opens with a quote here closes, or `npos` if it is no quoted cell.
 std::size_t closing_quote(std::string_view text, std::size_t open, char delimiter) {
+  // In TSV, a quote alone is a ditto mark.
+  if (delimiter == '\t' && text.find_first_of("\t\r\n", open) == open + 1) return text.npos;
   text = text.substr(0, open + kLongestQuotedCell);
   std::size_t at = text.find('"', open + 1);
   while (at != text.npos && text.substr(at, 2) == "\"\"") at = text.find('"', at + 2);
@@ -95,6 +97,27 @@ Row read_row(std::string_view text, Range line, Delimiter delimiter) {
   if (delimiter == Delimiter::pipe) return piped(text, line);
   if (delimiter == Delimiter::gap) return aligned(text, line);
   return delimited(text, line, "|\t;,"[static_cast<std::size_t>(delimiter)]);
+}
+
+void align(Row& row, const Row& header) {
+  std::vector<Cell> placed;
+  for (std::size_t i = 0; i < row.cells.size(); ++i) {
+    Cell& cell = row.cells[i];
+    const std::size_t begin = cell.bytes.begin - row.bytes.begin + header.bytes.begin;
+    const auto distance = [&](std::size_t column) {
+      const Range own = header.cells[column].bytes;
+      const auto apart = [](std::size_t a, std::size_t b) {
+        return std::max(a, b) - std::min(a, b);
+      };
+      return std::min(apart(own.begin, begin), apart(own.end, begin + cell.bytes.size()));
+    };
+    const std::size_t last = header.cells.size() - (row.cells.size() - i);
+    while (placed.size() < last && distance(placed.size() + 1) < distance(placed.size())) {
+      placed.push_back({{cell.bytes.begin, cell.bytes.begin}, ""});
+    }
+    placed.push_back(std::move(cell));
+  }
+  row.cells = std::move(placed);
 }
 
 bool is_rule(std::string_view line) {

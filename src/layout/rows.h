@@ -33,6 +33,9 @@ Row read_row(std::string_view text, Range line, Delimiter delimiter);
 
 Cell cell_at(std::string_view text, Range bytes);
 
+// Puts the cells of a short row of aligned columns under the headers that they are nearest.
+void align(Row& row, const Row& header);
+
 // A line of dashes or the like, as under a header.
 bool is_rule(std::string_view line);
 

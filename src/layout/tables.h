@@ -6,6 +6,8 @@
 
 namespace offhand::layout {
 
+inline constexpr std::size_t kLongestHeader = 60;  // In bytes.
+
 // A list is a table of one column with no header.
 struct Table {
   Range bytes;
@@ -13,6 +15,8 @@ struct Table {
   // Each has a cell for each column, unless it is a summary. Other lines may stand between them.
   std::vector<Row> rows;
   std::size_t columns = 1;
+  std::string caption{};       // The end of the last line of words before it.
+  bool has_odd_lines = false;  // Among or just after its rows, that may be rows too.
 
   [[nodiscard]] bool is_list() const { return columns == 1; }
 };

@@ -89,6 +89,7 @@ class Viewer {
         const Range here{cell.bytes.begin, cell.bytes.begin};
         if (!is_first) view_.shown.add("\t", here);
         if (has_keys && !(row.is_summary && is_first) &&
+            table.header[cells.size()].text.size() <= kLongestHeader &&
             put(table.header[cells.size()]).size() > 0) {
           view_.shown.add(view_.shown.text().ends_with(':') ? " " : ": ", here);
         }

@@ -130,7 +130,7 @@ Caller& Model::caller(std::string_view task) {
 }
 
 const Component& Model::reader() const {
-  require(plan_.has_task("evaluate") ? "evaluate" : "call");
+  require(plan_.has_task("evaluate") ? "evaluate" : plan_.has_task("call") ? "call" : "extract");
   for (std::size_t i = 0; i < components_.size(); ++i) {
     const arch::Architecture* kind = plan_.components[i].architecture;
     if (kind != nullptr && kind->reads) return components_[i];

@@ -14,8 +14,9 @@ class Cells {
   Cells(const layout::Table& table, const Conventions& conventions);
 
   struct Reading {
-    std::optional<forms::Value> value;  // At the bytes of the table's text.
-    bool is_open = false;               // It has no value by rule, but a model might find one.
+    std::optional<forms::Value> value{};  // At the bytes of the table's text.
+    bool is_blank = false;
+    bool is_open = false;  // It has no value by rule, but a model might find one.
   };
   // For each row, its cell of this column as a whole.
   [[nodiscard]] std::vector<Reading> read(const forms::Slot& slot, std::size_t column) const;

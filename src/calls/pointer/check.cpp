@@ -112,7 +112,7 @@ Task<Floats> Check::judge(std::vector<Claim> claims) {
                              [&](const auto& old) { return old.first.window == window; })) {
       tokens += text.size();
     }
-    work_.plan(tokens, input_);
+    work_.plan(tokens, input_.pointer);
     work_.done += tokens;
     const arch::Reader::Reading reading = co_await reader.read(text, questions, &adapted_.adapter);
     for (const arch::Reader::Judgement& judgement : reading.judgements) {

@@ -81,7 +81,7 @@ ReadPlan Ensemble::plan(Subject subject, const Input& input, Work& work) const {
                            input.pointer);
     }
   }
-  work.plan(read_plan.plans.back().tokens, input);
+  work.plan(read_plan.plans.back().tokens, input.pointer);
   return read_plan;
 }
 

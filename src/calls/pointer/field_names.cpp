@@ -45,8 +45,10 @@ Likeness likeness_of(std::string_view label, const forms::Slot& slot) {
   return shares ? Likeness::shares_word : Likeness::none;
 }
 
-bool names_all(std::string_view label, const forms::Slot& slot) {
-  const Stems stems = stems_of(label), key = key_stems(slot);
+bool names_array(std::string_view label, const forms::Slot& slot) {
+  const std::string_view name =
+      std::string_view(slot.name).substr(0, slot.group ? slot.name.rfind('.') : SIZE_MAX);
+  const Stems stems = stems_of(label), key = stems_of(name.substr(name.rfind('.') + 1));
   const auto is_named = [&](const std::string& stem) {
     return std::ranges::find(stems, stem) != stems.end();
   };

@@ -17,8 +17,8 @@ enum class Likeness : std::uint8_t { none, shares_word, same };
 // abbreviations. What the label has in brackets does not count.
 Likeness likeness_of(std::string_view label, const forms::Slot& slot);
 
-// Whether the label has every word of the slot's key.
-bool names_all(std::string_view label, const forms::Slot& slot);
+// Whether the label has every word of the key of the slot's array.
+bool names_array(std::string_view label, const forms::Slot& slot);
 
 class FieldNames {
  public:

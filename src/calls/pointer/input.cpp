@@ -59,7 +59,7 @@ std::vector<Range> windows_over(std::size_t tokens, std::size_t most) {
   return windows;
 }
 
-void Work::plan(std::size_t tokens, const Input& input) {
+void Work::plan(std::size_t tokens, const std::string& pointer) {
   planned_ += tokens;
   if (planned_ <= kMaxWork) return;
   throw model::refusal("too_much_work",
@@ -67,7 +67,7 @@ void Work::plan(std::size_t tokens, const Input& input) {
                            std::to_string(planned_) + " tokens, and a request may take " +
                            std::to_string(kMaxWork) +
                            ". Split the text, or ask for fewer fields at a time.",
-                       input.pointer)
+                       pointer)
       .with("work", planned_)
       .with("work_limit", kMaxWork);
 }

@@ -61,7 +61,7 @@ inline constexpr std::size_t kMaxWork = 40'000;
 class Work {
  public:
   // Throws `ineligible` if the request's tokens then pass `kMaxWork`.
-  void plan(std::size_t tokens, const Input& input);
+  void plan(std::size_t tokens, const std::string& pointer);
 
   std::size_t done = 0;  // By all models.
 

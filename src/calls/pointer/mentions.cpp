@@ -270,7 +270,7 @@ class SlotFinder {
       evidence[word] += bonus;
     }
     const bool has_boxes = is_record && !input_.boxes.empty();
-    if (has_boxes) apply_boxes(evidence, slot_, value, input_);
+    if (has_boxes) apply_boxes(evidence, slot_, value, named, input_);
     std::optional<float> total;
     if (!tuning_.is_on_reader && !has_boxes) total = tracks_[option].evidence + bonus;
     add(by_clause(evidence, tracks_[option], value, input_, total), tuning_.option_boldness);

@@ -26,9 +26,16 @@ std::vector<Range> chunks_of(std::string_view text) {
   constexpr std::string_view kBreaks = " \t\r\n<>[]()\",;|";
   std::vector<Range> chunks;
   for (std::size_t at = text.find_first_not_of(kBreaks); at != text.npos;) {
-    const std::size_t end = std::min(text.find_first_of(kBreaks, at), text.size());
-    const std::size_t kept = text.substr(at, end - at).find_last_not_of(".!?:'*") + 1;
-    if (kept > 0) chunks.push_back({at, at + kept});
+    std::size_t end = std::min(text.find_first_of(kBreaks, at), text.size());
+    // An address may have brackets of its own, as in "Mercury_(planet)".
+    if (text.substr(end, 1) == "(" && text.substr(at, end - at).find("://") != text.npos) {
+      const std::size_t close = text.find_first_of(kBreaks, end + 1);
+      if (close != text.npos && text[close] == ')')
+        end = std::min(text.find_first_of(kBreaks, close + 1), text.size());
+    }
+    const std::string_view chunk = text.substr(at, end - at);
+    const std::size_t kept = chunk.find_last_not_of(".!?:'*`") + 1;
+    if (kept > 0) chunks.push_back({at + chunk.find_first_not_of("'*`"), at + kept});
     at = text.find_first_not_of(kBreaks, end);
   }
   return chunks;
@@ -41,12 +48,14 @@ std::vector<forms::Value> matches_of(const forms::Slot& slot, std::string_view t
   for (std::size_t first = 0; first < chunks.size(); ++first) {
     const Range chunk = chunks[first];
     if (!matches.empty() && chunk.begin < matches.back().end) continue;
-    const std::size_t label = layout::slice(text, chunk).find_first_of(":#='*") + 1;
+    const std::size_t label = layout::slice(text, chunk).find_first_of(":#=") + 1;
     std::optional<forms::Value> best;
     for (std::size_t last = first; last < std::min(chunks.size(), first + kMostChunks); ++last) {
       const Range bytes{chunk.begin, chunks[last].end};
       if (bytes.size() > kLongestMatch || layout::slice(text, bytes).find('\n') != text.npos) break;
-      auto value = forms::text_value(slot, text, bytes.begin, bytes.end);
+      // To the standard, "email=al@example.com" is one address.
+      const std::size_t begin = bytes.begin + (slot.format == "email" ? label : 0);
+      auto value = forms::text_value(slot, text, begin, bytes.end);
       if (!value && label > 0)
         value = forms::text_value(slot, text, bytes.begin + label, bytes.end);
       if (value) best = std::move(value);
@@ -127,21 +136,23 @@ std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input)
 }
 
 void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option,
-                 const Input& input) {
-  constexpr const char* kTurning = "no|not|non|t|yes|out|without|never|true|false";
-  for (const auto& [bytes, is_ticked] : input.boxes) {
+                 std::span<const Range> named, const Input& input) {
+  for (const auto& [bytes, words, is_ticked] : input.boxes) {
     const Range label = input.words.covering(bytes);
     bool supports = is_ticked;
     if (option.is_boolean()) {
-      const bool is_plain = !input.words.has(kTurning, label.begin, label.end) &&
-                            !english::key_words(slot.name).has(kTurning);
-      if (!is_plain || !names_all(layout::slice(input.said.text, bytes), slot)) continue;
+      // Any further word may turn its meaning, which is the model's to judge.
+      if (likeness_of(layout::slice(input.said.text, words), slot) != Likeness::same) continue;
       supports = is_ticked == option.get<bool>();
       if (supports) evidence[label.begin] = std::max(evidence[label.begin], 0.0F);
     }
     for (std::size_t word = label.begin; word < label.end; ++word) {
       evidence[word] = supports ? evidence[word] + kTick : kNever;
     }
+  }
+  const auto is_unticked = [&](Range place) { return evidence[place.begin] <= kNever; };
+  if (!option.is_boolean() && !named.empty() && std::ranges::all_of(named, is_unticked)) {
+    std::ranges::fill(evidence, kNever);
   }
 }
 

@@ -18,8 +18,10 @@ struct Proposed {
 std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input);
 
 // `evidence` is each word's for one of the slot's options. An unticked box gives it none, and a
-// ticked one more. A box whose label names a boolean says which it is.
-void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option, const Input& input);
+// ticked one more. A box whose label names a boolean says which it is. `named` is where the text
+// names the option.
+void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option,
+                 std::span<const Range> named, const Input& input);
 
 // Where a reply gives a value of its own, those of the history that it quotes lose to it.
 void prefer_reply(std::vector<Mention>& mentions, const Input& input);

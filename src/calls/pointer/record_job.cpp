@@ -4,14 +4,16 @@
 #include <map>
 
 #include "calls/pointer/arrangement.h"
-#include "calls/pointer/columns.h"
 #include "calls/pointer/field_names.h"
+#include "calls/pointer/table_values.h"
 #include "calls/pointer/value_check.h"
 #include "layout/html.h"
 #include "model/job.h"
 
 namespace offhand::pointer {
 namespace {
+
+constexpr std::size_t kMostTokenBytes = 32;
 
 std::string annotation(const Json& schema, const char* key) {
   const auto found = schema.find(key);
@@ -27,8 +29,11 @@ class RecordJob {
         title_(annotation(request.schema, "title")),
         description_(annotation(request.schema, "description")) {
     ensemble.admit(request.text, "/text");
-    plain_ = layout::without_markup(request.text);
     const FieldNames names(form_);
+    const auto takes_uri = [](const forms::Slot& slot) { return slot.format == "uri"; };
+    const bool wants_links =
+        names.has_like("url link href") || std::ranges::any_of(form_.slots, takes_uri);
+    plain_ = layout::without_markup(request.text, wants_links);
     tables_ = layout::find_tables(plain_.text(),
                                   [&](std::string_view words) { return names.has_like(words); });
     const bool takes_rows = std::ranges::any_of(form_.slots, takes_several);
@@ -52,6 +57,9 @@ class RecordJob {
   // Nothing if the rules cannot read all that a sample left out. Those tables are then shown whole.
   Task<std::optional<Filling>> read() {
     const layout::View view = layout::view_of(plain_.text(), tables_, is_sampled_);
+    // Headers in every row can make a view far longer than its text.
+    if (view.shown.size() > kMaxWork * kMostTokenBytes)
+      work_.plan(view.shown.size() / kMostTokenBytes, "/text");
     const Input input({view.shown.text()}, request_.conventions, "/text");
     if (input.words.size() == 0) co_return Filling{};
     const ReadPlan plan =

@@ -69,6 +69,43 @@ TEST_CASE("cells keep their delimiters, quotes and line breaks") {
         "<Name|Qty|Price>[hinge||120][bolt|3|]");
 }
 
+TEST_CASE("a short row keeps its columns") {
+  CHECK(outline("name,qty,price\nhinge,5\nbolt,1,2") == "<name|qty|price>[hinge|5|][bolt|1|2]");
+  CHECK(outline("Name     Qty   Price\nLabour         80.00\nbolt       1    2.00") ==
+        "<Name|Qty|Price>[Labour||80.00][bolt|1|2.00]");
+  CHECK(outline("Name\tCity\tQty\nnut\t\"\t3\npin\t\"\t4") ==
+        "<Name|City|Qty>[nut|\"|3][pin|\"|4]");
+}
+
+TEST_CASE("a line that is no row is left to the model, and noted") {
+  for (const std::string_view odd : {"Screw, brass,6,0.20", "Hardware,,", "  with screws"}) {
+    const std::string text = "name,qty,price\nnut,1,2\n" + std::string(odd) + "\npin,3,4";
+    CHECK(outline(text) == "<name|qty|price>[nut|1|2][pin|3|4]");
+    CHECK(tables_in(text)[0].has_odd_lines);
+    CHECK(shown(text).find(odd) != text.npos);
+  }
+  CHECK(outline("| name | qty |\n|-|-|\n| nut | 1 |\n| ... | ... |\nHelp | Leave") ==
+        "<name|qty>[nut|1]");
+}
+
+TEST_CASE("HTML is read as it shows") {
+  const auto text_of = [](std::string_view html) { return without_markup(html, true).text(); };
+  CHECK(outline("<table><tr><td rowspan=2>Tools<td>saw<td>1<tr><td>awl<td>2</table>") ==
+        "[Tools|saw|1][Tools|awl|2]");
+  CHECK(text_of("\uFEFF<p>Café <s>12</s><b>9</b> or $19<sup>99</sup></p>") ==
+        "Café 9 or $19.99\n\n");
+  CHECK(text_of("<div><input type=checkbox aria-checked=false>A <a href='x?a&amp;b'>B</a></div>") ==
+        "[ ] A x?a&b B\n");
+  CHECK(text_of("<table><tr><td>To:<br>Ada</td></tr></table>") == "\nTo:\nAda\n");
+  CHECK(text_of("End it with </td>\nand go on") == "End it with </td>\nand go on");
+}
+
+TEST_CASE("rows that are all the same are all rows") {
+  std::string text;
+  for (int i = 0; i < 1000; ++i) text += "bolt,2\n";
+  CHECK(tables_in(text).at(0).rows.size() == 1000);
+}
+
 TEST_CASE("a table needs no header") {
   CHECK(outline("hinge,5,120") == "[hinge|5|120]");
   CHECK(outline("hinge,5,120\nbolt,7,300") == "[hinge|5|120][bolt|7|300]");
@@ -81,7 +118,16 @@ TEST_CASE("totals are no items, though an item may be named like one") {
         "<Name|Qty|Price>[Total Cereal|1|4][Shipping|1|5](VAT 20%||2)(Total:|11)");
 }
 
+TEST_CASE("what follows a subtotal is no item, and a full row among items is one") {
+  CHECK(outline("Name,Price\nnut,4\nSubtotal,4\nTax,1\nTotal (1 item),5") ==
+        "<Name|Price>[nut|4](Subtotal|4)(Tax|1)(Total (1 item)|5)");
+  CHECK(outline("Name,City,Price\nTotal,Paris,58\nEni,Rome,14") ==
+        "<Name|City|Price>[Total|Paris|58][Eni|Rome|14]");
+}
+
 TEST_CASE("two tables stay apart") {
+  CHECK(outline("name,city\nAda,Leeds\nBo,York\n\nproduct,colour\nmug,red") ==
+        "<name|city>[Ada|Leeds][Bo|York] [product|colour][mug|red]");
   CHECK(outline("Name,Qty,Price\nhinge,5,120\n\nCity,Code,Staff\nLeeds,LS,40\nYork,YO,9") ==
         "<Name|Qty|Price>[hinge|5|120] <City|Code|Staff>[Leeds|LS|40][York|YO|9]");
 }
@@ -102,6 +148,7 @@ TEST_CASE("prose, addresses and sums are no tables") {
 
 TEST_CASE("lists are found in lines and within one") {
   CHECK(outline("Buy:\n- red ink\n- 2 pens\nThanks") == "[red ink][2 pens]");
+  CHECK(outline("- send it to\n  the bank\n- file it") == "[send it to\n  the bank][file it]");
   CHECK(outline("1. mix\n\n2) bake") == "[mix][bake]");
   const std::string six = "[1][22][3.5][-4][5][6]";
   CHECK(outline("The readings were 1, 22, 3.5, -4, 5 and 6 today.") == six);
@@ -132,9 +179,12 @@ TEST_CASE("a sample has the first rows, the last, and any of another shape") {
 }
 
 TEST_CASE("any text has a view whose every byte comes from within it") {
-  constexpr std::string_view kPieces[] = {
-      ",",    ";",     "|", "\t",    "\n", "\n",    "  ", " ",  "\"", "7",  "name", "- ",   "---",
-      "<td>", "</tr>", "<", "&amp;", "é",  "Total", ": ", "\\", "**", ", ", "and ", "\r\n", ">"};
+  constexpr std::string_view kPieces[] = {",",     ";",     "|",   "\t",    "\n",
+                                          "\n",    "  ",    " ",   "\"",    "7",
+                                          "name",  "- ",    "---", "<td>",  "<td rowspan=2>",
+                                          "<sup>", "</tr>", "<",   "&amp;", "é",
+                                          "Total", ": ",    "\\",  "**",    ", ",
+                                          "and ",  "\r\n",  ">"};
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
     std::string text;
@@ -167,12 +217,15 @@ TEST_CASE("a key's value runs on to the next key or the end of its block") {
 
 TEST_CASE("a tick box takes the label after it, or before it where a line ends with one") {
   const std::string_view text =
-      "- [x] Tests\nPets: ☐ cat ☑ dog\nPool ❌ Lift ✅\nName: Al\tPaid: [ ]";
+      "- [x] Tests\nPets: ☐ cat ☑ dog\nPool ❌ Lift ✅\nName: Al\tPaid: [ ]\n[ ] 1 [x] 2\nS [ ] M "
+      "[x] (tick one)";
   std::string boxes;
-  for (const auto& [bytes, is_ticked] : find_tick_boxes(text)) {
+  for (const auto& [bytes, label, is_ticked] : find_tick_boxes(text)) {
     boxes += std::string(slice(text, trimmed(text, bytes))) + (is_ticked ? "=yes;" : "=no;");
   }
-  CHECK(boxes == "[x] Tests=yes;☐ cat=no;☑ dog=yes;Pool ❌=no;Lift ✅=yes;Paid: [ ]=no;");
+  CHECK(boxes ==
+        "[x] Tests=yes;☐ cat=no;☑ dog=yes;Pool ❌=no;Lift ✅=yes;Paid: [ ]=no;[ ] 1=no;[x] 2=yes;S "
+        "[ ]=no;M [x]=yes;");
 }
 
 TEST_CASE("quoted history is its marked lines, or all that follows its heading") {

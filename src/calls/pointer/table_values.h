@@ -1,0 +1,21 @@
+#pragma once
+
+// Once a table's columns are matched to fields, every row is read the same way.
+
+#include "calls/pointer/grouping.h"
+#include "layout/view.h"
+
+namespace offhand::pointer {
+
+struct TableValues {
+  // At the bytes of the tables' text. An item is numbered by the byte at which its row starts.
+  Filling filling;
+  std::vector<std::size_t> unread;  // The tables with rows that the model must see, and did not.
+};
+
+// The values of lists and of arrays of objects. It takes from `found` the mentions that they
+// replace.
+TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
+                        const layout::View& view, const Conventions& conventions);
+
+}  // namespace offhand::pointer
