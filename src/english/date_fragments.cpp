@@ -92,6 +92,11 @@ class FragmentFinder {
         (is_ordinal(at - 1) || words_.is_digits(at - 1) || weekday_at(words_, at - 1) >= 0)) {
       return words_.is(at, "of") || month_at(words_, day.first) > 0;
     }
+    // "the second payday after"
+    if (words_.is(at, "after|before|following") && is_unread(at - 1) &&
+        (is_ordinal(at - 2) || words_.is(at - 2, "next|last"))) {
+      return true;
+    }
     // A length with its number before "from" was weighed when it was counted.
     const bool is_weighed =
         words_.is(at, "from") &&

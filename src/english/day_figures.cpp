@@ -128,7 +128,7 @@ std::size_t DayReader::add_either_order(std::size_t first, std::size_t next, Dat
   const bool swap = order_ == DateOrder::day_first;
   const std::size_t count = found_.size();
   add_date(first, next, swap ? month_first : day_first, certainty * 0.3F);
-  const std::size_t end = add_date(first, next, swap ? day_first : month_first, certainty * 0.7F);
+  const std::size_t end = add_date(first, next, swap ? day_first : month_first, certainty * 0.5F);
   for (std::size_t i = count; i < found_.size(); ++i) found_[i].order_is_guessed = true;
   return end;
 }

@@ -98,7 +98,7 @@ float SignReader::chance_of_debit(Range figures, std::size_t after) const {
 
 bool SignReader::starts_cell(std::size_t at) const {
   const std::string_view gap = words_.gap_before(at);
-  return words_.starts_line(at) || gap == "\t" || gap.starts_with("  ") || gap.ends_with("\t") ||
+  return words_.starts_line(at) || gap == "\t" || gap.starts_with("  ") || gap.ends_with('\t') ||
          words_[at - 1] == "|" || words_[at] == "|" ||
          (words_.joined(at) && (words_.is(at - 1, ",|;|>|\"") || words_.is(at, "<|\"")));
 }

@@ -88,7 +88,8 @@ bool has_figure(const Row& row) {
 struct Run {
   std::vector<Row> rows{};
   bool may_be_headed = false;
-  bool is_ruled = false;  // Under its first row.
+  bool is_spaced = false;  // Its first row.
+  bool is_ruled = false;   // Under its first row.
   bool has_odd_lines = false;
 };
 
@@ -127,8 +128,9 @@ class TableFinder {
     if (cells < 2 || row.filled() < (columns > 2 ? 2 : 1) ||
         is_fenced(row) != is_fenced(run.rows[0]))
       return false;
-    // Prose has commas too, with a space after each.
-    const bool may_be_short = run.may_be_headed && !(is_punctuation() && is_spaced(row));
+    // Under "Name, total", the comma of "It is $1,250" parts no cells.
+    if (is_punctuation() && run.is_spaced && spaced(row) + 1 < row.filled()) return false;
+    const bool may_be_short = run.may_be_headed && !(is_punctuation() && spaced(row) > 0);
     const bool is_short = cells < columns && columns - cells <= kMostCellsLacking;
     return cells == columns || (is_short && (may_be_short || label_of(row) != Label::other));
   }
@@ -146,7 +148,7 @@ class TableFinder {
   }
 
   [[nodiscard]] Run run_from(Row first) const {
-    Run run{.may_be_headed = could_be_header(first, true)};
+    Run run{.may_be_headed = could_be_header(first, true), .is_spaced = spaced(first) > 0};
     std::size_t at = first.bytes.end + 1;
     const std::size_t columns = first.cells.size();
     run.rows.push_back(std::move(first));
@@ -195,13 +197,19 @@ class TableFinder {
     if (run.is_ruled) return true;
     if (!could_be_header(first)) return named > 0 && run.may_be_headed;
     const bool has_figures = std::ranges::any_of(rest, has_figure);
-    if (is_punctuation() && is_spaced(first)) return named >= 2 || (named > 0 && rest.size() > 2);
+    if (is_punctuation() && spaced(first) > 0) return named >= 2 || (named > 0 && rest.size() > 2);
     return named >= 2 || (has_figures && (first.cells.size() > 2 || rest.size() > 1));
   }
 
-  [[nodiscard]] bool is_spaced(const Row& row) const {
-    const std::size_t end = row.cells[0].bytes.end;
-    return slice(text_, {end, std::max(end, row.cells[1].bytes.begin)}).ends_with(' ');
+  // How many of its delimiters have a space after them, as those of prose do.
+  [[nodiscard]] std::size_t spaced(const Row& row) const {
+    std::size_t count = 0;
+    for (std::size_t i = 1; i < row.cells.size(); ++i) {
+      const std::size_t end = row.cells[i - 1].bytes.end;
+      const std::string_view between = slice(text_, {end, std::max(end, row.cells[i].bytes.begin)});
+      count += between.ends_with(' ') || between.ends_with(" \"") ? 1 : 0;
+    }
+    return count;
   }
 
   // With no space after its commas, some of which are not those of a number.
@@ -212,7 +220,7 @@ class TableFinder {
       return at + 1 < row.bytes.end && at > 0 && !(is_digit(at - 1) && is_digit(at + 1));
     };
     const auto cells = std::span(row.cells).first(row.cells.size() - 1);
-    return !is_spaced(row) && std::ranges::any_of(cells, parts_words);
+    return spaced(row) == 0 && std::ranges::any_of(cells, parts_words);
   }
 
   // It is the whole text, and no series of numbers.

@@ -128,6 +128,7 @@ Json read_extractor(model::Model& model, const contract::ExtractRequest& request
   const Tuning tuning(*adapted);
   const Findings found = find_mentions(subject, evidence, input, tuning);
   std::vector<Doubt> doubts;
+  doubts.reserve(found.slots.size());
   for (std::size_t slot = 0; slot < found.slots.size(); ++slot) {
     doubts.push_back({slot, &found.slots[slot].best_first.at(0)});
   }

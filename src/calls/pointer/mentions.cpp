@@ -224,6 +224,7 @@ class SlotFinder {
       if (is_record) add_proposals();
     } else {
       add(read_values(slot_, tracks_[0], input_, tuning_.span_boldness), tuning_.span_boldness);
+      if (is_record) favour_only_date(found_, slot_, input_);
     }
     if (!is_record) add_unfit();
     if (!is_record && has_options) add_every();

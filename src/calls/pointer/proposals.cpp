@@ -15,6 +15,7 @@ constexpr float kFormatBonus = 4;  // For a text's only match. It is less where 
 constexpr float kNamedFormat = 2;
 constexpr float kLongValue = 2, kLikelyPassage = 0.5F;
 constexpr float kTick = 2;
+constexpr float kOnlyDate = 3;
 constexpr float kPlausibleReply = -1, kHistoryCost = 3;
 
 constexpr std::size_t kMostChunks = 8;       // As in an IBAN with its spaces.
@@ -133,6 +134,19 @@ std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input)
   add_matches(slot, input, proposals);
   add_long_values(slot, input, proposals);
   return proposals;
+}
+
+void favour_only_date(std::vector<Mention>& mentions, const forms::Slot& slot, const Input& input) {
+  if (!slot.required || slot.group || slot.kind < forms::SlotKind::date) return;
+  // Its readings overlap, as those of a day, its time and both do.
+  const std::vector<english::When>& dates = input.readings.dates;
+  std::size_t end = dates.empty() ? 0 : dates[0].end;
+  for (const english::When& each : dates) {
+    if (each.begin > end) return;
+    end = std::max<std::size_t>(end, each.end);
+  }
+  for (Mention& mention : mentions)
+    mention.score += mention.kind == Mention::Kind::value ? kOnlyDate : 0;
 }
 
 void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option,

@@ -17,6 +17,9 @@ struct Proposed {
 // For a slot of text: the stretches that have its format or pattern, and long passages.
 std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input);
 
+// A text's only date is likely to be the one that a record requires.
+void favour_only_date(std::vector<Mention>& mentions, const forms::Slot& slot, const Input& input);
+
 // `evidence` is each word's for one of the slot's options. An unticked box gives it none, and a
 // ticked one more. A box whose label names a boolean says which it is. `named` is where the text
 // names the option.

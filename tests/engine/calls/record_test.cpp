@@ -168,6 +168,7 @@ TEST_CASE("ten thousand items are built, cut and taken up again") {
     "ids": {"type": "array", "items": {"type": "integer"}, "uniqueItems": true}}})"),
                 "");
   std::vector<Pick> picks;
+  picks.reserve(50000);
   for (std::size_t i = 0; i < 50000; ++i) picks.push_back({i % 5, i / 5, {0, 0, i / 5}});
   for (std::size_t i = 0; i < 20000; ++i) picks.push_back({5, 0, {0, 0, i / 2}});
   const Record record = build_record(form, picks, "");

@@ -273,6 +273,7 @@ TEST_CASE("a weekday chooses among dates, or casts doubt on one") {
 TEST_CASE("a reading beside unread words of time is doubtful") {
   check_cases("CY-M-D", {
                             {"many days before May 3", "2026-05-03?", "May 3"},
+                            {"the second payday after May 3", "2026-05-03?", "May 3"},
                             {"the week of May 4", "2026-05-04?", "May 4"},
                             {"the Friday before the wedding", "2026-03-06?", "Friday"},
                             {"every other Friday", "2026-03-06?", "Friday"},
@@ -363,7 +364,7 @@ TEST_CASE("the locale orders only the figures that the text leaves open") {
   CHECK(day("26/03/04", DateOrder::year_first) == "2026-03-04");
   CHECK(day("03/14/2026", DateOrder::day_first) == "2026-03-14");
   CHECK(day("Wed 03/04/2026", DateOrder::day_first) == "2026-03-04");
-  CHECK(whole("03/04/2026").certainty == doctest::Approx(0.7));
+  CHECK(whole("03/04/2026").certainty == doctest::Approx(0.5));
 }
 
 TEST_CASE("the calendar agrees with itself, and a moment needs its offset") {

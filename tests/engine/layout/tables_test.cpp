@@ -135,6 +135,9 @@ TEST_CASE("two tables stay apart") {
 TEST_CASE("prose, addresses and sums are no tables") {
   for (const std::string_view text : {
            "Well, the price rose, again.\nThen, after 3 days, it fell.",
+           "The total is $1,250.50, due on 3 July.",
+           "Customer name, total\nIt came to $1,250",
+           "Paid $1,250,000 on Monday",
            "Portland, OR 97205\nAustin, TX 73301",
            "Subtotal $1,278.00\nTotal $1,386.63",
            "It came to 1,250,000,000,000,000,000",
