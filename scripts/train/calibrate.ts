@@ -14,9 +14,9 @@ import { gradeHeldOutCall, type HeldOutCall, withSpansRead } from "./held-out.ts
 
 const USAGE = `Usage: npm run calibrate -- ROWS --model M [options]
 
-  ROWS           from scripts/train/pointer.py --held-out
+  ROWS           from --held-out of scripts/train/pointer.py or extractor.py
   --model M      a preset or the path of a pack
-  --adapter DIR  the pointer adapter of the pack's largest model, whose calibration is rewritten
+  --adapter DIR  the pack's pointer or extractor, whose calibration is rewritten
   --limit N      only the first N rows of each source
   --log FILE     writes each row with its response, as JSON Lines`;
 
@@ -120,7 +120,7 @@ function recalibrate(adapter: string, report: Report): void {
   const config = JSON.parse(readFileSync(file, "utf8"));
   const calibration: Record<string, Calibration> = config.settings.calibration ?? {};
   const rounded = (value: number): number => Number(value.toFixed(3));
-  for (const name of ["call", "field", "record"]) {
+  for (const name of config.role === "extractor" ? ["field", "record"] : ["call"]) {
     const before = calibration[name] ?? { slope: 1, shift: 0 };
     const { slope, shift } = fit(
       report.groups.get(name) ?? [],

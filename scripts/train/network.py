@@ -167,7 +167,15 @@ class Network:
         """
         layout = Layout(trees)
         rows = layout.marks + [layout.marks[leaf] + 1 + place for leaf, place in inner]
-        x = self.encode(layout, len(self.layers) - 1, lora)
+        below = len(self.layers) - 1
+        return self.judge(layout, self.encode(layout, below, lora), below, rows, lora)
+
+    def judge(
+        self, layout: Layout, x: Tensor, done: int, rows: list[int], lora: Lora
+    ) -> tuple[Tensor, Tensor]:
+        """The same for some rows, given every token's state after `done` layers."""
+        for layer in self.layers[done:-1]:
+            x = self.layer(layer, x, x, layout.pairs(list(range(len(x))), *self.reach), lora)
         pairs = layout.pairs(rows, *self.reach)
         x = self.layer(self.layers[-1], x, x[rows], pairs, lora)
         states = functional.gelu(self.linear("pooler.dense", x, lora))

@@ -96,6 +96,8 @@ def main() -> None:
         own = list(read_rows(arguments.examples, "own", catalogue))
         if not own:
             raise SystemExit(f"{arguments.examples} has no rows.")
+        if any(example.offered[0].is_record for example in own):
+            raise SystemExit(f"{arguments.examples} has records. Give those to extractor.py.")
         examples += own
         # Half of each batch stays general, so that other tools keep working.
         shares["own"] = sum((SHARES if arguments.public else WRITTEN).values())
@@ -105,7 +107,8 @@ def main() -> None:
     held_out = [example for example in examples if is_held_out(example)]
     kept = [example for example in examples if not is_held_out(example)]
     if arguments.held_out:
-        write_held_out(arguments.held_out, held_out, spare)
+        requests = [example for example in held_out if not example.offered[0].is_record]
+        write_held_out(arguments.held_out, requests, spare)
 
     pointer = Pointer(arguments.weights or base_folder(arguments.base), arguments.float32)
     trial = pointer.batches(Mixture(held_out, spare, 0).lessons(SHARES, Counter()))

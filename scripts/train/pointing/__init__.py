@@ -1,1 +1,1 @@
-"""Trains the pointer adapters behind `call` and `extract`."""
+"""What the pointer learns from, and how."""

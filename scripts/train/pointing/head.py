@@ -82,6 +82,8 @@ def score(weights: Lora, states: Tensor, words: Tensor, layout: Layout) -> Score
 
     hidden = functional.gelu(token_sum + item_sum + token_gate * item_gate + matches)
     tokens = linear("channels", hidden)
+    if "head.verdict.weight" not in weights:
+        return Scores(tokens, torch.zeros(()), torch.zeros(MAX_COUNT))  # An extractor's.
     evidence = tokens[0, :, START]
     pooled = [hidden[0].mean(0), evidence.softmax(0) @ hidden[0], hidden.max(0)[0].mean(0)]
     verdict = linear("verdict", functional.gelu(linear("summary", torch.cat(pooled))))

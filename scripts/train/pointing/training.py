@@ -134,6 +134,7 @@ class Muon(torch.optim.Optimizer):
 def optimizers_for(weights: Lora, rate: float) -> list[torch.optim.Optimizer]:
     """The head's small layers have far to go, and few weights to go wrong with."""
     wide = [f"head.{name}.weight" for name in ("token", "item", "summary", "importance")]
+    wide = [name for name in wide if name in weights]
     fixed = ["head.mean", "head.scale"]
     lora = [name for name in weights if not name.startswith("head.")]
     small = [name for name in weights if name not in wide + fixed + lora]
