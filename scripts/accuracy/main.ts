@@ -22,6 +22,7 @@ const USAGE = `Usage: npm run accuracy -- EVAL_FOLDER [options]
                  taught       all of those that the model is meant for
                  long         long texts, by where the deciding sentence is
                  faults       the awkward requests of tests/fixtures/call-faults.jsonl
+                 documents    those of tests/fixtures/document-faults.jsonl
                  float        everyday's answers against the unquantized pack's
                  tiers        everyday's answers against the SIMD128 build's
                  perplexity   quantized SmolLM2-135M against float

@@ -2,7 +2,7 @@
 
 import { ENGLISH_SETS, type EvalSet, LANGUAGE_SETS } from "./sets.ts";
 
-const EXTRAS = ["taught", "long", "faults", "float", "tiers", "perplexity"];
+const EXTRAS = ["taught", "long", "faults", "documents", "float", "tiers", "perplexity"];
 
 const taughtPart = (name: string): string => `taught/${name}`;
 
@@ -39,7 +39,7 @@ function partsOf(names: string[], sets: EvalSet[], model: string): string[] {
   return [
     ...sets.filter((set) => asked(set)).map(({ name }) => name),
     ...taught.map(({ name }) => taughtPart(name)),
-    ...names.filter((name) => ["long", "faults", "float", "tiers"].includes(name)),
+    ...names.filter((name) => ["long", "faults", "documents", "float", "tiers"].includes(name)),
   ];
 }
 
@@ -56,7 +56,7 @@ export function partsByModel(
   };
   return {
     standard: partsOf(names, sets, "standard"),
-    tiny: only("tiny", "faults", ...namesOf(sets)),
+    tiny: only("tiny", "faults", "documents", ...namesOf(sets)),
     multilingual: only("multilingual"),
   };
 }

@@ -36,7 +36,7 @@ export interface Run {
   evalFolder: string;
   /** All that the folder holds. */
   sets: EvalSet[];
-  /** Sets by name, `taught/SET`, `long`, `faults`, `float` and `tiers`. */
+  /** Sets by name, `taught/SET`, `long`, `faults`, `documents`, `float` and `tiers`. */
   parts: string[];
   limit?: number;
   bits?: number;
@@ -128,10 +128,12 @@ class ModelRun {
   }
 
   async faults(): Promise<void> {
-    if (!this.run.parts.includes("faults")) return;
-    const faults = await faultScores(this.offhand, this.run.limit);
-    this.show("awkward requests", { faults }, CALL_COLUMNS);
-    this.scores.calls.faults = faults;
+    for (const set of ["faults", "documents"] as const) {
+      if (!this.run.parts.includes(set)) continue;
+      const scores = await faultScores(this.offhand, set, this.run.limit);
+      this.show("awkward requests", { [set]: scores }, CALL_COLUMNS);
+      this.scores.calls[set] = scores;
+    }
   }
 
   async precision(): Promise<Figure[]> {
@@ -189,15 +191,20 @@ class ModelRun {
   }
 }
 
+const FAULT_TASKS: Record<string, TaskName[]> = {
+  faults: ["call"],
+  documents: ["extract", "call"],
+};
+
 /** Undefined if the model has none of the tasks that the parts need. */
 export async function runModel(model: string, run: Run): Promise<ModelReport | undefined> {
   const pack = await packOf(model, run.bits);
   // Now, so that a model with no float pack fails before the slow work.
   if (run.parts.includes("float")) await packOf(model, 32);
   const taskOf = (part: string): TaskName =>
-    run.sets.find(({ name }) => name === part)?.task ?? (part === "faults" ? "call" : "evaluate");
+    run.sets.find(({ name }) => name === part)?.task ?? FAULT_TASKS[part]?.[0] ?? "evaluate";
   const offered = (await (await shippedSdk()).inspect(pack)).tasks;
-  const needed = [...new Set(run.parts.map(taskOf))];
+  const needed = [...new Set(run.parts.flatMap((part) => FAULT_TASKS[part] ?? taskOf(part)))];
   const lacking = needed.filter((task) => !offered.includes(task));
   if (lacking.length > 0) {
     run.print(`\n${model} has no ${lacking.join(" or ")}, so those sets are left out.`);

@@ -20,8 +20,8 @@ const USAGE = `Usage: npm run calibrate -- ROWS --model M [options]
   --limit N      only the first N rows of each source
   --log FILE     writes each row with its response, as JSON Lines`;
 
-/** An app acts on a call, so being sure of a wrong one costs more than doubting a right one. */
-const WRONG_CALL_WEIGHT = 2;
+/** An app acts on an answer, so being sure of a wrong one costs more than doubting a right one. */
+const WRONG_WEIGHT = 2;
 
 type Row = (HeldOutCall | RecordRow) & { source: string };
 
@@ -31,9 +31,9 @@ interface Calibration {
 }
 
 /** Platt scaling, drawn toward no change so that a few rows cannot swing it. */
-function fit(verdicts: Verdict[], wrongWeight: number): Calibration {
+function fit(verdicts: Verdict[]): Calibration {
   const weighed = verdicts.flatMap((each) =>
-    Array<Verdict>(each.right ? 1 : wrongWeight).fill(each),
+    Array<Verdict>(each.right ? 1 : WRONG_WEIGHT).fill(each),
   );
   const points = weighed.map(({ right, confidence }) => {
     const bounded = Math.min(Math.max(confidence, 1e-5), 1 - 1e-5);
@@ -122,10 +122,7 @@ function recalibrate(adapter: string, report: Report): void {
   const rounded = (value: number): number => Number(value.toFixed(3));
   for (const name of config.role === "extractor" ? ["field", "record"] : ["call"]) {
     const before = calibration[name] ?? { slope: 1, shift: 0 };
-    const { slope, shift } = fit(
-      report.groups.get(name) ?? [],
-      name === "call" ? WRONG_CALL_WEIGHT : 1,
-    );
+    const { slope, shift } = fit(report.groups.get(name) ?? []);
     calibration[name] = {
       slope: rounded(slope * before.slope),
       shift: rounded(slope * before.shift + shift),

@@ -1,6 +1,5 @@
 """Trains an extractor adapter (CONTRIBUTING.md), or tunes one (docs/guides/extract.md)."""
 
-import argparse
 import json
 import random
 import zlib
@@ -16,7 +15,7 @@ from documents.training import BATCH_TOKENS, Extractor
 from documents.values import Values
 from lora import MODELS, base_folder, load_adapter, save_adapter
 from network import Lora
-from pointer import BASES, read_examples
+from pointer import read_examples, shared_parser
 from pointing.examples import Example, Pair, Use
 from pointing.held_out import row_of
 from pointing.rows import read_rows
@@ -38,24 +37,6 @@ DOCUMENTS_SHARE = 1.8  # For each set in the public folder's documents/.
 # The pack's size allows no more. The layers above the head serve only the check.
 RANK, CHECK_RANK = 12, 4
 HELD_OUT_LESSONS = 250
-
-
-def read_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("base", choices=BASES, help="standard's, or tiny's")
-    parser.add_argument("--out", type=Path, required=True, help="the adapter's folder")
-    parser.add_argument("--public", type=Path, help="the folder of the public training sets")
-    parser.add_argument("--examples", type=Path, help="your rows; tunes the shipped adapter")
-    parser.add_argument("--start", type=Path, help="an extractor to go on from")
-    parser.add_argument("--weights", type=Path, help="a folder to read in place of the base's")
-    parser.add_argument("--checkpoint", type=Path, help="a file to save to, and to resume from")
-    parser.add_argument("--held-out", type=Path, help="writes rows that it does not train on")
-    parser.add_argument("--shares", type=json.loads, default={}, help='such as {"trade": 20}')
-    parser.add_argument("--tokens", type=int, help="where the run ends")
-    parser.add_argument("--rate", type=float)
-    parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--float32", action="store_true", help="needs neither g++ nor AVX2")
-    return parser.parse_args()
 
 
 def is_held_out(group: str) -> bool:
@@ -85,7 +66,7 @@ def write_held_out(path: Path, lessons: list[list[Pair]]) -> None:
 
 
 def main() -> None:
-    arguments = read_arguments()
+    arguments = shared_parser(__doc__).parse_args()
     one_core()
     torch.manual_seed(0)
     kinds = list(read_kinds(list(DATA.glob("kinds/*.txt"))))
@@ -93,7 +74,7 @@ def main() -> None:
     public = list(read_written(arguments.public / "documents")) if arguments.public else []
     examples += public
     shares = SHARES | {example.source: DOCUMENTS_SHARE for example in public} | arguments.shares
-    start, tokens, rate = arguments.start, 4_000_000, 4e-4
+    start, tokens, rate = arguments.start, 3_300_000, 5e-4
     if arguments.examples:
         own = list(read_rows(arguments.examples, "own", {}))
         if not own:

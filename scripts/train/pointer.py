@@ -39,23 +39,23 @@ SHARES = WRITTEN | CATALOGUED | FIELD
 BY_TOOL = ("hwu", "snips", "star_calls", "customer_calls")
 
 
-def read_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def shared_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the options that extractor.py has too."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("base", choices=BASES, help="standard's, or tiny's")
     parser.add_argument("--out", type=Path, required=True, help="the adapter's folder")
     parser.add_argument("--public", type=Path, help="the folder of the public training sets")
     parser.add_argument("--examples", type=Path, help="your rows; tunes the shipped adapter")
-    parser.add_argument("--tools", type=Path, help="tools, one a line, that your rows name")
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--weights", type=Path, help="a folder to read in place of the base's")
     parser.add_argument("--checkpoint", type=Path, help="a file to save to, and to resume from")
     parser.add_argument("--held-out", type=Path, help="writes the rows that it does not train on")
-    parser.add_argument("--shares", type=json.loads, default={}, help='such as {"seal": 6}')
+    parser.add_argument("--shares", type=json.loads, default={}, help='such as {"snips": 6}')
     parser.add_argument("--tokens", type=int, help="where the run ends")
     parser.add_argument("--rate", type=float)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--float32", action="store_true", help="needs neither g++ nor AVX2")
-    return parser.parse_args()
+    return parser
 
 
 def is_held_out(example: Example) -> bool:
@@ -85,7 +85,9 @@ def first_weights(base: str, pointer: Pointer, batches: Iterator[tuple[Batch, in
 
 
 def main() -> None:
-    arguments = read_arguments()
+    parser = shared_parser(__doc__)
+    parser.add_argument("--tools", type=Path, help="tools, one a line, that your rows name")
+    arguments = parser.parse_args()
     one_core()
     torch.manual_seed(0)
     examples, spare = read_examples(arguments.public)

@@ -36,11 +36,18 @@ test("each view announces and fetches only what its task still needs", async (t)
   await page.keyboard.press("Escape");
 
   await open(page, "Tools");
-  const run = button(page, `Download ${formatBytes(rest)} and run`);
+  const run = button(page, /^Download .* and run$/);
   await run.waitFor();
   assert.equal(await bytesOf(server.requests), first, "opening a view downloads nothing");
+  const label = await run.innerText();
   await run.click();
   await sees(page, /^On this device$/);
+  const second = (await bytesOf(server.requests)) - first;
+  assert.equal(label, `Download ${formatBytes(second)} and run`);
+
+  await open(page, "Extract");
+  await button(page, `Download ${formatBytes(rest - second)} and extract`).click();
+  await sees(page, "Up to date");
   assert.equal(await bytesOf(server.requests), first + rest);
 
   await page.evaluate(() => {
@@ -48,9 +55,6 @@ test("each view announces and fetches only what its task still needs", async (t)
       if (document.querySelector(".load-progress")) document.body.dataset.reloaded = "yes";
     }).observe(document.body, { childList: true, subtree: true });
   });
-  await open(page, "Extract");
-  await button(page, "Extract").click();
-  await sees(page, "Up to date");
   await open(page, "Ask");
   await page.getByRole("checkbox", { name: "Ask as I type" }).waitFor();
   assert.equal(await page.locator("body").getAttribute("data-reloaded"), null);

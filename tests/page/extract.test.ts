@@ -46,6 +46,17 @@ test("the model reads a record, and each value's source is marked", async (t) =>
   assert.match(await marked(page), /^three/, "the marks stay on the text that was read");
 });
 
+test("the worked example is an invoice, read with its line items", async (t) => {
+  const { page } = await visit(t, { hash: "#extract" });
+  await button(page, /^Download .* and extract$/).click();
+  await sees(row(page, "number"), "INV-2041");
+  await sees(row(page, "items.1.description"), "Vinyl banner 3 m");
+  await sees(row(page, "items.2.quantity"), "40");
+  await sees(row(page, "items.2.unit_price"), "1.25");
+  await sees(row(page, "total"), "319.2");
+  await assertSound(page);
+});
+
 test("sources may overlap, and the text stays exactly the text", async (t) => {
   const mock = await startMock({ provider: "openai-chat" });
   t.after(() => mock.close());

@@ -1,4 +1,4 @@
-// The pointer and its check against the PyTorch code that trains them, from the words onward.
+// The pointer, the extractor and their checks against the PyTorch code that trains them.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -8,20 +8,21 @@ import { assertClose, FLOAT, hubModel, loadModel, readCases, TIERS } from "./sup
 
 type Scores = { pointer: number[]; check: number[] };
 
-const CASES = readCases<Scores & { request: object }>("pointer");
-
-for (const tier of TIERS) {
-  test(`${tier}: tiny's pointer and check equal PyTorch's`, async (t) => {
-    const adapter = { path: join(adaptersDir, "deberta-v3-xsmall-pointer") };
-    const sources = [await hubModel("deberta-v3-xsmall"), await hubModel("e5-small-v2"), adapter];
-    const { engine } = await loadModel(tier, sources, FLOAT);
-    const actual = CASES.map(({ request }) =>
-      engine.run<Scores>("point", {}, JSON.stringify(request)),
-    );
-    assert.equal(actual.length, 5);
-    for (const part of ["pointer", "check"] as const) {
-      const [ours, theirs] = [actual, CASES].map((all) => all.flatMap((each) => each[part]));
-      assertClose(t, ours, theirs, 0.001);
-    }
-  });
+for (const [role, count] of Object.entries({ pointer: 5, extractor: 2 })) {
+  const cases = readCases<Scores & { request: object }>(role);
+  for (const tier of TIERS) {
+    test(`${tier}: tiny's ${role} and its check equal PyTorch's`, async (t) => {
+      const adapter = { path: join(adaptersDir, `deberta-v3-xsmall-${role}`) };
+      const sources = [await hubModel("deberta-v3-xsmall"), await hubModel("e5-small-v2"), adapter];
+      const { engine } = await loadModel(tier, sources, FLOAT);
+      const actual = cases.map(({ request }) =>
+        engine.run<Scores>("point", { extract: role === "extractor" }, JSON.stringify(request)),
+      );
+      assert.equal(actual.length, count);
+      for (const part of ["pointer", "check"] as const) {
+        const [ours, theirs] = [actual, cases].map((all) => all.flatMap((each) => each[part]));
+        assertClose(t, ours, theirs, 0.001);
+      }
+    });
+  }
 }

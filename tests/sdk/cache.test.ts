@@ -55,6 +55,7 @@ test("a cold load reports its bytes, and a warm one sends no request", async () 
       licence: adapterLicence,
     },
     { source: "pointer adapter for cross-encoder/nli-deberta-v3-xsmall", licence: "Apache-2.0" },
+    { source: "extractor adapter for cross-encoder/nli-deberta-v3-xsmall", licence: "Apache-2.0" },
   ]);
   assert.deepEqual(partRequests(), []);
 

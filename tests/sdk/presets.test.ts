@@ -23,13 +23,14 @@ test("standard leaves generate to chat and standard-1, and says so", async (t) =
 });
 
 test("standard's tasks share one reader, and each downloads only its own adapter", async () => {
-  const sourcesFor = async (task: "evaluate" | "call") =>
+  const sourcesFor = async (task: "evaluate" | "call" | "extract") =>
     (await inspect(standard, { tasks: [task] })).licences.map(({ source }) => source).join();
   const [deciding, calling] = [await sourcesFor("evaluate"), await sourcesFor("call")];
   assert.match(deciding, /decisions adapter for \S*deberta/);
   assert.match(calling, /pointer adapter for \S*deberta/);
-  assert.doesNotMatch(deciding, /flan|pointer/);
-  assert.doesNotMatch(calling, /flan|decisions/);
+  assert.doesNotMatch(deciding, /flan|pointer|extractor/);
+  assert.doesNotMatch(calling, /flan|decisions|extractor/);
+  assert.match(await sourcesFor("extract"), /^\S*deberta\S*,extractor adapter for [^,]*$/);
 });
 
 test("a manifest's tasks last through packing again, and must be tasks", async () => {

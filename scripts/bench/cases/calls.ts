@@ -50,7 +50,7 @@ function otherTool(index: number): CallRequest["tools"][number] {
 }
 
 export const calls: Case = {
-  title: "devices' calls and records' paragraphs, warm, 1 thread",
+  title: "devices' calls, records' paragraphs and proposals, warm, 1 thread",
   needsEvalFolder: true,
   async run(bench) {
     const evalFolder = bench.evalFolder as string;
@@ -67,10 +67,15 @@ export const calls: Case = {
       text,
       schema,
     }));
+    const proposals = readSet<RecordRow>(evalFolder, "proposals").map(({ text, schema }) => ({
+      text,
+      schema,
+    }));
     const standard = await bench.offhand(bench.browser.folderUrl(await ensurePack("standard")));
     const tiny = await bench.offhand(bench.browser.folderUrl(await ensurePack("tiny")));
     const first = await bench.offhand(bench.browser.folderUrl(await ensurePack("standard-1")));
     const [checked, unchecked] = [warmCalls(standard, requests), warmCalls(first, requests)];
+    const [read, readByFirst] = [warmRecords(standard, proposals), warmRecords(first, proposals)];
     const all = {
       "A call: standard": checked,
       "A call: standard-1": unchecked,
@@ -78,11 +83,18 @@ export const calls: Case = {
       "A call among 1,000 tools: tiny": warmCalls(tiny, crowded),
       "A record: standard": warmRecords(standard, records),
       "A record: tiny": warmRecords(tiny, records),
+      "A proposal: standard": read,
+      "A proposal: standard-1": readByFirst,
     };
     await bench.interleave(Object.values(all), ROUNDS);
     return [
       ...Object.entries(all).map(([name, { results }]) => figure(name, "ms", results)),
       figure("A call: standard over standard-1", "×", ratios(checked.results, unchecked.results)),
+      figure(
+        "A proposal: standard over standard-1",
+        "×",
+        ratios(read.results, readByFirst.results),
+      ),
     ];
   },
 };

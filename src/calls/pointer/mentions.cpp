@@ -229,6 +229,7 @@ class SlotFinder {
     if (!is_record) add_unfit();
     if (!is_record && has_options) add_every();
     if (!has_options || !slot_.is_list) found_ = without_overlaps(std::move(found_));
+    if (is_record && !has_options) favour_keyed(found_, slot_, input_, tuning_.keyed_bonus);
     if (is_record && !slot_.is_list && !slot_.group) prefer_reply(found_, input_);
     for (Mention& mention : found_) mention.alone = mention.score;
     return std::move(found_);

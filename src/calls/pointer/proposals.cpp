@@ -20,6 +20,7 @@ constexpr float kPlausibleReply = -1, kHistoryCost = 3;
 
 constexpr std::size_t kMostChunks = 8;       // As in an IBAN with its spaces.
 constexpr std::size_t kLongestMatch = 2048;  // In bytes.
+constexpr std::size_t kLongestLabelBytes = 64;
 constexpr std::size_t kLongValueWords = 40;
 
 // The stretches between spaces and the signs that set a value off, less closing punctuation.
@@ -147,6 +148,22 @@ void favour_only_date(std::vector<Mention>& mentions, const forms::Slot& slot, c
   }
   for (Mention& mention : mentions)
     mention.score += mention.kind == Mention::Kind::value ? kOnlyDate : 0;
+}
+
+void favour_keyed(std::vector<Mention>& mentions, const forms::Slot& slot, const Input& input,
+                  float bonus) {
+  // The key of a nested field, such as "name", does not say whose it is.
+  if (slot.is_list || slot.name.find('.') != slot.name.npos) return;
+  for (Mention& mention : mentions) {
+    const std::size_t start =
+        mention.value.begin - std::min(mention.value.begin, kLongestLabelBytes);
+    std::string_view key = layout::slice(input.said.text, {start, mention.value.begin});
+    const std::size_t edge = key.substr(0, key.find_last_not_of(" \t$") + 1).find_last_of("\n\t");
+    if (edge == key.npos && start > 0) continue;
+    key.remove_prefix(edge + 1);
+    if (mention.kind == Mention::Kind::value && likeness_of(key, slot) == Likeness::same)
+      mention.score += bonus;
+  }
 }
 
 void apply_boxes(Floats& evidence, const forms::Slot& slot, const Json& option,

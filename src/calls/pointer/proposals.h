@@ -20,6 +20,10 @@ std::vector<Proposed> proposals_for(const forms::Slot& slot, const Input& input)
 // A text's only date is likely to be the one that a record requires.
 void favour_only_date(std::vector<Mention>& mentions, const forms::Slot& slot, const Input& input);
 
+// Raises each value that stands right after its slot's own name, as in "Subtotal: $40".
+void favour_keyed(std::vector<Mention>& mentions, const forms::Slot& slot, const Input& input,
+                  float bonus);
+
 // `evidence` is each word's for one of the slot's options. An unticked box gives it none, and a
 // ticked one more. A box whose label names a boolean says which it is. `named` is where the text
 // names the option.

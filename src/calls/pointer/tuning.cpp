@@ -12,6 +12,7 @@ Tuning::Tuning(const model::Adapted& adapted) : is_on_reader(is_reader(adapted.b
   read("unfit_boldness", unfit_boldness);
   read("required_boldness", required_boldness);
   read("named_bonus", named_bonus);
+  read("keyed_bonus", keyed_bonus);
   read("call_cost", call_cost);
   read("screen", screen);
   read("nearest_screen", nearest_screen);

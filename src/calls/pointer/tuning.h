@@ -19,6 +19,7 @@ struct Tuning {
   float unfit_boldness = 0;
   float required_boldness = 0;
   float named_bonus = 1.5F;  // For an option that the text names outright.
+  float keyed_bonus = 0;     // For a value of a record that follows its field's name.
   float call_cost = 0.8F;    // More calls always take up more values.
 
   // The check's logit under which a tool is not worth pointing for.

@@ -115,7 +115,55 @@ export const TOOL_STARTERS: Starters<"call"> = [
   },
 ];
 
+const INVOICE = `Harbour Print Ltd
+27 Quay Street, Bristol BS1 4DB
+
+Invoice no: INV-2041
+Date: 4 January 2027
+Payment due: 3 February 2027
+
+Bill to:
+Fernleigh Garden Centre
+9 Orchard Lane
+Bath BA2 6PW
+
+Item                  Qty    Each    Amount
+A5 flyers, 500 pack     2   48.00     96.00
+Vinyl banner 3 m        1  120.00    120.00
+Seed labels            40    1.25     50.00
+
+Subtotal: £266.00
+VAT (20%): £53.20
+Total: £319.20`;
+
 export const SCHEMA_STARTERS: Starters<"extract"> = [
+  {
+    key: "invoice",
+    sample: INVOICE,
+    template: {
+      kind: "extract",
+      name: "Invoice",
+      description: "Read who is to be paid, for what and by when.",
+      json: layOut(
+        record({
+          number: text("The invoice number"),
+          supplier: text("The company that sent the invoice"),
+          customer: text("Who is billed"),
+          address: text("The customer's address"),
+          due: date("The day that payment is due"),
+          items: {
+            type: "array",
+            items: record({
+              description: text("What was sold"),
+              quantity: { type: "integer" },
+              unit_price: number("The price of one"),
+            }),
+          },
+          total: number("The total amount"),
+        }),
+      ),
+    },
+  },
   {
     key: "booking",
     sample:
@@ -136,24 +184,6 @@ export const SCHEMA_STARTERS: Starters<"extract"> = [
           },
           { budget: number("The budget"), email: text("The guest's email address") },
         ),
-      ),
-    },
-  },
-  {
-    key: "invoice",
-    sample:
-      "Invoice INV-2041 from Harbour Print Ltd. The total is $318.40, and payment is due on 3 February 2027.",
-    template: {
-      kind: "extract",
-      name: "Invoice",
-      description: "Read who is to be paid, how much and by when.",
-      json: layOut(
-        record({
-          number: text("The invoice number"),
-          supplier: text("The company that sent the invoice"),
-          total: number("The total amount"),
-          due: date("The day that payment is due"),
-        }),
       ),
     },
   },
