@@ -82,6 +82,21 @@ const builtSdk: Plugin = {
     })),
 };
 
+/** Read only when a proxy is set, so that no other start pays for its size. */
+const builtProxy: Plugin = {
+  name: "built-proxy",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/node-proxy\.ts$/ }, () => ({
+      path: "./node-proxy.js",
+      external: true,
+    })),
+};
+
+/** Bundled CommonJS packages call `require` for Node's own modules. */
+const banner = {
+  js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
+};
+
 function emitDeclarations(): void {
   mkdirSync(buildDir, { recursive: true });
   const folder = mkdtempSync(join(buildDir, "types-"));
@@ -112,16 +127,18 @@ export async function bundleSdk(): Promise<void> {
       plugins: [builtSdk],
       // The server's libraries are read only by the commands that need them.
       splitting: true,
-      // Bundled CommonJS packages call `require` for Node's own modules.
-      banner: {
-        js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
-      },
+      banner,
     }),
     bundle("web/sdk/index.ts", "sdk/index.js", { define }),
     bundle("web/sdk/fetch.ts", "sdk/fetch.js", {}),
     bundle("web/sdk/worker/browser.ts", "sdk/worker.js", worker),
     bundle("web/sdk/node.ts", "sdk/node.js", { define, ...node }),
-    bundle("web/sdk/worker/node.ts", "sdk/node-worker.js", { ...worker, ...node }),
+    bundle("web/sdk/worker/node.ts", "sdk/node-worker.js", {
+      ...worker,
+      ...node,
+      plugins: [builtProxy],
+    }),
+    bundle("web/sdk/sources/node-proxy.ts", "sdk/node-proxy.js", { ...node, minify: true, banner }),
   ]);
   publish(join(distDir, "cli/licences.txt"), Buffer.from(licences(cli)));
   publish(join(distDir, "sdk/licences.txt"), Buffer.from(licences(...sdk)));

@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { hubSnapshot, hubUrl } from "../../web/sdk/sources/node-hub.ts";
+import { nodeNetwork } from "../../web/sdk/sources/node-network.ts";
 import type { Recipe } from "../../web/sdk/sources/recipes.ts";
 import { download } from "../../web/sdk/store/download.ts";
 import { cacheDir } from "./paths.ts";
@@ -55,7 +56,8 @@ export async function ensureHubFile(source: Pinned, file: string): Promise<strin
     } else {
       announce(`Downloading ${repo}/${file} (${Math.ceil(pin.bytes / 1e6)} MB)`);
       const url = new URL(`${hubUrl()}/${repo}/resolve/${commit}/${file}`);
-      await pipeline(withProgress(download(url, pin.bytes), pin.bytes), createWriteStream(partial));
+      const chunks = download(nodeNetwork, url, pin.bytes);
+      await pipeline(withProgress(chunks, pin.bytes), createWriteStream(partial));
       if ((await hashFile(partial)) !== pin.sha256) throw new Error(`${url} has the wrong hash.`);
     }
     renameSync(partial, path);

@@ -1,6 +1,7 @@
 // Turns a server's refusal into our error.
 
 import { OffhandError } from "../errors.ts";
+import { retryAfter } from "../store/retry.ts";
 import { hideKey } from "./secrets.ts";
 
 const QUOTED_CHARACTERS = 300;
@@ -50,16 +51,6 @@ export function quoteError(text: string, apiKey: string): string {
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, QUOTED_CHARACTERS);
-}
-
-function retryAfter(headers: Headers): { retry_after_ms?: number } {
-  const after = headers.get("retry-after") ?? "";
-  const wait = [
-    Number.parseFloat(headers.get("retry-after-ms") ?? ""),
-    Number.parseFloat(after) * 1000,
-    Date.parse(after) - Date.now(),
-  ].find(Number.isFinite);
-  return wait === undefined ? {} : { retry_after_ms: Math.max(0, Math.ceil(wait)) };
 }
 
 export function statusError(

@@ -3,7 +3,7 @@
 import { baseRevisionOf, LORA_CONFIG } from "../engine/converter.ts";
 import { OffhandError } from "../errors.ts";
 import { modelKey } from "../store/catalog.ts";
-import { reasonOf } from "../store/download.ts";
+import { isHubRefusal, reasonOf } from "../store/download.ts";
 import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
 import { parseJson, unavailable } from "../store/manifest.ts";
 import type { Store } from "../store/model.ts";
@@ -68,13 +68,12 @@ async function surveyOnHub(store: Store, folder: Folder, head?: Bytes): Promise<
     throw unavailable("not_found", `${message} ${HOW_TO_GIVE}`);
   }
   const revision = await revisionOf(store, folder, head);
-  const base = revision ? `hf:${name}@${revision}` : `hf:${name}`;
+  const base = revision ? `hf:${name}@${encodeURIComponent(revision)}` : `hf:${name}`;
   try {
     return await surveyFolder(store.system, await hubOrigin(store.system, base).locate());
   } catch (error) {
-    if (!(error instanceof OffhandError) || !(isAbsence(error) || reasonOf(error) === "offline")) {
-      throw error;
-    }
+    const isOutOfReach = isAbsence(error) || isHubRefusal(error) || reasonOf(error) === "offline";
+    if (!(error instanceof OffhandError) || !isOutOfReach) throw error;
     const message = `This is a LoRA, which needs its base model, ${base}. ${error.message}`;
     throw new OffhandError(error.code, `${message} ${HOW_TO_GIVE}`, error.details);
   }

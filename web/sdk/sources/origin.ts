@@ -2,10 +2,10 @@
 
 import { type EncodingRule, KEV_HEAD, LAYA_LAYOUT, LORA_CONFIG } from "../engine/converter.ts";
 import { isCompact, isWeightsFile, isWholeModel } from "../store/catalog.ts";
-import { reasonOf, request } from "../store/download.ts";
-import { diskOf, fileIn, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
-import { parseJson, type Source, unavailable } from "../store/manifest.ts";
+import { diskOf, fileIn, isOnDisk } from "../store/files.ts";
+import { type Source, unavailable } from "../store/manifest.ts";
 import type { System } from "../store/system.ts";
+import { askCommit, filesAtCommit, filesOnHub, knownCommit } from "./hub.ts";
 import { type Recipe, recipeFor } from "./recipes.ts";
 
 export interface Location {
@@ -47,22 +47,10 @@ export const MARKERS = {
   lora: LORA_CONFIG,
 } as const;
 
-function hubFolder(system: System, repo: string, revision: string): URL {
-  return new URL(`${system.hubUrl}/${repo}/resolve/${encodeURIComponent(revision)}/`);
-}
-
-/** A copy that Hugging Face's own tools have downloaded saves downloading it again. */
-function onHub(system: System, repo: string, commit: string): Location["url"] {
-  return async (file) => {
-    const copy = system.disk && fileIn(system.disk.hubSnapshot(repo, commit), file);
-    if (copy && (await system.disk?.stat(copy))) return copy;
-    return fileIn(hubFolder(system, repo, commit), file);
-  };
-}
-
 export function recipeOrigin(system: System, recipe: Recipe): Origin {
   const { repo, commit, licence, files, encodings, settings } = recipe;
-  const location = { source: { repo, commit, licence, files }, url: onHub(system, repo, commit) };
+  const { url } = filesOnHub(system, repo, commit);
+  const location = { source: { repo, commit, licence, files }, url };
   const identity = `hf:${repo}@${commit}`;
   return { identity, exact: true, encodings, settings, locate: async () => location };
 }
@@ -70,38 +58,13 @@ export function recipeOrigin(system: System, recipe: Recipe): Origin {
 /** What a folder that cannot be listed is likely to hold: Needle's file has its folder's name. */
 const likelyFiles = (folder: string): string[] => [`${folder.split("/").findLast(Boolean)}.cact`];
 
-async function listOnHub(
-  system: System,
-  repo: string,
-  revision: string,
-  folder: string,
-): Promise<string[]> {
-  const tree = new URL(`${system.hubUrl}/api/models/${repo}/tree/${encodeURIComponent(revision)}`);
-  const url = folder ? fileIn(new URL(`${tree}/`), folder.slice(0, -1)) : tree;
-  const listing = await readSmallFile(system, url).catch(unlessAbsent);
-  const entries = listing && parseJson<{ path?: unknown }[]>(listing);
-  // A mirror may serve the files without the hub's API.
-  if (!Array.isArray(entries)) return likelyFiles(`${repo}/${folder}`);
-  return entries.map((entry) => `${entry?.path}`.split("/").at(-1) ?? "");
-}
-
-/** The commit that the hub reports for the first of these files that exists. */
-async function commitOf(folder: URL, files: string[]): Promise<string | undefined> {
-  for (const file of files) {
-    try {
-      const { headers } = await request(fileIn(folder, file), { method: "HEAD" });
-      return headers.get("x-repo-commit")?.match(/^[0-9a-f]{40}$/)?.[0];
-    } catch (error) {
-      if (reasonOf(error) !== "not_found") throw error;
-    }
-  }
-  return undefined;
-}
+/** A slash ends a revision, unless it is one of git's `refs/` or is written `%2F`. */
+const HUB_NAME =
+  /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:@((?:refs\/(?:pr|convert|heads|tags)\/)?\w(?:[\w.+-]|%2[BbFf]\w)*))?(?:\/(.*?[^/]))?\/?$/;
 
 /** `hf:owner/name`, then optionally `@revision` and the path of a subfolder or a weights file. */
 export function hubOrigin(system: System, model: string): Origin {
-  const [, repo, revision, path] =
-    /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*))?(?:\/(.*?[^/]))?\/?$/.exec(model) ?? [];
+  const [, repo, revision, path] = HUB_NAME.exec(model) ?? [];
   const steps = path?.split("/") ?? [];
   if (!repo || steps.some((step) => /^\.*$/.test(step))) {
     const forms = "hf:owner/name, then optionally @revision, and /subfolder or /file.gguf";
@@ -115,18 +78,19 @@ export function hubOrigin(system: System, model: string): Origin {
   const locate = async (): Promise<Location> => {
     // One commit for all files, so that an upload during the download cannot mix two versions.
     const probes = weights ? [weights] : [...Object.values(MARKERS), MODEL_CARD];
-    const named = revision ?? "main";
-    const commit = await commitOf(
-      hubFolder(system, repo, named),
-      probes.map((file) => folder + file),
-    );
-    const inRepo = onHub(system, repo, commit ?? named);
+    const named = decodeURIComponent(revision ?? "main");
+    const known = await knownCommit(system, repo, named);
+    const paths = probes.map((file) => folder + file);
+    const commit = known ?? (await askCommit(system, repo, named, paths));
+    const files = known
+      ? await filesAtCommit(system, repo, known, folder, weights)
+      : filesOnHub(system, repo, commit ?? named);
     return {
       source: { repo, commit, path, licence: recipe?.licence ?? UNKNOWN_LICENCE },
       weights,
-      url: (file) => inRepo(folder + file),
-      list: () => listOnHub(system, repo, commit ?? named, folder),
-      card: () => inRepo(MODEL_CARD),
+      url: (file) => files.url(folder + file),
+      list: async () => (await files.list(folder)) ?? likelyFiles(`${repo}/${folder}`),
+      card: () => files.url(MODEL_CARD),
     };
   };
   const mayBeCompact = weights ? isCompact(weights) : !recipe;

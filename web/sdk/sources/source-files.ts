@@ -48,7 +48,8 @@ async function findWeights(
   const url = await location.url(name);
   const pin = location.source.files?.[name];
   if (pin) return { name, url, pin, bytes: pin.bytes, sizeIsCertain: true };
-  if (!isOnDisk(url)) return { name, url, bytes: await claimedSize(url), sizeIsCertain: false };
+  if (!isOnDisk(url))
+    return { name, url, bytes: await claimedSize(system, url), sizeIsCertain: false };
   const stat = await system.disk?.stat(url);
   if (!stat) throw unavailable("not_found", `${shown(url)} does not exist.`);
   return { name, url, bytes: stat.bytes, sizeIsCertain: true };

@@ -1,7 +1,7 @@
 // Reads a model's files from a host or from disk, and refuses what is not the file asked for.
 
 import { OffhandError } from "../errors.ts";
-import { download, reasonOf, shown } from "./download.ts";
+import { download, isHubRefusal, reasonOf, shown } from "./download.ts";
 import { type Part, unavailable } from "./manifest.ts";
 import type { Bytes } from "./storage.ts";
 import { type Disk, type System, sha256 } from "./system.ts";
@@ -52,7 +52,7 @@ function diskError(url: URL, error: unknown): OffhandError {
 async function* chunksOf(system: System, url: URL, size?: number): AsyncGenerator<Uint8Array> {
   let length = 0;
   try {
-    const chunks = isOnDisk(url) ? diskOf(system, url).stream(url) : download(url, size);
+    const chunks = isOnDisk(url) ? diskOf(system, url).stream(url) : download(system, url, size);
     for await (const chunk of chunks) {
       if (length === 0) refusePlaceholder(url, chunk);
       length += chunk.length;
@@ -98,6 +98,7 @@ export async function readSmallFile(system: System, url: URL, pin?: Part): Promi
 
 /** Hosts say "no such file" with a 404, with a 403, or with their index page. */
 export function isAbsence(error: unknown): boolean {
+  if (isHubRefusal(error)) return false;
   return ["not_found", "unauthorized", "html_page"].includes(reasonOf(error) ?? "");
 }
 

@@ -16,17 +16,25 @@ export interface Disk {
   hubSnapshot(repo: string, commit: string): URL;
 }
 
-/** What the store needs of a browser or of Node. */
-export interface System {
+/** What a download needs of a browser or of Node. */
+export interface Network {
+  hasher(): Hasher;
+  /** Node's way to send a request, which is free of CORS and names its own faults. */
+  fetch?(url: URL, init: RequestInit): Promise<Response>;
+}
+
+/** What the store needs of them. */
+export interface System extends Network {
   storage: Storage;
   hubUrl: string;
-  hasher(): Hasher;
+  /** True if the user has forbidden requests to the hub. */
+  hubIsOff?: boolean;
   disk?: Disk;
   /** The package's folder of adapters. A site does not carry it, so a browser has none. */
   adapters?: URL;
 }
 
-export async function sha256(system: System, bytes: Bytes): Promise<string> {
+export async function sha256(system: Network, bytes: Bytes): Promise<string> {
   // Web Crypto is several times faster, but a page on plain HTTP does not have it.
   if (!globalThis.crypto?.subtle) {
     const hasher = system.hasher();

@@ -1,6 +1,5 @@
 // The entry of a worker thread in Node.
 
-import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,7 +7,8 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parentPort } from "node:worker_threads";
 import { handshake } from "../local/build-id.ts";
-import { hubSnapshot, hubUrl } from "../sources/node-hub.ts";
+import { hubIsOff, hubSnapshot, hubUrl } from "../sources/node-hub.ts";
+import { nodeFetch, nodeNetwork } from "../sources/node-network.ts";
 import { folderStorage, nodeStorage } from "../store/node-storage.ts";
 import type { Disk } from "../store/system.ts";
 import { createDispatcher } from "./dispatch.ts";
@@ -27,18 +27,16 @@ const disk: Disk = {
 
 async function compile(url: string): Promise<WebAssembly.Module> {
   if (url.startsWith("file:")) return WebAssembly.compile(await readFile(new URL(url)));
-  const response = await fetch(url);
+  const response = await nodeFetch(new URL(url));
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
 const dispatch = createDispatcher({
+  ...nodeNetwork,
   storage: nodeStorage(),
   hubUrl: hubUrl(),
-  hasher: () => {
-    const hash = createHash("sha256");
-    return { update: (bytes) => hash.update(bytes), hex: () => hash.digest("hex") };
-  },
+  hubIsOff: hubIsOff(),
   disk,
   // Not `new URL(path, import.meta.url)`, which bundlers take as an order to copy.
   adapters: pathToFileURL(join(fileURLToPath(import.meta.url), "../../../models/adapters/")),
