@@ -44,7 +44,7 @@ const decide = (page, options = {}) =>
 
 const modelRequests = (server) => server.requests.filter((path) => path.includes("/tiny/"));
 
-test("runs with no special headers, then warm with no request for the model", async (t) => {
+test("runs with no special headers, then with `refresh: false` asks for no model", async (t) => {
   const { server, page } = await openSite(t);
   assert.deepEqual(
     server.requests.filter((path) => path.includes("/sdk/")),
@@ -60,7 +60,7 @@ test("runs with no special headers, then warm with no request for the model", as
 
   await page.reload();
   server.requests.length = 0;
-  assert.deepEqual((await decide(page)).answers, cold.answers);
+  assert.deepEqual((await decide(page, { refresh: false })).answers, cold.answers);
   assert.deepEqual(modelRequests(server), []);
 
   const stored = await page.evaluate(async () => [

@@ -44,7 +44,7 @@ async function loadOnce(model: string, options = {}) {
   return local;
 }
 
-test("a cold load reports its bytes, and a warm one sends no request", async () => {
+test("a cold load reports its bytes, and a warm one with `refresh: false` sends no request", async () => {
   const before = await inspect(at("tiny"));
   assert.deepEqual([before.cached, before.download.remaining], [false, before.download.total]);
   assert.deepEqual(before.licences, [
@@ -68,7 +68,7 @@ test("a cold load reports its bytes, and a warm one sends no request", async () 
   );
 
   server.requests.length = 0;
-  const warm = await loadOnce(`${at("tiny")}manifest.json`);
+  const warm = await loadOnce(`${at("tiny")}manifest.json`, { refresh: false });
   assert.deepEqual([warm.revision, warm.cached], [cold.revision, true]);
   assert.equal((await inspect(at("tiny"))).cached, true);
   assert.deepEqual(server.requests, []);
@@ -133,7 +133,7 @@ test("a changed pack is picked up on refresh, and the old parts go", async () =>
   await pack(fixture("tiny-qwen2"), { out: changing });
   const first = await loadOnce(at("changing"));
   await pack(fixture("tiny-qwen3"), { out: changing });
-  assert.equal((await loadOnce(at("changing"))).revision, first.revision);
+  assert.equal((await loadOnce(at("changing"), { refresh: false })).revision, first.revision);
   assert.notEqual((await loadOnce(at("changing"), { refresh: true })).revision, first.revision);
   assert.deepEqual(storedParts(), partFiles(changing));
 });

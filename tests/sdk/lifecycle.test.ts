@@ -9,7 +9,7 @@ import { root } from "../../scripts/setup/paths.ts";
 import { LIGHTS } from "../calls/support.ts";
 import { ensurePack, scratchFolder } from "../support/packs.ts";
 import { DESK, DESK_EXAMPLES } from "../teaching/support.ts";
-import { failure, LONG_BATCH, sabotagedWorker, TICKET } from "./support.ts";
+import { failure, LONG_BATCH, sabotagedWorker, TICKET, trappedWorker } from "./support.ts";
 
 const model = await ensurePack("tiny");
 
@@ -113,29 +113,23 @@ for (const [victim, index] of [
   ["engine's", 0],
   ["helper", 1],
 ] as const) {
-  test(`when the ${victim} worker dies every call rejects, and a new load works`, async (t) => {
+  test(`when the ${victim} worker dies its calls reject, and the next request is answered`, async (t) => {
     const offhand = await start(t, { threads: 2 });
-    const calls = Array.from({ length: 6 }, () =>
+    const calls = Array.from({ length: 4 }, () =>
       failure(offhand.embed(LONG_BATCH), "backend_failed", "worker_died"),
     );
     await workers[index].terminate();
     await Promise.all(calls);
-    await failure(offhand.evaluate(TICKET), "backend_failed", "worker_died");
     assert.equal((await localOf(offhand)).ready, false);
+    assert.equal((await offhand.evaluate(TICKET)).answers.team.choice, "billing");
+    assert.equal(living().length, 2);
     await offhand.dispose();
     assert.equal(living().length, 0);
-    assert.equal((await (await start(t)).evaluate(TICKET)).answers.team.choice, "billing");
   });
 }
 
 test("a trap rejects every pending call with its cause", async (t) => {
-  const workerUrl = sabotagedWorker(`
-    const { encode } = TextEncoder.prototype;
-    TextEncoder.prototype.encode = function (text) {
-      if (text.includes("spring the trap")) throw new WebAssembly.RuntimeError("unreachable");
-      return encode.call(this, text);
-    }`);
-  const offhand = await start(t, { workerUrl });
+  const offhand = await start(t, { workerUrl: trappedWorker() });
   const calls = [offhand.embed(LONG_BATCH), offhand.embed({ texts: ["spring the trap"] })];
   const errors = await Promise.all(calls.map((call) => failure(call, "backend_failed", "crashed")));
   for (const { message } of errors) assert.match(message, /unreachable/);

@@ -60,3 +60,13 @@ export function sabotagedWorker(sabotage: string) {
   writeFileSync(file, `${sabotage};\nawait import(${JSON.stringify(real)});`);
   return file;
 }
+
+/** A `workerUrl` whose worker traps on any text with "spring the trap" in it. */
+export function trappedWorker() {
+  return sabotagedWorker(`
+    const { encode } = TextEncoder.prototype;
+    TextEncoder.prototype.encode = function (text) {
+      if (text.includes("spring the trap")) throw new WebAssembly.RuntimeError("unreachable");
+      return encode.call(this, text);
+    }`);
+}

@@ -118,3 +118,24 @@ export function redirectTo(url: string, query: string): Fault {
     return true;
   };
 }
+
+/** A host that cannot be reached. */
+export const hangUp: Fault = ({ response }) => Boolean(response.destroy());
+
+/** Keeps the requests whose path ends with `ending` waiting until `release`. */
+export function heldOn(ending: string) {
+  let release: () => void;
+  let reach: () => void;
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const reached = new Promise<void>((resolve) => {
+    reach = resolve;
+  });
+  const fault: Fault = async ({ path }) => {
+    if (!path.endsWith(ending)) return false;
+    reach();
+    await released;
+  };
+  return { fault, reached, release: () => release() };
+}

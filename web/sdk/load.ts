@@ -1,3 +1,4 @@
+import { OffhandError } from "./errors.ts";
 import { LocalBackend } from "./local/backend.ts";
 import { contractOn, startContract } from "./local/contract.ts";
 import type { Host } from "./local/host.ts";
@@ -5,9 +6,13 @@ import { invalidOptions, optionProblems } from "./local/options.ts";
 import { checkRouterOptions } from "./options.ts";
 import { createRemoteBackend } from "./relay/remote.ts";
 import { createRouter } from "./router/router.ts";
+import { isAbsence } from "./store/files.ts";
 import type { LoadOptions, LocalBackendOptions, Offhand, RemoteBackendOptions } from "./types.ts";
 
 type BackendOptions = LocalBackendOptions | RemoteBackendOptions;
+
+const DEFAULT_MODEL = "standard";
+const DEFAULT_PACK = `models/${DEFAULT_MODEL}`;
 
 const isRemote = (backend: BackendOptions): backend is RemoteBackendOptions =>
   "provider" in backend;
@@ -28,14 +33,7 @@ function listBackends(options: LoadOptions): BackendOptions[] {
   return local ? [local, ...others] : others;
 }
 
-export async function loadOn(host: Host, given: LoadOptions): Promise<Offhand> {
-  if (typeof given !== "object" || given === null || given instanceof URL) {
-    throw invalidOptions([
-      { pointer: "", message: 'The options must be an object, such as { model: "tiny" }.' },
-    ]);
-  }
-  const namesNothing = given.model === undefined && given.backends === undefined;
-  const options = namesNothing ? { ...given, model: "standard" } : given;
+async function loadBackends(host: Host, options: LoadOptions): Promise<Offhand> {
   checkRouterOptions(options);
   const wanted = listBackends(options);
   options.signal?.throwIfAborted();
@@ -65,10 +63,38 @@ export async function loadOn(host: Host, given: LoadOptions): Promise<Offhand> {
     await Promise.all([ownContract, ...locals].map((one) => one?.dispose()));
     throw signal.reason;
   }
-  const contract = ownContract ?? contractOn(locals.map(({ channel }) => channel));
+  const contract = ownContract ?? contractOn(locals.map(({ workers }) => workers));
   const backends = started
     .filter((one) => one !== undefined)
     .map((one) => (one instanceof LocalBackend ? one : createRemoteBackend(one, contract)));
   const { priority, allowRemote, maxQueue } = options;
   return createRouter({ backends, contract, priority, allowRemote, maxQueue });
+}
+
+/** A browser converts nothing unasked, so its default is a pack beside the page. */
+async function loadDefaultPack(host: Host, options: LoadOptions): Promise<Offhand> {
+  const model = `./${DEFAULT_PACK}/`;
+  return loadBackends(host, { ...options, model }).catch((error) => {
+    // The pack is there if it is only a part that is missing.
+    if (!isAbsence(error) || error.details.url?.endsWith(".bin")) throw error;
+    const command = `offhand pack ${DEFAULT_MODEL} --out ${DEFAULT_PACK}`;
+    const message =
+      `No model was given, and there is no pack at ${host.locate(model)}. Run \`${command}\` in ` +
+      "the folder that the page is served from, or give a pack's address as `model`.";
+    throw new OffhandError(error.code, message, { ...error.details, command });
+  });
+}
+
+export async function loadOn(host: Host, options: LoadOptions): Promise<Offhand> {
+  if (typeof options !== "object" || options === null || options instanceof URL) {
+    throw invalidOptions([
+      { pointer: "", message: 'The options must be an object, such as { model: "tiny" }.' },
+    ]);
+  }
+  if (options.model !== undefined || options.backends !== undefined) {
+    return loadBackends(host, options);
+  }
+  return host.convertsByDefault || options.convert
+    ? loadBackends(host, { ...options, model: DEFAULT_MODEL })
+    : loadDefaultPack(host, options);
 }

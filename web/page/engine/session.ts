@@ -16,7 +16,7 @@ import { tabSignal } from "../ui/tab-signal.ts";
 import { type BackendChoice, type Backends, type PageTask, TASKS } from "./backends.ts";
 import { Loader } from "./loader.ts";
 import { relays } from "./relays.ts";
-import { type SiteModel, siteModels } from "./site-models.ts";
+import { refreshFor, type SiteModel, siteModels } from "./site-models.ts";
 
 interface Connection {
   offhand: Offhand;
@@ -97,11 +97,13 @@ async function disconnectIfDead(used: Connection): Promise<void> {
 function modelsToLoad(
   task: PageTask,
   names: readonly string[],
-): { name: string; model: string; tasks: PageTask[] }[] {
-  return (siteModels.value ?? []).flatMap(({ name, url, plans }) => {
+): { name: string; model: string; tasks: PageTask[]; shownBytes: number }[] {
+  return (siteModels.value ?? []).flatMap((model) => {
+    const { name, url, plans } = model;
     const added = names.includes(name) && !isLoaded(name, task) ? plans[task]?.tasks : undefined;
     const tasks = TASKS.filter((each) => isLoaded(name, each) || added?.includes(each));
-    return tasks.length > 0 ? { name, model: url, tasks } : [];
+    const shownBytes = added ? bytesToDownload(model, task) : 0;
+    return tasks.length > 0 ? { name, model: url, tasks, shownBytes } : [];
   });
 }
 
@@ -117,12 +119,18 @@ async function connect(
     const isReady = wanted.every(({ name, tasks }) => tasks.every((each) => isLoaded(name, each)));
     if (current && isReady) return current;
     disconnect();
+    const locals = await Promise.all(
+      wanted.map(async ({ shownBytes, ...local }) => ({
+        ...local,
+        refresh: await refreshFor(local.model, shownBytes),
+      })),
+    );
     const remotes = relays.value;
     const options = {
       model: null,
       signal,
       allowRemote: remotes.map(({ options }) => options.name),
-      backends: [...wanted, ...remotes.map(({ options }) => options)],
+      backends: [...locals, ...remotes.map(({ options }) => options)],
     };
     const label = wanted.map(({ name }) => name).join(" and ");
     const offhand = await (label ? loader.load(label, options) : load(options));

@@ -1,5 +1,11 @@
 import { signal } from "@preact/signals";
-import { type CachedModel, cache, inspect, type TaskName } from "../../sdk/index.ts";
+import {
+  type CachedModel,
+  cache,
+  type InspectOptions,
+  inspect,
+  type TaskName,
+} from "../../sdk/index.ts";
 import { type Cost, type IndexedModel, MODEL_INDEX, type ModelIndex } from "../site-layout.ts";
 import { messageOf } from "../ui/format.ts";
 import { TASKS } from "./backends.ts";
@@ -22,8 +28,22 @@ export const siteModels = signal<readonly SiteModel[] | undefined>(undefined);
 export const cachedModels = signal<readonly CachedModel[]>([]);
 export const siteProblem = signal<string | undefined>(undefined);
 
+const hasUpdate = (models: readonly CachedModel[], key: string): boolean =>
+  models.some((entry) => entry.key === key && entry.update_pending);
+
+/** Whether loading it would download nothing. */
 export function isCached(key: string): boolean {
-  return cachedModels.value.some((entry) => entry.key === key && entry.complete);
+  const models = cachedModels.value;
+  return models.some((entry) => entry.key === key && entry.complete) && !hasUpdate(models, key);
+}
+
+/** The `refresh` of a load. A new pack waits until the user has been shown a download's size. */
+export async function refreshFor(url: string, shownBytes: number): Promise<false | undefined> {
+  if (shownBytes > 0) return undefined;
+  // The cache may know a typed address by another spelling.
+  if (!siteModels.value?.some((model) => model.url === url)) return false;
+  // Asked anew, because a load or another tab may have found one since the sizes were shown.
+  return hasUpdate(await cache.list(), url) ? false : undefined;
 }
 
 export function isStored({ plans }: SiteModel, task: TaskName): boolean {
@@ -43,11 +63,11 @@ function tasksWith(model: IndexedModel, task: TaskName, stored: readonly TaskNam
   return TASKS.filter((other) => model.tasks.includes(other) && isFree(other));
 }
 
-async function remainingCost(url: string, tasks: TaskName[], indexed: Cost): Promise<Cost> {
+async function remainingCost(url: string, options: InspectOptions, indexed: Cost): Promise<Cost> {
   if (isCached(url)) return { bytes: 0, memory: indexed.memory };
   if (cachedModels.value.length === 0) return indexed;
   // Another task, another model or a cancelled download may have left some of its parts.
-  return inspect(url, { tasks }).then(
+  return inspect(url, options).then(
     ({ download, memory }) => ({ bytes: download.remaining, memory: memory.total }),
     () => indexed,
   );
@@ -58,16 +78,17 @@ async function withCacheState(indexed: IndexedModel): Promise<SiteModel> {
   const model: SiteModel = { ...indexed, url, plans: {} };
   const used = model.tasks.filter((task) => task !== "embed");
   const costs = new Map<string, Cost>();
-  async function plan(stored: readonly TaskName[]): Promise<void> {
+  async function plan(stored: readonly TaskName[], refresh?: false): Promise<void> {
     for (const task of used) {
       const tasks = tasksWith(model, task, stored);
+      const key = [tasks, refresh].join();
       const { bytes, memory } =
-        costs.get(tasks.join()) ?? (await remainingCost(url, tasks, indexedCost(model, task)));
-      costs.set(tasks.join(), { bytes, memory });
+        costs.get(key) ?? (await remainingCost(url, { tasks, refresh }, indexedCost(model, task)));
+      costs.set(key, { bytes, memory });
       model.plans[task] = { tasks, bytes, memory };
     }
   }
-  await plan([]);
+  await plan([], hasUpdate(cachedModels.value, url) ? false : undefined);
   // Stored tasks are loaded too, and are counted in case the host's pack has changed since.
   await plan(used.filter((task) => isStored(model, task)));
   return model;

@@ -6,6 +6,7 @@ import {
   OffhandError,
 } from "../../sdk/index.ts";
 import { isAbort, Loader } from "../engine/loader.ts";
+import { refreshFor } from "../engine/site-models.ts";
 import { askToKeepStorage } from "../offline/register.ts";
 import { buildRequest, type Form, form } from "./form.ts";
 import { type Source, source } from "./sources.ts";
@@ -46,11 +47,16 @@ export function unloadGenerator(): void {
   if (!generating.value) release();
 }
 
-async function connect({ name, model, convert }: Source, signal: AbortSignal): Promise<Offhand> {
+async function connect(
+  { name, model, convert, downloadBytes }: Source,
+  signal: AbortSignal,
+): Promise<Offhand> {
   if (loaded.value?.model === model) return loaded.value.offhand;
   release();
   askToKeepStorage();
-  const offhand = await generatorLoader.load(name, { model, convert, tasks: ["generate"], signal });
+  const refresh = await refreshFor(model, downloadBytes);
+  const options = { model, convert, refresh, signal };
+  const offhand = await generatorLoader.load(name, { ...options, tasks: ["generate"] });
   const { backends } = await offhand.capabilities();
   loaded.value = { model, offhand, capabilities: backends[0] };
   return offhand;

@@ -10,14 +10,14 @@ interface PendingCall {
   onEvent?(value: unknown): void;
 }
 
-interface CallHooks<Event> {
+export interface CallHooks<Event> {
   /** Asks the worker to stop the call, which still settles when the worker answers. */
   signal?: AbortSignal;
   onEvent?: (event: Event) => void;
 }
 
 function workerFailure(reason: string, cause: string): OffhandError {
-  const message = `The engine's worker stopped: ${cause}. Call load again to start a new one.`;
+  const message = `The engine's worker stopped: ${cause}.`;
   return new OffhandError("backend_failed", message, { reason });
 }
 
@@ -44,6 +44,14 @@ export class Channel {
 
   get alive(): boolean {
     return !this.closed;
+  }
+
+  /** Why the worker ended, unless it was asked to. */
+  get crash(): OffhandError | undefined {
+    const reason = this.closed?.reason;
+    return reason instanceof OffhandError && reason.details.reason !== "disposed"
+      ? reason
+      : undefined;
   }
 
   async call<M extends Method>(

@@ -5,7 +5,7 @@ import type { Host } from "./host.ts";
 import { chooseKernel, locateBinaries } from "./kernel.ts";
 
 /** The validator of whichever of these workers still lives. */
-export function contractOn(channels: Channel[]): Contract {
+export function contractOn(channels: Pick<Channel, "alive" | "call" | "close">[]): Contract {
   return {
     run: async <Result>(name: string, args: object, payload: string): Promise<Result> => {
       const channel = channels.find(({ alive }) => alive) ?? channels[0];

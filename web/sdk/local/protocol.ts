@@ -25,6 +25,8 @@ export interface ModelRequest extends Omit<ModelOptions, "threads" | "kernel" | 
   model: string;
   base?: string;
   binaries: Binaries;
+  /** Fails rather than download any weights. */
+  cachedOnly?: boolean;
 }
 
 /** What a helper worker needs to join an engine's pool. */
@@ -44,6 +46,7 @@ export interface LoadedModel {
   seats: PoolSeat[];
   threads_reason?: string;
   cache_reason?: string;
+  update_reason?: string;
 }
 
 export type LoadProgress = Omit<Progress, "backend">;

@@ -95,7 +95,7 @@ async function openOrigins(
   const name = nameOf(key);
   const register = async (): Promise<void> => {
     const conversions = origins.map(conversionKey);
-    await store.cache.saveRecord({ kind: "model", key: cacheKeyOf(key), name, conversions });
+    await store.cache.register({ kind: "model", key: cacheKeyOf(key), name, conversions });
     for (const reader of readers)
       if (reader instanceof ConvertingComponent) await reader.remember();
   };
@@ -109,7 +109,7 @@ async function openOrigins(
     }
   };
   const tasks = presetNamed(key)?.tasks;
-  return { name, tasks, readers, isPack: false, mayBeStale: false, register, hashSources };
+  return { name, tasks, readers, isPack: false, register, hashSources };
 }
 
 async function holdsSource(system: System, place: URL): Promise<boolean> {
@@ -129,12 +129,12 @@ async function openPlace(store: Store, place: URL, options: OpenOptions): Promis
   };
   if (isWeightsFile(place.pathname)) return asSource();
 
+  if (options.manifest) return openPack(store, place, options.manifest, true);
   const known =
     isOnDisk(place) || options.refresh ? undefined : await cache.record("model", place.href);
-  if (known?.manifest) return openPack(store, place, known.manifest, true);
-  if (known) return asSource();
+  if (known?.conversions) return asSource();
   try {
-    return openPack(store, place, await fetchManifest(store, place), false);
+    return openPack(store, place, await fetchManifest(system, place), false);
   } catch (error) {
     if (!isAbsence(error) && reasonOf(error) !== "bad_manifest") throw error;
     if (await holdsSource(system, place)) return asSource();
@@ -160,16 +160,13 @@ async function open(store: Store, model: string, options: OpenOptions): Promise<
   return openPlace(store, new URL(modelKey(model)), options);
 }
 
-/** Downloads no weights. A refresh that cannot reach the host settles for what is cached. */
+/** Downloads no weights. */
 export async function openModel(
   store: Store,
   model: string,
   options: OpenOptions,
 ): Promise<OpenModel> {
-  const opened = await open(store, model, options).catch((error) => {
-    if (!options.refresh || reasonOf(error) !== "offline") throw error;
-    return open(store, model, { ...options, refresh: false });
-  });
+  const opened = await open(store, model, options);
   const folders = options.adapters?.map((folder) => new URL(modelKey(folder))) ?? [];
   return folders.length > 0 ? withAdapters(store, opened, folders) : opened;
 }

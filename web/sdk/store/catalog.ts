@@ -1,5 +1,6 @@
 // What the cache holds. A part is stored once, under its hash. A record names the parts that a
 // model needs, and is written before them, so a part that no record names is safe to remove.
+// A record's replacement waits in a file beside it, and names its own parts, until it has loaded.
 
 import type { CachedModel } from "../types.ts";
 import {
@@ -15,13 +16,18 @@ import type { Storage } from "./storage.ts";
 
 export const RECORD_VERSION = 1;
 
-/** A pack with its manifest, or an unpacked model with the keys of its conversions. */
-export interface ModelRecord {
+/** A pack's manifest, or the keys of an unpacked model's conversions. */
+export interface Version {
+  manifest?: Manifest;
+  conversions?: string[];
+}
+
+export interface ModelRecord extends Version {
   kind: "model";
   key: string;
   name: string;
-  manifest?: Manifest;
-  conversions?: string[];
+  /** Newest first. Each is stored for some task that this version is not yet stored for. */
+  earlier?: Version[];
 }
 
 /** One source, quantized one way. Presets that share a source share this. */
@@ -40,6 +46,19 @@ export type CacheRecord = ModelRecord | ConversionRecord;
 export function parseRecord(bytes: Uint8Array | undefined): CacheRecord | undefined {
   const record = bytes && parseJson<CacheRecord & { version: number }>(bytes);
   return record?.version === RECORD_VERSION ? record : undefined;
+}
+
+const REPLACEMENT = ".next";
+
+export const replacementFile = (file: string): string => file.replace(".json", REPLACEMENT);
+
+export const isSameVersion = (a: Version, b: Version): boolean =>
+  JSON.stringify([a.manifest, a.conversions]) === JSON.stringify([b.manifest, b.conversions]);
+
+/** Newest first. */
+export function versionsOf(record: ModelRecord, replacement?: Version): Version[] {
+  const { manifest, conversions, earlier = [] } = record;
+  return [...(replacement ? [replacement] : []), { manifest, conversions }, ...earlier];
 }
 
 /** Such a file holds the model's configuration and tokenizer too. Ollama names one by its hash. */
@@ -63,11 +82,20 @@ export function modelKey(model: string): string {
   return url.href;
 }
 
+/** Each once, though several versions may share it. */
+function partsOf(components: Component[]): Part[] {
+  const parts = components.flatMap((component) => component.parts);
+  return [...new Map(parts.map((part) => [part.sha256, part])).values()];
+}
+
 interface Entry {
   file: string;
   record: ModelRecord;
+  /** Those of all its versions. */
   parts: Part[];
-  finished: boolean;
+  /** Of each version whose parts are all known. */
+  finished: Part[][];
+  hasUpdate: boolean;
   /** Every file that the model needs. */
   files: string[];
 }
@@ -77,11 +105,15 @@ export class Catalog {
 
   async list(): Promise<CachedModel[]> {
     const names = new Set(await this.names());
-    const models = (await this.entries([...names])).map(({ record, parts, finished }) => {
-      const present = parts.filter((part) => names.has(partFile(part)));
-      const complete = finished && present.length === parts.length;
-      return { key: record.key, model: record.name, bytes: totalBytes(present), complete };
-    });
+    const isPresent = (part: Part): boolean => names.has(partFile(part));
+    const entries = await this.entries([...names]);
+    const models = entries.map(({ record, parts, finished, hasUpdate }) => ({
+      key: record.key,
+      model: record.name,
+      bytes: totalBytes(parts.filter(isPresent)),
+      complete: finished.some((version) => version.every(isPresent)),
+      ...(hasUpdate && { update_pending: true }),
+    }));
     return models.sort((a, b) => (a.key < b.key ? -1 : 1));
   }
 
@@ -108,26 +140,52 @@ export class Catalog {
     return names.filter((name) => /^[0-9a-f]{64}\./.test(name));
   }
 
-  private async entries(names: string[]): Promise<Entry[]> {
-    const stored = await Promise.all(
-      names
-        .filter((name) => name.endsWith(".json"))
-        .map(async (file) => ({ file, record: parseRecord(await this.storage.read(file)) })),
+  private async records(
+    names: string[],
+    ending: string,
+  ): Promise<[string, CacheRecord | undefined][]> {
+    const files = names.filter((name) => name.endsWith(ending));
+    return Promise.all(
+      files.map(async (file) => [file, parseRecord(await this.storage.read(file))]),
     );
-    const conversions = stored.flatMap(({ file, record }) =>
+  }
+
+  private async entries(names: string[]): Promise<Entry[]> {
+    // In this order, so that a replacement that takes its record's place meanwhile is not missed.
+    const replacements = new Map(await this.records(names, REPLACEMENT));
+    const stored = await this.records(names, ".json");
+    const conversions = [...stored, ...replacements].flatMap(([file, record]) =>
       record?.kind === "conversion" ? [{ file, ...record }] : [],
     );
-    return stored.flatMap(({ file, record }) => {
+    const conversionsOf = (version: Version): typeof conversions =>
+      conversions.filter(({ key }) => version.conversions?.includes(key));
+    const finishedParts = (version: Version): Part[][] => {
+      const { manifest, conversions: keys = [] } = version;
+      const own = conversionsOf(version).filter(
+        (one) => one.finished && !replacements.has(one.file),
+      );
+      const components = manifest?.components ?? own.map(({ component }) => component);
+      return own.length === keys.length ? [partsOf(components)] : [];
+    };
+    return stored.flatMap(([file, record]) => {
       if (record?.kind !== "model") return [];
-      const keys = record.conversions ?? [];
-      const own = conversions.filter(({ key }) => keys.includes(key));
-      const components = record.manifest?.components ?? own.map(({ component }) => component);
-      const parts = components.flatMap((component) => component.parts);
-      const finished = own.filter((conversion) => conversion.finished).length === keys.length;
-      const files = [file, ...own.map((conversion) => conversion.file), ...parts.map(partFile)];
+      const replacement = replacements.get(replacementFile(file)) as ModelRecord | undefined;
+      const versions = versionsOf(record, replacement);
+      const own = versions.flatMap(conversionsOf);
+      const parts = partsOf([
+        ...versions.flatMap(({ manifest }) => manifest?.components ?? []),
+        ...own.map(({ component }) => component),
+      ]);
+      const records = [file, ...own.map((conversion) => conversion.file)];
       const preset = presetWith("cache_key", record.key);
-      const named = preset ? { ...record, key: preset, name: preset } : record;
-      return [{ file, record: named, parts, finished, files }];
+      return {
+        file,
+        record: preset ? { ...record, key: preset, name: preset } : record,
+        parts,
+        finished: versions.flatMap(finishedParts),
+        hasUpdate: replacement?.manifest !== undefined,
+        files: [...records, ...records.map(replacementFile), ...parts.map(partFile)],
+      };
     });
   }
 }

@@ -8,7 +8,7 @@ export const PART_BYTES = 8 << 20;
 /** The largest that is read, and the most that every usual static host accepts. */
 const MOST_PART_BYTES = 25 << 20;
 
-const TASKS: readonly unknown[] = ["evaluate", "embed", "generate", "call", "extract"];
+export const TASKS: readonly TaskName[] = ["evaluate", "embed", "generate", "call", "extract"];
 export const A_TASK_LIST = `a list of one or more of ${TASKS.join(", ")}`;
 
 export const isTaskList = (tasks: unknown): boolean =>

@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
 import type { Progress, TaskName } from "../types.ts";
 import type { Cache } from "./cache.ts";
-import type { Component, Part } from "./manifest.ts";
+import type { Component, Manifest, Part } from "./manifest.ts";
 import type { Bytes } from "./storage.ts";
 import type { System } from "./system.ts";
 
@@ -14,6 +14,8 @@ export interface Store {
 
 export interface OpenOptions {
   refresh?: boolean;
+  /** A cached version of the pack, to open in place of the host's. */
+  manifest?: Manifest;
   convert?: boolean;
   /** In place of the recipe's encodings. */
   bits?: number;
@@ -52,8 +54,6 @@ export interface OpenModel {
   tasks?: TaskName[];
   readers: ComponentReader[];
   isPack: boolean;
-  /** True if the description came from the cache, and the host may have another by now. */
-  mayBeStale: boolean;
   /** Lists the model in the cache. It must come before any `read`. */
   register(): Promise<void>;
   /** Reads each weights file that no recipe pins, and adds its hash to the component's source. */

@@ -1,3 +1,4 @@
+import type { ModelRecord } from "./catalog.ts";
 import { verifyChecksum } from "./checksum.ts";
 import { reasonOf, shown } from "./download.ts";
 import { fileIn, isOnDisk, readPart, readSmallFile } from "./files.ts";
@@ -18,8 +19,9 @@ import {
   type Store,
 } from "./model.ts";
 import type { Bytes } from "./storage.ts";
+import type { System } from "./system.ts";
 
-export async function fetchManifest({ system }: Store, folder: URL): Promise<Manifest> {
+export async function fetchManifest(system: System, folder: URL): Promise<Manifest> {
   const url = fileIn(folder, "manifest.json");
   const manifest = parseManifest(await readSmallFile(system, url), shown(url));
   // A copy from a host is kept, and would never be asked for again.
@@ -98,11 +100,15 @@ class PackedComponent implements ComponentReader {
   }
 }
 
+export function packRecord(folder: URL, manifest: Manifest): ModelRecord {
+  return { kind: "model", key: folder.href, name: manifest.name, manifest };
+}
+
 export function openPack(
   store: Store,
   folder: URL,
   manifest: Manifest,
-  mayBeStale: boolean,
+  fromCache: boolean,
 ): OpenModel {
   const { name, tasks } = manifest;
   return {
@@ -110,10 +116,10 @@ export function openPack(
     tasks,
     readers: manifest.components.map((one) => new PackedComponent(store, folder, one)),
     isPack: true,
-    mayBeStale,
     register: async () => {
-      if (isOnDisk(folder) || mayBeStale) return;
-      await store.cache.saveRecord({ kind: "model", key: folder.href, name, manifest });
+      if (isOnDisk(folder)) return;
+      const record = packRecord(folder, manifest);
+      await (fromCache ? store.cache.reopen(record) : store.cache.register(record));
     },
   };
 }

@@ -27,6 +27,8 @@ export interface BackendCapabilities {
   /** False when storage was full or refused, with the cause in `cache_reason`. */
   cached?: boolean;
   cache_reason?: string;
+  /** Why the host's version could not be taken, when a cached one was loaded in its place. */
+  update_reason?: string;
 }
 
 export interface Capabilities {
@@ -53,7 +55,10 @@ export interface ModelOptions {
   maxMemory?: number;
   /** By default, the fastest tier that the browser runs. */
   kernel?: KernelTier;
-  /** Asks the host whether a cached model has changed. Without it a warm load sends nothing. */
+  /**
+   * By default a warm load checks for a new pack in the background, and a later load takes it.
+   * True asks the host before loading, and with false a warm load sends nothing.
+   */
   refresh?: boolean;
 }
 
@@ -96,7 +101,10 @@ export interface RemoteBackendOptions {
 }
 
 export interface LoadOptions extends ModelOptions, FileOptions {
-  /** Short for one backend named `local`. Null has none. */
+  /**
+   * Short for one backend named `local`. Null has none. With no `backends` either, it is `standard`,
+   * which a browser looks for in `models/standard/` beside the page.
+   */
   model?: string | URL | null;
   backends?: readonly (LocalBackendOptions | RemoteBackendOptions)[];
   priority?: readonly string[];
@@ -127,6 +135,8 @@ export interface CachedModel {
   model: string;
   bytes: number;
   complete: boolean;
+  /** A newer pack has been seen at this address, and the next load will download it. */
+  update_pending?: boolean;
 }
 
 export interface ModelCache {

@@ -1,13 +1,15 @@
 import type { Engine } from "../engine/engine.ts";
 import type { LoadedModel, LoadProgress, Methods } from "../local/protocol.ts";
 import { needsConversion } from "../sources/open.ts";
-import { Catalog } from "../store/catalog.ts";
+import { Cache } from "../store/cache.ts";
+import { Catalog, modelKey } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
 import type { ComponentReader, Meter } from "../store/model.ts";
 import { sha256 } from "../store/system.ts";
+import { type Choice, firstWorkingVersion, revalidate } from "../store/versions.ts";
 import { type ChatSettings, ChatTemplate } from "./chat.ts";
-import { startPlanner } from "./engines.ts";
-import { createMeter, createStore, planModel } from "./plan.ts";
+import { type Planner, startPlanner } from "./engines.ts";
+import { createMeter, createStore, planVersion, servesMore } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** The engine's inbox grows to the largest message, and never shrinks. */
@@ -46,13 +48,14 @@ async function feed(
 
 async function loadOnce(
   runtime: Runtime,
-  request: Request,
+  starting: Promise<Planner>,
+  request: Request & Choice,
   emit: (progress: LoadProgress) => void,
 ): Promise<Loaded> {
   const store = createStore(runtime, request, true);
-  const { model, planner, args, memory, readers } = await planModel(
+  const { model, planner, args, memory, readers } = await planVersion(
     store,
-    startPlanner(runtime, request.binaries, request.threads),
+    starting,
     { ...request, earlyMeter: (bytes) => createMeter([{ bytes }], emit) },
     (opened) => {
       if (!request.tasks || opened.readers.length === 1) opened.readers[0]?.readAhead?.();
@@ -68,12 +71,16 @@ async function loadOnce(
   const meter = createMeter(readers, emit);
   const { ready, identity } = await feed(engine, readers, meter).catch(async (error) => {
     // It would be read from the cache, and refused again, long after the host had a good one.
-    if (reasonOf(error) === "bad_format") {
+    if (reasonOf(error) === "bad_format" && !(await store.cache.holdsAnotherVersion())) {
       await new Catalog(runtime.storage).delete(request.model).catch(() => {});
     }
+    await store.cache.tidy();
     throw error;
   });
   const { chat, tasks, limits, quantization } = ready;
+  await store.cache.commit((...packs) =>
+    servesMore(store, planner, new URL(modelKey(request.model)), packs),
+  );
   await store.cache.tidy();
 
   const digest = await sha256(runtime, new TextEncoder().encode(JSON.stringify(identity)));
@@ -91,14 +98,39 @@ async function loadOnce(
   return { engine, chat: chat && new ChatTemplate(chat), description };
 }
 
-export function loadModel(
+export async function loadModel(
   runtime: Runtime,
   request: Request,
   emit: (progress: LoadProgress) => void,
 ): Promise<Loaded> {
-  return loadOnce(runtime, request, emit).catch((error) => {
-    // A converted part cannot be fetched alone. It is gone now, so the source is converted again.
-    if (reasonOf(error) !== "damaged_cache") throw error;
-    return loadOnce(runtime, request, emit);
+  const newPlanner = (): Promise<Planner> => {
+    const starting = startPlanner(runtime, request.binaries, request.threads);
+    // The engine compiles while the manifest is read, and its failure is reported after that.
+    starting.catch(() => {});
+    return starting;
+  };
+  const unused = [newPlanner()];
+  let attempts = 0;
+  const attempt = (choice: Choice): Promise<Loaded> => {
+    const own = ++attempts;
+    // The downloads of an attempt that failed may still be running.
+    const report = (progress: LoadProgress): void => void (own === attempts && emit(progress));
+    return loadOnce(runtime, unused.pop() ?? newPlanner(), { ...request, ...choice }, report);
+  };
+
+  const key = modelKey(request.model);
+  const manifests = await new Cache(runtime).manifests(key);
+  // It starts first, to be done before a short-lived program ends this worker.
+  if (manifests[0] && request.refresh === undefined) {
+    void revalidate(runtime, new URL(key), manifests[0]);
+  }
+  return firstWorkingVersion(manifests, request.refresh, async (choice, update_reason) => {
+    const loaded = await attempt(choice).catch((error) => {
+      // A converted part cannot be fetched alone. It is gone now, so the source is converted again.
+      if (reasonOf(error) !== "damaged_cache") throw error;
+      return attempt(choice);
+    });
+    if (update_reason) loaded.description.update_reason = update_reason;
+    return loaded;
   });
 }

@@ -5,8 +5,18 @@ import { OffhandError } from "../errors.ts";
 import type { LoadProgress, ModelRequest } from "../local/protocol.ts";
 import { openModel } from "../sources/open.ts";
 import { Cache } from "../store/cache.ts";
-import { type Component, type Manifest, PACK_FORMAT, PACK_VERSION } from "../store/manifest.ts";
+import { modelKey } from "../store/catalog.ts";
+import { reasonOf } from "../store/download.ts";
+import {
+  type Component,
+  type Manifest,
+  PACK_FORMAT,
+  PACK_VERSION,
+  TASKS,
+} from "../store/manifest.ts";
 import type { ComponentReader, Meter, OpenModel, OpenOptions, Store } from "../store/model.ts";
+import { openPack } from "../store/packed.ts";
+import { type Choice, firstWorkingVersion, notCached } from "../store/versions.ts";
 import type { MemoryEstimate, TaskName } from "../types.ts";
 import { type Planner, startAlone } from "./engines.ts";
 import { withDecisionFrame } from "./frame.ts";
@@ -24,6 +34,8 @@ export interface Plan {
   /** The components that the tasks need, in feeding order. */
   readers: ComponentReader[];
 }
+
+type Needs = Pick<ModelRequest, "tasks" | "contextLength" | "maxMemory">;
 
 export function createStore(
   runtime: Runtime,
@@ -62,19 +74,8 @@ export async function downloadSize(
   };
 }
 
-/** `onOpen` lets a load start on cached parts while the engine is still compiling. */
-export async function planModel(
-  store: Store,
-  starting: Promise<Planner>,
-  request: ModelRequest & OpenOptions,
-  onOpen: (model: OpenModel) => void = () => {},
-): Promise<Plan> {
-  // The engine compiles while the manifest is read, and its failure is reported after that.
-  starting.catch(() => {});
-  const model = await openModel(store, request.model, request);
-  onOpen(model);
+function planOpened(model: OpenModel, planner: Planner, request: Needs): Plan {
   const components = model.readers.map(({ component }) => component);
-  const planner = await starting;
   const framed =
     (request.tasks?.includes("evaluate") ?? true)
       ? components.map((each) => ({ ...each, model: withDecisionFrame(each.model) }))
@@ -92,11 +93,63 @@ export async function planModel(
     args,
   );
   const readers = planned.components.flatMap((index) => model.readers[index] ?? []);
-  // With parts still to fetch, the host must be asked anyway, and it may have a newer pack.
-  if (model.mayBeStale && !request.refresh && (await downloadSize(readers)).remaining > 0) {
-    return planModel(store, starting, { ...request, refresh: true }, onOpen);
-  }
   return { model, planner, args, tasks: planned.tasks, memory: planned.memory, readers };
+}
+
+/** `onOpen` lets a load start on cached parts while the engine is still compiling. */
+export async function planVersion(
+  store: Store,
+  starting: Promise<Planner>,
+  request: ModelRequest & OpenOptions,
+  onOpen: (model: OpenModel) => void = () => {},
+): Promise<Plan> {
+  const model = await openModel(store, request.model, request);
+  onOpen(model);
+  const plan = planOpened(model, await starting, request);
+  if (request.cachedOnly && (await downloadSize(plan.readers)).remaining > 0) throw notCached();
+  return plan;
+}
+
+/** Plans the version that a load would take. */
+export async function planModel(
+  store: Store,
+  starting: Promise<Planner>,
+  request: ModelRequest & OpenOptions,
+): Promise<Plan> {
+  // The engine compiles while the manifest is read, and its failure is reported after that.
+  starting.catch(() => {});
+  const manifests = await store.cache.manifests(modelKey(request.model));
+  const plan = (choice: Choice): Promise<Plan> =>
+    planVersion(store, starting, { ...request, ...choice });
+  return firstWorkingVersion(manifests, request.refresh, plan).catch((error) => {
+    // What a load would still need can be told offline too.
+    if (reasonOf(error) !== "offline" || !manifests[0]) throw error;
+    return plan({ manifest: manifests[0] });
+  });
+}
+
+/** Whether the `earlier` pack is cached for some task that the `later` offers and is not. */
+export async function servesMore(
+  store: Store,
+  planner: Planner,
+  folder: URL,
+  [earlier, later]: [Manifest, Manifest],
+): Promise<boolean> {
+  /** Undefined for a task that the pack lacks. */
+  const isCached = async (manifest: Manifest, task: TaskName): Promise<boolean | undefined> => {
+    try {
+      const model = openPack(store, folder, manifest, true);
+      const { readers } = planOpened(model, planner, { tasks: [task] });
+      return (await downloadSize(readers)).remaining === 0;
+    } catch (error) {
+      if (error instanceof OffhandError) return undefined;
+      throw error;
+    }
+  };
+  for (const task of TASKS) {
+    if ((await isCached(later, task)) === false && (await isCached(earlier, task))) return true;
+  }
+  return false;
 }
 
 /** Adds up the bytes of all components, and reports them a few times a second. */
