@@ -3,10 +3,11 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
-import { readJson } from "../sdk/http/body.ts";
-import { errorReply, failureOf, HttpError, jsonReply } from "../sdk/http/replies.ts";
+import { type BodyOptions, readJson } from "../sdk/http/body.ts";
+import { errorReply, failureOf, HttpError, jsonReply, retryHeaders } from "../sdk/http/replies.ts";
 import { respond } from "../sdk/http/routes.ts";
 import { OffhandError } from "../sdk/node.ts";
+import { limitBodies, type Metered } from "./body-budget.ts";
 import { type Access, refuseHost, refuseOrigin, refuseToken } from "./guards.ts";
 import { createMcpServer } from "./mcp.ts";
 import { type Supervisor, stillLoading } from "./supervisor.ts";
@@ -17,33 +18,37 @@ export interface AppOptions extends Access {
 
 const PREFLIGHT_CACHE_SECONDS = 600;
 const JSON_RPC_PARSE_ERROR = -32700;
+const JSON_RPC_SERVER_ERROR = -32000;
 
 /** The body is read here, so that MCP has the same limits and refusals as the other routes. */
-function mcpRoute(supervisor: Supervisor, limit?: number): (request: Request) => Promise<Response> {
+function mcpRoute(
+  supervisor: Supervisor,
+): (request: Request, options: BodyOptions) => Promise<Response> {
   const handler = createMcpHandler(() => createMcpServer(supervisor.service));
-  return async (request) => {
+  return async (request, options) => {
     if (request.method !== "POST") return handler.fetch(request);
     let parsedBody: unknown;
     try {
-      parsedBody = await readJson(request, limit);
+      parsedBody = await readJson(request, options);
     } catch (thrown) {
       const { status, message, details: data } = failureOf(thrown);
-      const error = { code: JSON_RPC_PARSE_ERROR, message, data };
-      return jsonReply({ jsonrpc: "2.0", id: null, error }, status === 422 ? 400 : status);
+      const code = status === 503 ? JSON_RPC_SERVER_ERROR : JSON_RPC_PARSE_ERROR;
+      const reply = { jsonrpc: "2.0", id: null, error: { code, message, data } };
+      return jsonReply(reply, status === 422 ? 400 : status, retryHeaders(data));
     }
     return handler.fetch(request, { parsedBody });
   };
 }
 
-export function createApp(supervisor: Supervisor, options: AppOptions): Hono {
+export function createApp(supervisor: Supervisor, options: AppOptions): Hono<Metered> {
   const { maxBodyBytes } = options;
   const guard =
     (refuse: (request: Request, access: Access) => Response | undefined): MiddlewareHandler =>
     async ({ req }, next) =>
       refuse(req.raw, options) ?? next();
-  const mcp = mcpRoute(supervisor, maxBodyBytes);
+  const mcp = mcpRoute(supervisor);
 
-  return new Hono()
+  return new Hono<Metered>()
     .use(guard(refuseHost), guard(refuseOrigin))
     .use(
       // Only an allowed origin gets this far. A preflight never has the token.
@@ -58,9 +63,11 @@ export function createApp(supervisor: Supervisor, options: AppOptions): Hono {
     .get("/readyz", async () =>
       (await supervisor.isReady()) ? jsonReply({ status: "ready" }) : errorReply(stillLoading()),
     )
-    .use(guard(refuseToken))
-    .all("/mcp", ({ req }) => mcp(req.raw))
-    .all("*", ({ req }) => respond(supervisor.service, req.raw, { maxBodyBytes }))
+    .use(guard(refuseToken), limitBodies())
+    .all("/mcp", ({ req, var: { meter } }) => mcp(req.raw, { maxBodyBytes, meter }))
+    .all("*", ({ req, var: { meter } }) =>
+      respond(supervisor.service, req.raw, { maxBodyBytes, meter }),
+    )
     .onError((error, { req }) => {
       if (error instanceof OffhandError) return errorReply(error);
       if (!req.raw.signal.aborted) console.error("offhand:", error);

@@ -3,6 +3,7 @@ import { Supervisor } from "../../server/supervisor.ts";
 import type { ToolClient } from "../../toolkit/mcp/run.ts";
 import { type Command, text, UsageError } from "../command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open, serverToken } from "../config.ts";
+import { stdout, stdoutFailed } from "../output.ts";
 
 /** The server's base, also when the address of its MCP route was given. */
 function readUrl(given: string): string {
@@ -17,7 +18,7 @@ function readUrl(given: string): string {
 
 async function serveTools(client: ToolClient): Promise<number> {
   const { serveOnStdio } = await import("../../server/stdio.ts");
-  await serveOnStdio(client);
+  await serveOnStdio(client, stdout, stdoutFailed);
   return 0;
 }
 

@@ -20,10 +20,13 @@ export class HttpError extends Error {
   }
 }
 
+export const isOurs = (error: unknown): error is OffhandError =>
+  error instanceof Error && error.name === "OffhandError";
+
 /** Anything but one of our errors, such as an abort's reason, is thrown on. */
 export function failureOf(error: unknown): Failure {
-  if (!(error instanceof Error) || error.name !== "OffhandError") throw error;
-  const { code, status, message, details } = error as OffhandError;
+  if (!isOurs(error)) throw error;
+  const { code, status, message, details } = error;
   return { code, status, message, details };
 }
 
@@ -41,12 +44,16 @@ export function jsonReply(body: unknown, status = 200, headers: object = {}): Re
   });
 }
 
-export function errorReply(thrown: unknown, request?: unknown, headers: object = {}): Response {
-  const error = failureOf(thrown);
-  const wait = error.details.retry_after_ms;
-  const retry = wait !== undefined && {
+export function retryHeaders({ retry_after_ms: wait }: ErrorData["details"]): object {
+  if (wait === undefined) return {};
+  return {
     "retry-after": String(Math.max(1, Math.ceil(wait / 1000))),
     "retry-after-ms": String(wait),
   };
+}
+
+export function errorReply(thrown: unknown, request?: unknown, headers: object = {}): Response {
+  const error = failureOf(thrown);
+  const retry = retryHeaders(error.details);
   return jsonReply({ id: idOf(request), error }, error.status, { ...retry, ...headers });
 }

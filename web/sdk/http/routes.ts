@@ -1,7 +1,7 @@
 // The routes that `offhand serve` and `offhand/fetch` share.
 
 import type { BaseRequest, GenerateOptions, Offhand, Routing } from "../types.ts";
-import { readJson } from "./body.ts";
+import { type BodyOptions, readJson } from "./body.ts";
 import { streamText } from "./events.ts";
 import { errorReply, HttpError, jsonReply } from "./replies.ts";
 
@@ -84,7 +84,7 @@ function notFound(): HttpError {
 export async function respond(
   pending: Service | Promise<Service>,
   request: Request,
-  options: FetchOptions,
+  options: FetchOptions & BodyOptions,
   path = new URL(request.url).pathname,
 ): Promise<Response> {
   let body: unknown;
@@ -100,7 +100,7 @@ export async function respond(
     if (refusal) return refusal;
 
     const routing = { ...options.routing, ...(remote && routingTo(remote)) };
-    body = withRouting(await readJson(request, options.maxBodyBytes), routing);
+    body = withRouting(await readJson(request, options), routing);
     const service = await pending;
     const ask = (settings: GenerateOptions): Promise<object> =>
       (service[method] as Ask)(body, settings);
