@@ -12,6 +12,7 @@ import { pack } from "./commands/pack.ts";
 import { serve } from "./commands/serve.ts";
 import { site } from "./commands/site.ts";
 import { call, embed, evaluate, extract, generate, preflight, teach } from "./commands/tasks.ts";
+import { isAllWritten, print } from "./output.ts";
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({
@@ -51,8 +52,8 @@ function parse(command: Command, args: string[]): ReturnType<typeof parseArgs> {
   }
 }
 
-function say(text: string): number {
-  console.log(text);
+async function say(text: string): Promise<number> {
+  await print(`${text}\n`);
   return 0;
 }
 
@@ -77,16 +78,13 @@ async function main([name, ...args]: string[]): Promise<number> {
       console.error(`offhand: ${error.message}\nSee offhand ${name} --help.`);
       return 2;
     }
-    if (!(error instanceof OffhandError)) throw error;
+    if (!(error instanceof OffhandError || (error instanceof Error && "syscall" in error))) {
+      throw error;
+    }
     console.error(`offhand: ${error.message}`);
     return 1;
   }
 }
 
-// A reader such as `head` may stop listening, which is no failure.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit();
-});
-
-process.exitCode = await main(process.argv.slice(2));
+const status = await main(process.argv.slice(2));
+if (isAllWritten()) process.exitCode = status;

@@ -5,7 +5,7 @@ import { type LoadOptions, type Offhand, OffhandError, type TaskName } from "../
 import type { Command } from "./command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS, narrowed, open } from "./config.ts";
 import { readRequests } from "./input.ts";
-import { printJson } from "./output.ts";
+import { printJson, stdoutFailed } from "./output.ts";
 
 interface RequestTask<Request> {
   name: string;
@@ -38,6 +38,7 @@ async function answerAll<Request>(
         await printJson({ id: idOf(request), error: failure });
         status = 1;
       }
+      if (stdoutFailed.aborted) break;
     }
   } finally {
     await opening?.then(

@@ -5,7 +5,7 @@ import { text, UsageError, type Values } from "../command.ts";
 import { loadOptions } from "../config.ts";
 import { answerDataset } from "./answer.ts";
 import { withNamedModels } from "./backends.ts";
-import { type TableForm, withOffhand } from "./command.ts";
+import type { TableForm } from "./command.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import {
   ASKING_HELP,
@@ -19,11 +19,11 @@ import { checkOutputs, write } from "./outputs.ts";
 import { reportJson, reportRun } from "./report.ts";
 import { summarize } from "./summary.ts";
 
-function writeResults(run: BatchRun, inputs: Inputs, values: Values): void {
+async function writeResults(run: BatchRun, inputs: Inputs, values: Values): Promise<void> {
   const backends = reportRun(run, inputs);
   const [out, report] = [text(values, "out"), text(values, "report")];
-  if (out !== undefined) write(out, exportCsv(run.batch, run.results, inputs.expected));
-  if (report !== undefined) write(report, reportJson(run, inputs, backends));
+  if (out !== undefined) await write(out, exportCsv(run.batch, run.results, inputs.expected));
+  if (report !== undefined) await write(report, reportJson(run, inputs, backends));
   console.error(summarize(inputs, backends));
 }
 
@@ -41,7 +41,7 @@ ${ASKING_HELP}
   --reverse             Ask again with each choice's options reversed, and count the changes
   --estimate            Time a few rows, say how long the file would take, and stop
   -o, --out FILE        Write the original columns and the answers as CSV instead of printing
-                        JSON. "-" is standard output. Ctrl-C still writes what is finished
+                        JSON. "-" is standard output. An interrupted run writes what it has
   --report FILE         Write the summary as JSON, with every mistake`,
   options: {
     ...TEMPLATE_OPTIONS,
@@ -59,16 +59,14 @@ ${ASKING_HELP}
     if (values.reverse && !hasChoice(inputs.dataset.template)) {
       throw new UsageError("--reverse needs a choice question, and the template has none.");
     }
-    return withOffhand(options, (offhand) =>
-      answerDataset(offhand, inputs.dataset, values, {
-        reverse: values.reverse === true,
-        printsRows: values.out === undefined && !values.estimate,
-        estimateOnly: values.estimate === true,
-        finish(run) {
-          if (!values.estimate) writeResults(run, inputs, values);
-          return run.results.some((row) => row?.some((outcome) => "error" in outcome)) ? 1 : 0;
-        },
-      }),
-    );
+    return answerDataset(options, inputs.dataset, values, {
+      reverse: values.reverse === true,
+      printsRows: values.out === undefined && !values.estimate,
+      estimateOnly: values.estimate === true,
+      async finish(run) {
+        if (!values.estimate) await writeResults(run, inputs, values);
+        return run.results.some((row) => row?.some((outcome) => "error" in outcome)) ? 1 : 0;
+      },
+    });
   },
 };

@@ -40,13 +40,15 @@ export const ASKING_OPTIONS: OptionSpecs = {
   fallback: { type: "string", multiple: true },
   compare: { type: "string", multiple: true },
   abstain: { type: "string", multiple: true },
+  restart: { type: "boolean" },
 };
 
 export const ASKING_HELP = `  --abstain LABEL       An option that means "cannot tell". Names like "unknown" need no mention
   --backend NAME        The backend to ask. By default, the first local one. A remote one is sent
                         every row, and the configuration's "allowRemote" must allow it too
   --fallback NAME|MODEL Ask this one what the backend refuses or fails. May be repeated
-  --compare NAME|MODEL  Ask this backend or model as well, on the same rows. May be repeated`;
+  --compare NAME|MODEL  Ask this backend or model as well, on the same rows. May be repeated
+  --restart             Ask every row again. By default, a run that was cut short is resumed`;
 
 export function list(values: Values, name: string): string[] {
   return [values[name] ?? []].flat().map(String);

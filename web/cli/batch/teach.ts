@@ -42,7 +42,7 @@ async function teachAndWrite(
     spellingOnly: values["spelling-only"] === true,
     onQuestion: (id, rows) => console.error(`Teaching ${quote(id)} from ${plural(rows, "row")}.`),
   });
-  write(
+  await write(
     text(values, "out") ?? "-",
     `${serializeTemplates([withHeads(dataset.template, taught)], 0)}\n`,
   );
@@ -54,7 +54,7 @@ async function teachAndWrite(
       version: 1,
       template: dataset.template.name,
     };
-    write(report, `${JSON.stringify({ ...header, backend, ...grading, questions })}\n`);
+    await write(report, `${JSON.stringify({ ...header, backend, ...grading, questions })}\n`);
   }
   console.error(summarizeTeaching(inputs, questions));
   return 0;

@@ -1,4 +1,5 @@
 import { cache as models } from "../../sdk/node.ts";
+import { removeJournals } from "../batch/journal.ts";
 import { type Command, UsageError } from "../command.ts";
 import { printJson } from "../output.ts";
 
@@ -9,7 +10,8 @@ export const cache: Command = {
        offhand cache delete --all
 
 Lists the cached models, one JSON line each, or deletes one by its key. Weights that another cached
-model shares are kept. The environment variable OFFHAND_CACHE moves the cache.`,
+model shares are kept. --all also deletes the answers of unfinished batches. The environment
+variable OFFHAND_CACHE moves the cache.`,
   options: { all: { type: "boolean" } },
   maxArguments: 2,
   run: async ([action = "list", key], { all }) => {
@@ -20,6 +22,7 @@ model shares are kept. The environment variable OFFHAND_CACHE moves the cache.`,
     if (action !== "delete" || Boolean(key) === Boolean(all)) {
       throw new UsageError("Give `list`, `delete KEY` or `delete --all`.");
     }
+    if (all) await removeJournals();
     if ((await models.delete(key)) || all) return 0;
     console.error(`offhand: ${key} is not cached. \`offhand cache list\` shows the keys.`);
     return 1;

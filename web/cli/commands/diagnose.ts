@@ -2,13 +2,14 @@ import { hasChoice, kindOf } from "../../toolkit/batch/index.ts";
 import { STARTERS } from "../../toolkit/templates/index.ts";
 import { answerDataset } from "../batch/answer.ts";
 import { withNamedModels } from "../batch/backends.ts";
-import { reportBadInput, withOffhand } from "../batch/command.ts";
+import { reportBadInput } from "../batch/command.ts";
 import { readInputs } from "../batch/inputs.ts";
 import { ASKING_HELP, ASKING_OPTIONS, TABLE_HELP, TABLE_OPTIONS } from "../batch/options.ts";
 import { reportJson, reportRun } from "../batch/report.ts";
 import { summarize } from "../batch/summary.ts";
 import { type Command, UsageError, type Values } from "../command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS } from "../config.ts";
+import { print } from "../output.ts";
 
 async function diagnoseFile(file: string, values: Values): Promise<number> {
   const options = withNamedModels(await loadOptions(values), values);
@@ -17,19 +18,17 @@ async function diagnoseFile(file: string, values: Values): Promise<number> {
   if (roles.expected.length === 0) {
     console.error("No column holds expected answers, so there is no accuracy. See --expected.");
   }
-  return withOffhand(options, (offhand) =>
-    answerDataset(offhand, inputs.dataset, values, {
-      reverse: hasChoice(template) && !values["no-reverse"],
-      finish(run) {
-        const backends = reportRun(run, inputs);
-        const summary = (): string => `${summarize(inputs, backends)}\n`;
-        process.stdout.write(values.json ? reportJson(run, inputs, backends) : summary());
-        // A refusal is a finding. A row that could not be put to the backend spoils the figures.
-        const kinds = run.results.flatMap((outcomes) => outcomes?.map(kindOf) ?? "not run");
-        return kinds.every((kind) => kind === "answered" || kind === "refused") ? 0 : 1;
-      },
-    }),
-  );
+  return answerDataset(options, inputs.dataset, values, {
+    reverse: hasChoice(template) && !values["no-reverse"],
+    async finish(run) {
+      const backends = reportRun(run, inputs);
+      const summary = (): string => `${summarize(inputs, backends)}\n`;
+      await print(values.json ? reportJson(run, inputs, backends) : summary());
+      // A refusal is a finding. A row that could not be put to the backend spoils the figures.
+      const kinds = run.results.flatMap((outcomes) => outcomes?.map(kindOf) ?? "not run");
+      return kinds.every((kind) => kind === "answered" || kind === "refused") ? 0 : 1;
+    },
+  });
 }
 
 export const diagnose: Command = {

@@ -4,6 +4,8 @@ import { isLoopback } from "../../server/guards.ts";
 import { Supervisor } from "../../server/supervisor.ts";
 import { type Command, text, UsageError, type Values, wholeNumber } from "../command.ts";
 import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open, serverToken } from "../config.ts";
+import { printJson } from "../output.ts";
+import { onStopSignal } from "../signals.ts";
 
 const DEFAULT_PORT = 8770;
 /** Under the 10 seconds after which System One's clients give up on an attempt. */
@@ -46,17 +48,6 @@ function readSettings(values: Values): AppOptions & { port: number } {
   return { host, port, token, allowedHosts, allowedOrigins, maxBodyBytes };
 }
 
-/** A second signal finds no listener, and so ends the process at once. */
-function toldToStop(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
-}
-
 export const serve: Command = {
   summary: "Answer requests over HTTP, System One's and MCP's included",
   help: `Usage: offhand serve [options]
@@ -89,8 +80,8 @@ ${MODEL_HELP}`,
     const server = await listen(supervisor, settings).catch((error: Error) => {
       throw new UsageError(`Cannot listen: ${error.message}. Change --port or --host.`);
     });
-    const stopped = toldToStop();
-    console.log(JSON.stringify({ url: server.url }));
+    const stopped = new Promise(onStopSignal);
+    await printJson({ url: server.url });
     try {
       const loaded = supervisor.load().then(() => console.error(`Ready at ${server.url}`));
       await Promise.race([stopped, loaded]);

@@ -1,8 +1,9 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { OffhandError } from "../../sdk/node.ts";
 import { type Command, text, UsageError } from "../command.ts";
+import { clearPartials, partialIn } from "../files.ts";
 import { printJson } from "../output.ts";
 import { writeFolder } from "../site/folder.ts";
 import { gatherPack, type SitePack } from "../site/packs.ts";
@@ -33,7 +34,9 @@ async function gatherDefaultPacks(scratch: string): Promise<SitePack[]> {
 }
 
 async function writeSite(out: string, models: readonly string[] | undefined): Promise<void> {
-  const scratch = await mkdtemp(join(tmpdir(), "offhand-site-"));
+  await clearPartials(tmpdir());
+  const scratch = partialIn(tmpdir());
+  await mkdir(scratch, { mode: 0o700 });
   try {
     const packs = await (models ? gatherPacks(models, scratch) : gatherDefaultPacks(scratch));
     const entries = packs.map(({ entry }) => entry);

@@ -1,9 +1,10 @@
 // Writes a set of files into a folder that may hold other people's files as well.
 
 import { createHash } from "node:crypto";
-import { mkdir, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UsageError } from "../command.ts";
+import { clearPartials, removeFrom, replaceFile } from "../files.ts";
 
 const RECORD = ".offhand-site.json";
 
@@ -56,13 +57,20 @@ async function readRecord(out: string): Promise<Written> {
 
 /** A host that is serving the folder never sees half a file. */
 async function replace(path: string, content: Uint8Array | string): Promise<void> {
-  const partial = `${path}.${process.pid}.partial`;
   await mkdir(dirname(path), { recursive: true });
-  try {
-    await writeFile(partial, content);
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
+  await replaceFile(path, content);
+}
+
+/** Removes the half-written files of killed runs, from the folders that the record names. */
+async function clearLeftovers(out: string, written: Written): Promise<void> {
+  const paths = new Set([RECORD, ...written.map(([path]) => path)].map((path) => join(out, path)));
+  for (const folder of new Set([...paths].map((path) => dirname(path)))) {
+    await clearPartials(folder);
+    // Version 0.1.0 named them after their file.
+    await removeFrom(folder, (name) => {
+      const file = /^(.+)\.\d+\.partial$/.exec(name)?.[1];
+      return file !== undefined && paths.has(join(folder, file));
+    });
   }
 }
 
@@ -70,8 +78,7 @@ function writeRecord(out: string, files: Written): Promise<void> {
   return replace(join(out, RECORD), `${JSON.stringify({ version: 1, files })}\n`);
 }
 
-async function removeWithEmptyFolders(out: string, path: string): Promise<void> {
-  await rm(join(out, path));
+async function removeEmptyFolders(out: string, path: string): Promise<void> {
   for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
     // It fails for a folder that still holds anything.
     await rmdir(join(out, folder)).catch(() => undefined);
@@ -101,12 +108,14 @@ export async function writeFolder(out: string, files: readonly SiteFile[]): Prom
     );
   }
 
+  await clearLeftovers(out, before);
   // Recorded first, so that a run that is cut short can be run again.
   await writeRecord(out, [...before, ...after]);
   for (const file of changed) await replace(join(out, file.path), await file.read());
   const needed = new Set(files.map(({ path }) => path));
   for (const [path, hash] of before.filter(([path]) => !needed.has(path))) {
-    if ((await hashIfPresent(join(out, path))) === hash) await removeWithEmptyFolders(out, path);
+    if ((await hashIfPresent(join(out, path))) === hash) await rm(join(out, path));
+    await removeEmptyFolders(out, path);
   }
   await writeRecord(out, after);
 }

@@ -37,7 +37,10 @@ export function folderStorage(folder: string): Storage {
   };
 }
 
+export function cacheFolder(): string {
+  return process.env.OFFHAND_CACHE || join(userCacheFolder(), "offhand");
+}
+
 export function nodeStorage(): Storage {
-  const root = process.env.OFFHAND_CACHE || join(userCacheFolder(), "offhand");
-  return folderStorage(join(root, "models-v1"));
+  return folderStorage(join(cacheFolder(), "models-v1"));
 }

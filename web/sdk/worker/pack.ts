@@ -11,22 +11,46 @@ import {
   totalBytes,
   unavailable,
 } from "../store/manifest.ts";
-import type { Storage } from "../store/storage.ts";
+import type { Bytes, Storage } from "../store/storage.ts";
 import type { PackSummary } from "../types.ts";
 import { startPlanner } from "./engines.ts";
 import { createMeter, createStore, manifestOf, type Plan, planModel } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MANIFEST = "manifest.json";
-const PART_FILE = /^[0-9a-f]{64}\.bin(\.\w+\.partial)?$/;
+/** While a run lasts, the parts that are its to remove. A killed run leaves it for the next. */
+const PENDING = ".offhand-pack.json";
 
-/** Removes the part files that the folder's manifest does not name. */
-async function removeStrayParts(folder: Storage): Promise<void> {
-  const bytes = await folder.read(MANIFEST);
-  const components = (bytes && parseJson<Manifest>(bytes)?.components) ?? [];
-  const named = new Set(components.flatMap(({ parts }) => parts.map(partFile)));
-  const strays = (await folder.names()).filter((name) => PART_FILE.test(name) && !named.has(name));
-  await Promise.all(strays.map(folder.remove));
+const jsonBytes = (value: unknown): Bytes => new TextEncoder().encode(`${JSON.stringify(value)}\n`);
+
+async function readJson<Value>(folder: Storage, name: string): Promise<Value | undefined> {
+  const bytes = await folder.read(name);
+  return bytes && parseJson<Value>(bytes);
+}
+
+/** A damaged manifest names what it still can. */
+async function manifestParts(folder: Storage): Promise<string[]> {
+  const components = [(await readJson<Manifest>(folder, MANIFEST))?.components].flat();
+  return components
+    .flatMap((each) => each?.parts ?? [])
+    .flatMap((part) => (part ? partFile(part) : []));
+}
+
+/** The parts of the pack that is there, and of any run that was killed. */
+async function earlierParts(folder: Storage): Promise<Set<string>> {
+  const pending = [await readJson<string[]>(folder, PENDING)].flat();
+  const names = [...(await manifestParts(folder)), ...pending.map(String)];
+  return new Set(names.filter((name) => /^[0-9a-f]{64}\.bin$/.test(name)));
+}
+
+/** Removes our parts that the manifest no longer names, and what was half written of our files. */
+async function tidy(folder: Storage, ours: ReadonlySet<string>): Promise<void> {
+  const needed = new Set(await manifestParts(folder));
+  const written = new Set([MANIFEST, PENDING, ...ours, ...needed]);
+  const isLeftOver = (name: string): boolean =>
+    ours.has(name) ? !needed.has(name) : written.has(/^(.+)\.\w+\.partial$/.exec(name)?.[1] ?? "");
+  await Promise.all((await folder.names()).filter(isLeftOver).map(folder.remove));
+  await folder.remove(PENDING);
 }
 
 /** A model that has a reader decides with it, and would pass over a T5's decisions adapter. */
@@ -74,19 +98,22 @@ export async function writePack(
   }
   const meter = createMeter(model.readers, emit);
   const components: Component[] = [];
+  const ours = await earlierParts(folder).catch(unwritable);
   try {
     for (const reader of model.readers) {
       const component: Component = { ...reader.component, parts: [] };
       for await (const { part, bytes } of reader.read(meter)) {
+        if (!(await folder.has(partFile(part)))) ours.add(partFile(part));
+        await folder.write(PENDING, jsonBytes([...ours])).catch(unwritable);
         await folder.write(partFile(part), bytes).catch(unwritable);
         component.parts.push(part);
       }
       components.push(component);
     }
-    const manifest = JSON.stringify(await withChecksum(runtime, manifestOf(model, components)));
-    await folder.write(MANIFEST, new TextEncoder().encode(`${manifest}\n`)).catch(unwritable);
+    const manifest = await withChecksum(runtime, manifestOf(model, components));
+    await folder.write(MANIFEST, jsonBytes(manifest)).catch(unwritable);
   } finally {
-    await removeStrayParts(folder).catch(() => {});
+    await tidy(folder, ours).catch(() => {});
   }
   const parts = components.flatMap((component) => component.parts);
   return { model: model.name, out: path, bytes: totalBytes(parts), parts: parts.length };

@@ -57,6 +57,9 @@ export type Outcome = EvaluateResponse | Failure;
 /** By row, then by pass. A row that has not been run is undefined. */
 export type Results = readonly (readonly Outcome[] | undefined)[];
 
+/** Results to go on from. A row with a null is unfinished, and is asked only in those passes. */
+export type EarlierResults = readonly (readonly (Outcome | null)[] | undefined)[];
+
 /** `skipped` is the row's fault, `refused` is a backend declining it, `failed` is an outage. */
 export type OutcomeKind = "answered" | "skipped" | "refused" | "failed";
 

@@ -7,6 +7,7 @@ import { ask, type Client, routingFor, wait } from "./ask.ts";
 import {
   BAD_ROW,
   type Batch,
+  type EarlierResults,
   kindOf,
   type Outcome,
   type Pass,
@@ -52,6 +53,7 @@ function badRow(message: string): Outcome {
 /** A batch and how far it has got. Each row goes through every pass before the next row starts. */
 export class BatchRun {
   readonly batch: Batch;
+  readonly #earlier: EarlierResults;
   readonly #results: (readonly Outcome[] | undefined)[];
   readonly #passes: { pass: Pass; questions: Questions; failuresInARow: number }[];
   /** Finished rows that are to be asked again, in the passes that failed. */
@@ -60,10 +62,14 @@ export class BatchRun {
   #warm = false;
   #done: number;
 
-  /** Give the `results` of an earlier run to go on from there. */
-  constructor(batch: Batch, results: Results = []) {
+  /** Give the results of an `earlier` run to go on from there. */
+  constructor(batch: Batch, earlier: EarlierResults = []) {
     this.batch = batch;
-    this.#results = batch.table.rows.map((_, row) => results[row]);
+    this.#earlier = earlier;
+    this.#results = batch.table.rows.map((_, row) => {
+      const outcomes = earlier[row];
+      return outcomes?.every((outcome) => outcome !== null) ? outcomes : undefined;
+    });
     this.#done = this.#results.filter(Boolean).length;
     this.#passes = batch.passes.map((pass) => ({
       pass,
@@ -147,7 +153,11 @@ export class BatchRun {
     const { signal, onRow } = options;
     for (const index of rows) {
       const row = this.batch.table.rows[index];
-      if (!row || !this.#isPending(index)) continue;
+      if (!row || !this.#isPending(index)) {
+        // Failures with an earlier run's rows between them are not in a row.
+        if (this.#earlier[index] && this.#retries.size === 0) this.#forgetFailures();
+        continue;
+      }
       if (index % ROWS_BETWEEN_YIELDS === 0) await wait(0, signal);
       signal.throwIfAborted();
       const outcomes = await this.#runRow(row, index, offhand, signal);
@@ -166,7 +176,7 @@ export class BatchRun {
     const start = performance.now();
     const outcomes: Outcome[] = [];
     for (const { pass, questions } of this.#passes) {
-      const kept = this.#results[index]?.[outcomes.length];
+      const kept = (this.#results[index] ?? this.#earlier[index])?.[outcomes.length];
       const request = { state, questions: only(questions, this.batch.asked?.[index]) };
       const stands = kept && kindOf(kept) !== "failed";
       outcomes.push(stands ? kept : await ask(offhand, request, pass, signal));
@@ -180,6 +190,10 @@ export class BatchRun {
     return outcomes;
   }
 
+  #forgetFailures(): void {
+    for (const each of this.#passes) each.failuresInARow = 0;
+  }
+
   #watchForOutage(outcomes: readonly Outcome[]): void {
     for (const [index, state] of this.#passes.entries()) {
       const outcome = outcomes[index];
@@ -187,7 +201,7 @@ export class BatchRun {
         state.failuresInARow = 0;
       } else if (kindOf(outcome) === "failed" && ++state.failuresInARow >= MAX_FAILURES_IN_A_ROW) {
         if (this.done === this.total) return;
-        for (const each of this.#passes) each.failuresInARow = 0;
+        this.#forgetFailures();
         throw new OutageError(
           `Stopped, because ${routeName(state.pass)} failed ${MAX_FAILURES_IN_A_ROW} rows in a row. ${outcome.error.message}`,
         );
