@@ -1,8 +1,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { distDir } from "../../scripts/setup/paths.ts";
+import { distDir, root } from "../../scripts/setup/paths.ts";
+import { scratchFolder } from "../support/packs.ts";
+
+/** A project as npm leaves it after installing this checkout by its path. */
+export function linkedProject(): string {
+  const project = scratchFolder();
+  mkdirSync(join(project, "node_modules/.bin"), { recursive: true });
+  symlinkSync(root, join(project, "node_modules/offhand"));
+  symlinkSync("../offhand/dist/cli/main.js", join(project, "node_modules/.bin/offhand"));
+  return project;
+}
 
 export function startCommand(args: string[], env: object = {}) {
   return spawn(process.execPath, [join(distDir, "cli/main.js"), ...args], {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { root } from "../../scripts/setup/paths.ts";
+import { linkedProject } from "../cli/support.ts";
 import { isFirefox } from "../support/browser.ts";
 import { startMock } from "../support/mock-backends.ts";
 import { useEmptyCache } from "../support/packs.ts";
@@ -34,7 +34,9 @@ test("both snippets run, and give the page's answers", async (t) => {
   const bars = await barsOf(page, "__proto__");
 
   const fromModule = await runModule(await copiedCode(page));
-  const command = await run("sh", ["-c", await copiedCode(page, "Command")], { cwd: root });
+  const command = await run("sh", ["-c", await copiedCode(page, "Command")], {
+    cwd: linkedProject(),
+  });
   for (const answers of [fromModule, JSON.parse(command.stdout).answers]) {
     assert.deepEqual(Object.keys(answers), ["__proto__", "refund", "urgency"]);
     const [{ probabilities }] = Object.values<{ probabilities: Record<string, number> }>(answers);

@@ -21,7 +21,7 @@ const LANGUAGES = [
 
 const HINTS = {
   javascript: "Save it as ask.mjs where Offhand is installed and run node ask.mjs, or bundle it.",
-  command: "Paste it into a shell where Offhand is installed.",
+  command: "Paste it into a shell, in the project where Offhand is installed.",
 };
 
 function routedBackends(route: Route): SnippetBackend[] {

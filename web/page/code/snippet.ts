@@ -75,9 +75,9 @@ await offhand.dispose();
 `;
 }
 
-/** For a POSIX shell. `--no` keeps npx from fetching a package that is not installed. */
+/** For a POSIX shell. The path is spelled out, since the name on npm is not ours. */
 export function commandSnippet({ task, request }: Snippet, model: string): string {
-  return `npx --no -- offhand ${task} --model '${model.replaceAll("'", "%27")}' <<'REQUEST'
+  return `node_modules/.bin/offhand ${task} --model '${model.replaceAll("'", "%27")}' <<'REQUEST'
 ${JSON.stringify({ ...request, routing: undefined }, null, 2)}
 REQUEST
 `;
