@@ -1,10 +1,10 @@
-// BERT (Devlin et al. 2019) as a sentence encoder: post-norm layers, then the mean of all
-// positions.
+// BERT (Devlin et al. 2019) as a sentence encoder: post-norm layers, then pooling.
 #include <algorithm>
 #include <cmath>
 
 #include "arch/config.h"
 #include "arch/network.h"
+#include "arch/pooling.h"
 #include "base/error.h"
 #include "nn/feed_forward.h"
 
@@ -69,7 +69,8 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
         input_norm_(nn::Norm::layer(tensors, "embeddings.LayerNorm", shape_.width,
                                     config.number("layer_norm_eps", 1e-12F))),
         memory_({shape_.heads.heads, shape_.heads.size, words_.encoding().is_float()},
-                shape_.slots()) {
+                shape_.slots()),
+        pooling_(config.section("embedding"), tensors, shape_.width) {
     for (std::size_t i = 0; i < shape_.layers; ++i) {
       layers_.push_back(
           load_layer(config, shape_, tensors, "encoder.layer." + std::to_string(i) + "."));
@@ -79,14 +80,16 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
   Embedder* embedder() override { return this; }
   [[nodiscard]] std::size_t max_tokens() const override { return shape_.positions; }
 
-  Task<std::vector<Floats>> embed(std::span<const Tokens> texts) override {
+  Task<std::vector<Floats>> embed(std::span<const Tokens> texts,
+                                  std::size_t prompt_tokens) override {
     std::vector<Floats> embeddings;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
       while (next < texts.size() && batch.try_add(texts[next], kBertBatchSlots)) ++next;
       const Floats states = co_await encode(batch, nullptr);
       for (const std::size_t row : batch.first_rows) {
-        embeddings.push_back(pool(&states[row * shape_.width], batch.places[row].visible));
+        const std::span text(&states[row * shape_.width], batch.places[row].visible * shape_.width);
+        embeddings.push_back(pooling_.apply(text, prompt_tokens));
       }
     }
     co_return embeddings;
@@ -134,14 +137,6 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     co_return x;
   }
 
-  [[nodiscard]] Floats pool(const float* states, std::size_t rows) const {
-    Floats sum(shape_.width);
-    for (std::size_t row = 0; row < rows; ++row) kernels::add_to(sum, states + row * shape_.width);
-    const float length = std::max(std::sqrt(kernels::dot(sum, sum.data())), 1e-12F);
-    for (float& value : sum) value /= length;
-    return sum;
-  }
-
   BertShape shape_;
   nn::Workspace& workspace_;
   const kernels::Matrix& words_;
@@ -150,6 +145,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
   nn::Norm input_norm_;
   std::vector<BertLayer> layers_;
   kernels::KeyValues memory_;  // Scratch for the layer in hand.
+  Pooling pooling_;
 };
 
 Footprint bert_footprint(const Config& config, std::size_t /*context_length*/) {

@@ -26,8 +26,9 @@ class Embedder {
  public:
   virtual ~Embedder() = default;
   [[nodiscard]] virtual std::size_t max_tokens() const = 0;
-  // A vector of unit length for each text.
-  virtual Task<std::vector<Floats>> embed(std::span<const Tokens> texts) = 0;
+  // A vector of unit length for each text, whose first `prompt_tokens` are the prompt's.
+  virtual Task<std::vector<Floats>> embed(std::span<const Tokens> texts,
+                                          std::size_t prompt_tokens) = 0;
 };
 
 // The states of single tokens, for heads that point into a text.

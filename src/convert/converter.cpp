@@ -138,7 +138,7 @@ TensorRoles Converter::tensor_roles() const {
   for (const File& file : files_) {
     for (const SourceTensor& source : file.listed) listed_names.insert(source.name);
   }
-  return {model_->config, listed_names};
+  return {model_->config, listed_names, own_head_};
 }
 
 void Converter::File::add(TensorPlan plan) {
@@ -161,9 +161,41 @@ void Converter::plan_lora(File& file, const TensorRoles& roles) {
   }
 }
 
+void Converter::plan_tied_copies(const TensorRoles& roles) {
+  if (head_) return;  // Kev writes no text.
+  for (const bool kept : {true, false}) {
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      for (const SourceTensor& source : files_[i].listed) {
+        if (!roles.is_embedding(source.name)) continue;
+        if (roles.pack_name(source.name).has_value() != kept) continue;
+        tied_copies_.add(source.name, i, source.offset,
+                         plan_tensor(files_[i], source, source.name).end());
+      }
+    }
+  }
+}
+
+void Converter::plan_dense(File& file, const std::string& prefix) {
+  constexpr std::string_view kLayer = "linear.";
+  for (const SourceTensor& source : by_offset(std::exchange(file.listed, {}))) {
+    if (!source.name.starts_with(kLayer)) throw damaged(file.name, "it holds " + source.name);
+    file.add(plan_tensor(file, source, prefix + source.name.substr(kLayer.size())));
+  }
+}
+
 void Converter::plan_files() {
+  for (const auto& [name, prefix] : model_->dense_files) {
+    const auto file = std::ranges::find(files_, name, &File::name);
+    if (file == files_.end()) {
+      throw bad_model("modules.json lists a Dense module, but " + name +
+                      " is missing. If it has only a pytorch_model.bin, save the model again with "
+                      "sentence-transformers.");
+    }
+    plan_dense(*file, prefix);
+  }
   const TensorRoles roles = tensor_roles();
   if (lora_) plan_lora(files_.front(), roles);
+  plan_tied_copies(roles);
   std::set<std::string, std::less<>> kept_names;
   for (File& file : files_) {
     for (const SourceTensor& source : by_offset(std::exchange(file.listed, {}))) {
@@ -240,6 +272,7 @@ void Converter::feed(std::string_view chunk, std::string& out) {
   out += std::exchange(model_.value().tokenizer, {});
   out += std::exchange(converted_head_, {});
   const File& file = files_.at(file_index_);
+  tied_copies_.check(file_index_, position_, chunk);
   while (!chunk.empty() && plan_index_ < file.plans.size()) {
     const TensorPlan& plan = file.plans[plan_index_];
     const bool inside = position_ >= plan.offset;
@@ -261,6 +294,7 @@ void Converter::feed(std::string_view chunk, std::string& out) {
       ++plan_index_;
     }
   }
+  position_ += chunk.size();
 }
 
 void Converter::end_file() {

@@ -15,6 +15,7 @@
 #include "convert/source_file.h"
 #include "convert/source_model.h"
 #include "convert/tensor_converter.h"
+#include "convert/tied_copies.h"
 
 namespace offhand::convert {
 
@@ -26,7 +27,9 @@ namespace offhand::convert {
 // adapter_config.json is given, the first weights file is a LoRA, which is merged into the rest.
 class Converter {
  public:
-  explicit Converter(const Json& encoding_rules) : rules_(encoding_rules) {}
+  // `own_head` is for a second try, after `feed` has thrown with that reason.
+  explicit Converter(const Json& encoding_rules, bool own_head = false)
+      : rules_(encoding_rules), own_head_(own_head) {}
 
   void add_text(const std::string& name, std::string_view text);
 
@@ -42,6 +45,8 @@ class Converter {
   [[nodiscard]] std::string_view tokenizer() const {
     return cact_ ? cact_->tokenizer() : model_->tokenizer;
   }
+  // Whether `feed` may find that the description was wrong to leave a tensor out.
+  [[nodiscard]] bool drops_tied_copy() const { return tied_copies_.drops_any(); }
 
   // Takes a chunk of any size, and appends to `out` as much of the component as it completes.
   void feed(std::string_view chunk, std::string& out);
@@ -65,11 +70,15 @@ class Converter {
   [[nodiscard]] std::vector<TensorPlan> bands_of(const TensorPlan& whole) const;
   [[nodiscard]] TensorRoles tensor_roles() const;
   void plan_lora(File& file, const TensorRoles& roles);
+  void plan_tied_copies(const TensorRoles& roles);
+  void plan_dense(File& file, const std::string& prefix);
   void plan_files();
   void read_folder();
   Json convert_head();
 
   EncodingRules rules_;
+  bool own_head_;
+  TiedCopies tied_copies_;
   std::optional<CactConverter> cact_;  // If there is one, it does all the work.
   TextFiles texts_;
   std::optional<SourceModel> model_;

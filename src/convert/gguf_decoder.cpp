@@ -51,15 +51,6 @@ Json read_rope_scaling(const GgufHeader& header, const std::string& prefix) {
   return {{"rope_type", type}, {"factor", header.number(prefix + "factor")}};
 }
 
-Json read_end_tokens(const GgufHeader& header) {
-  Json ids = Json::array();
-  for (const char* kind : {"eos", "eot", "eom"}) {
-    const std::string key = "tokenizer.ggml." + std::string(kind) + "_token_id";
-    if (header.has(key)) ids.push_back(header.count(key));
-  }
-  return ids;
-}
-
 }  // namespace
 
 Json gguf_decoder_config(const GgufHeader& header, const std::string& architecture) {
@@ -84,7 +75,7 @@ Json gguf_decoder_config(const GgufHeader& header, const std::string& architectu
   config["attention_bias"] = header.has_tensor("blk.0.attn_output.bias");
   config["mlp_bias"] = header.has_tensor("blk.0.ffn_down.bias");
   config["tie_word_embeddings"] = !header.has_tensor("output.weight");
-  config["eos_token_id"] = read_end_tokens(header);
+  config["eos_token_id"] = gguf_end_tokens(header);
   return config;
 }
 

@@ -1,5 +1,6 @@
 #include "convert/gguf_tokenizer.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,19 @@ namespace {
 constexpr const char* kTokens = "tokenizer.ggml.tokens";
 
 // Values of tokenizer.ggml.token_type.
-constexpr double kUnknown = 2, kControl = 3, kUserDefined = 4, kUnused = 5;
+constexpr double kNormal = 1, kUnknown = 2, kControl = 3, kUserDefined = 4, kUnused = 5;
+
+// A file has keys for only a few end tokens. These end a text or a turn, or part the files of code.
+// clang-format off
+constexpr auto kEndSpellings = std::to_array<std::string_view>({
+    "<|call|>", "<|calls|>", "<|end_of_text|>", "<|endoftext|>", "<|end|>", "<|eom_id|>",
+    "<|eot_id|>", "<|eot|>", "<|file_sep|>", "<|fim_pad|>", "<|fim_repo|>", "<|flush|>",
+    "<|im_end|>", "<|repo_name|>", "<|return|>", "<|tool_response>", "</s>", "<EOT>", "<PAD>",
+    "<REPO>", "<end_of_turn>", "<end_of_utterance>", "<eos>", "<fim-pad>", "<fim-repo>",
+    "<fim_pad>", "<reponame>", "<turn|>", "<｜end▁of▁sentence｜>", "[EOS]", "[EOT]", "[PAD]",
+    "[e~[", "_<EOT>",
+});
+// clang-format on
 
 // GGUF keeps only a name for the steps that come before the merges.
 struct PreTokenizerKind {
@@ -173,6 +186,31 @@ std::string gguf_tokenizer_json(const GgufHeader& header) try {
   return json;
 } catch (const Json::type_error&) {
   throw damaged(header.file(), "one of its tokens is not UTF-8 text");
+}
+
+Json gguf_end_tokens(const GgufHeader& header) {
+  std::vector<std::uint32_t> ids;
+  const auto add = [&](std::uint32_t id) {
+    if (std::ranges::find(ids, id) == ids.end()) ids.push_back(id);
+  };
+  for (const char* kind : {"eos", "eot", "eom", "fim_pad", "fim_rep", "fim_sep"}) {
+    const std::string key = "tokenizer.ggml." + std::string(kind) + "_token_id";
+    if (header.has(key)) add(header.count(key));
+  }
+  const std::vector<std::string_view> tokens = header.texts(kTokens);
+  const std::vector<double> types = header.numbers("tokenizer.ggml.token_type");
+  const auto has = [&](std::string_view text) { return std::ranges::count(tokens, text) > 0; };
+  // In these chat formats <|end|> parts the messages of one reply.
+  const bool has_channels =
+      (has("<|return|>") && has("<|call|>")) || (has("<|calls|>") && has("<|flush|>"));
+  for (std::uint32_t id = 0; id < std::min(tokens.size(), types.size()); ++id) {
+    const std::string_view text = tokens[id];
+    // Some files fail to mark their control tokens, but Qwen's ordinary </s> is part of HTML.
+    const bool is_text = types[id] == kNormal && !text.starts_with("<|");
+    if (is_text || types[id] == kUnused || (has_channels && text == "<|end|>")) continue;
+    if (std::ranges::find(kEndSpellings, text) != kEndSpellings.end()) add(id);
+  }
+  return ids;
 }
 
 Json gguf_chat(const GgufHeader& header) {

@@ -4,6 +4,7 @@
 
 #include "convert/deberta_folder.h"
 #include "convert/laya_folder.h"
+#include "convert/sentence_folder.h"
 #include "convert/source_file.h"
 #include "convert/tensor_roles.h"
 #include "weights/tensor.h"
@@ -72,17 +73,16 @@ SourceModel read_model_folder(TextFiles files, const EncodingRules& rules) {
       throw bad_model("A safetensors model needs its " + std::string(name) + " beside it.");
     }
   }
-  if (config.value("model_type", Json()) == Json("deberta-v2")) {
-    return deberta_model(std::move(config), files["tokenizer.json"], rules.kept_words());
-  }
   // Transformers 5 saves every T5 as tied, even one with its own head, and keeps the truth here.
   if (config.value("scale_decoder_outputs", Json()) == false) config["tie_word_embeddings"] = false;
   // Chat models often list more end tokens for generation than config.json has.
   const Json end_tokens =
       read_object(files, "generation_config.json").value("eos_token_id", Json());
   if (!end_tokens.is_null()) config["eos_token_id"] = end_tokens;
-  Json chat = read_chat(files);
-  return {std::move(config), std::move(files["tokenizer.json"]), std::move(chat)};
+  SourceModel model{std::move(config), std::move(files["tokenizer.json"]), read_chat(files)};
+  read_sentence_modules(files, model);
+  if (model.config.value("model_type", Json()) != Json("deberta-v2")) return model;
+  return deberta_model(std::move(model.config), model.tokenizer, rules.kept_words());
 }
 
 }  // namespace offhand::convert

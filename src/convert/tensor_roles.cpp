@@ -23,12 +23,12 @@ std::string model_type(const Json& config) {
 }
 
 // The names of the token embedding, the engine's own first.
-std::vector<std::string> embedding_names(const Json& config, bool is_t5) {
+std::vector<std::string> embedding_names(const Json& config, bool is_t5, bool own_head) {
   std::vector<std::string> names{"model.embed_tokens.weight"};
   if (is_t5) {
     names = {"shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"};
   }
-  if (config.value("tie_word_embeddings", Json(is_t5)) == true)
+  if (!own_head && config.value("tie_word_embeddings", Json(is_t5)) == true)
     names.emplace_back("lm_head.weight");
   return names;
 }
@@ -75,12 +75,13 @@ TensorRoles::Kind TensorRoles::kind_of(const Json& config) {
                   "qwen3_5, modernbert with Laya's decision head, and Needle's .cact files.");
 }
 
-TensorRoles::TensorRoles(const Json& config, const std::set<std::string, std::less<>>& names)
+TensorRoles::TensorRoles(const Json& config, const std::set<std::string, std::less<>>& names,
+                         bool own_head)
     : kind_(kind_of(config)) {
   if (kind_ != Kind::t5 && kind_ != Kind::decoder) return;
   std::set<std::string, std::less<>> usual_names;
   for (const std::string& name : names) usual_names.insert(usual_name(name));
-  const std::vector<std::string> aliases = embedding_names(config, kind_ == Kind::t5);
+  const std::vector<std::string> aliases = embedding_names(config, kind_ == Kind::t5, own_head);
   embedding_name_ = aliases.front();
   for (const std::string& alias : aliases) {
     if (embedding_source_.empty() && usual_names.contains(alias)) embedding_source_ = alias;

@@ -15,10 +15,16 @@ namespace offhand::convert {
 class TensorRoles {
  public:
   // `names` are all the checkpoint's tensors. Throws `bad_model` on an unknown architecture.
-  TensorRoles(const Json& config, const std::set<std::string, std::less<>>& names);
+  // With `own_head`, a stored lm_head is kept even if the config ties it.
+  TensorRoles(const Json& config, const std::set<std::string, std::less<>>& names,
+              bool own_head = false);
 
   // The tensor's name in a pack, or nothing if the engine has no use for it.
   [[nodiscard]] std::optional<std::string> pack_name(std::string_view name) const;
+  // Whether it is one of the names of the token embedding.
+  [[nodiscard]] bool is_embedding(std::string_view name) const {
+    return embedding_aliases_.contains(usual_name(name));
+  }
 
  private:
   enum class Kind : std::uint8_t { adapter, bert, deberta, laya, t5, decoder };

@@ -85,7 +85,7 @@ DecisionPlan plan_decisions(const contract::EvaluateRequest& request, Scorers sc
     if (question.is_english.has_value()) continue;
     const QuestionReader& reader =
         question.reader.emplace(question.shown, scorers, is_taught(asked));
-    if (question.head) require_model(*question.head, reader.fingerprint(), question.shown);
+    if (question.head) require_model(*question.head, reader);
     const Head* head = question.head ? &*question.head : nullptr;
     question.unread = admit_unread(*legibility, asked, head, lead);
     plan.queries.push_back(reader.admit(*plan.state, work));

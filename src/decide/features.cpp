@@ -5,6 +5,7 @@
 #include "decide/vectors.h"
 #include "model/eligibility.h"
 #include "text/normal_forms.h"
+#include "weights/hash.h"
 
 namespace offhand::decide {
 namespace {
@@ -102,9 +103,7 @@ void require_spellable(std::string_view text, const std::string& pointer) {
 }
 
 std::uint64_t hash_bytes(std::string_view bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-  return hash;
+  return weights::mix_bytes(0xCBF29CE484222325, bytes);
 }
 
 }  // namespace offhand::decide

@@ -174,13 +174,15 @@ Head parse_head(const Json& json, const Question& question) {
   return head;
 }
 
-void require_model(const Head& head, std::uint64_t fingerprint, const Question& question) {
-  if (head.model == fingerprint) return;
+void require_model(const Head& head, const QuestionReader& reader) {
+  for (const model::Basis basis : {model::Basis::source, model::Basis::bytes}) {
+    if (head.model == reader.fingerprint(basis)) return;
+  }
   throw model::refusal(
       "head_mismatch",
       "This head was taught on another model, or on another revision of this one. Load "
       "that model, or teach the head again.",
-      head_pointer(question))
+      head_pointer(reader.question()))
       .with("head_model", hexadecimal(head.model.value_or(0)));
 }
 

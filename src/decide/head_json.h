@@ -15,6 +15,6 @@ Json head_json(const Head& head, const contract::Question& question);
 Head parse_head(const Json& json, const contract::Question& question);
 
 // Throws `ineligible` for a head that was taught on other weights.
-void require_model(const Head& head, std::uint64_t fingerprint, const contract::Question& question);
+void require_model(const Head& head, const QuestionReader& reader);
 
 }  // namespace offhand::decide

@@ -209,9 +209,9 @@ void QuestionReader::require_distinct() const {
   }
 }
 
-std::uint64_t QuestionReader::fingerprint() const {
-  return (is_encoder_alone() ? 0 : 3 * scorers_.lead().fingerprint()) +
-         (scorers_.encoder ? scorers_.encoder->component().fingerprint() : 0);
+std::uint64_t QuestionReader::fingerprint(model::Basis basis) const {
+  return (is_encoder_alone() ? 0 : 3 * scorers_.lead().fingerprint(basis)) +
+         (scorers_.encoder ? scorers_.encoder->component().fingerprint(basis) : 0);
 }
 
 std::size_t QuestionReader::most_passages() const {

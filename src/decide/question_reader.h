@@ -88,7 +88,7 @@ class QuestionReader {
   // Untaught, the model would do no better than chance, so its logits are all 0.
   [[nodiscard]] bool is_guess() const { return is_guess_; }
   // The weights that its readings depend on.
-  [[nodiscard]] std::uint64_t fingerprint() const;
+  [[nodiscard]] std::uint64_t fingerprint(model::Basis basis = model::Basis::source) const;
 
   // Tokenizes and runs no model. Throws `ineligible` unless all of the text can be read.
   Query admit(Document& document, model::Work& work) const;

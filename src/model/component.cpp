@@ -3,6 +3,7 @@
 #include "arch/config.h"
 #include "base/error.h"
 #include "model/plan.h"
+#include "weights/hash.h"
 
 namespace offhand::model {
 namespace {
@@ -10,24 +11,47 @@ namespace {
 // A prime, so that the samples fall on every column.
 constexpr std::size_t kSampleStride = 1021;
 
-// A step of FNV-1a.
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  return (hash ^ value) * 0x100000001B3;
+using weights::mix;
+using weights::mix_bytes;
+
+arch::Config embedding_input(const ComponentPlan& plan) {
+  return arch::Config(&plan.config).section("embedding_input");
 }
 
-Settings read_settings(const Json& raw) {
-  const arch::Config settings(&raw);
-  return {settings.text("text_prefix", ""), settings.texts("scripts"),
-          settings.number("similarity_weight", 10), settings.number("score_prior_weight", 0.5F),
-          raw};
+Settings read_settings(const ComponentPlan& plan) {
+  const arch::Config settings(&plan.settings);
+  const arch::Config input = embedding_input(plan);
+  return {input.section("prompts").text("default", settings.text("text_prefix", "")),
+          input.size("max_tokens", SIZE_MAX),
+          settings.texts("scripts"),
+          settings.number("similarity_weight", 10),
+          settings.number("score_prior_weight", 0.5F),
+          plan.settings};
 }
 
 }  // namespace
 
 Component::Component(const ComponentPlan& plan)
-    : settings_(read_settings(plan.settings)),
+    : settings_(read_settings(plan)),
+      pooling_(plan.config.contains("embedding") ? plan.config["embedding"].dump() : ""),
+      has_own_prefix_(embedding_input(plan).section("prompts").has("default") ||
+                      plan.settings.contains("recognised_as")),
       tokenizer_bytes_(plan.tokenizer_bytes),
-      tensors_(plan.tensors) {}
+      tensors_(plan.tensors) {
+  set_source(plan.source);
+}
+
+void Component::set_source(const Json& source) {
+  source_hash_.reset();
+  if (!source.contains("files")) return;
+  for (const auto& file : source["files"].items()) {
+    const std::string hash = arch::Config(&file.value()).text("sha256", "");
+    // A sum, since the order of the files means nothing.
+    if (file.key().ends_with(".safetensors") && !hash.empty()) {
+      source_hash_ = source_hash_.value_or(0) + mix_bytes(0, hash);
+    }
+  }
+}
 
 std::string_view Component::fill(std::string_view bytes) {
   if (!has_text()) {
@@ -47,14 +71,17 @@ std::string_view Component::fill(std::string_view bytes) {
 
 void Component::sample(std::string_view bytes) {
   for (; next_sample_ < bytes.size(); next_sample_ += kSampleStride) {
-    fingerprint_ = mix(fingerprint_, static_cast<std::uint8_t>(bytes[next_sample_]));
+    sampled_hash_ = mix(sampled_hash_, static_cast<std::uint8_t>(bytes[next_sample_]));
   }
   next_sample_ -= bytes.size();
 }
 
-std::uint64_t Component::fingerprint() const {
+std::uint64_t Component::fingerprint(Basis basis) const {
+  const bool by_source = basis == Basis::source && source_hash_;
+  std::uint64_t hash = mix_bytes(by_source ? *source_hash_ : sampled_hash_, pooling_);
+  if (by_source || has_own_prefix_) hash = mix_bytes(hash, settings_.text_prefix);
   const Adapted* decisions = adapted(Role::decisions);
-  return decisions == nullptr ? fingerprint_ : mix(fingerprint_, decisions->fingerprint);
+  return decisions == nullptr ? hash : mix(hash, decisions->own.fingerprint(basis));
 }
 
 void Component::build(const ComponentPlan& plan, nn::Workspace& workspace,
@@ -70,7 +97,7 @@ void Component::build(const ComponentPlan& plan, nn::Workspace& workspace,
 void Component::attach(const ComponentPlan& plan, Component& base) {
   adapter_.emplace(plan.tensors, tensors_, base.tensors_);
   base.adapted_[static_cast<std::size_t>(plan.adapter->role)].emplace(
-      Adapted{base, *adapter_, tensors_, settings_.raw, fingerprint_});
+      Adapted{base, *adapter_, tensors_, settings_.raw, *this});
 }
 
 const Adapted* Component::adapted(Role role) const {

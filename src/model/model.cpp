@@ -62,10 +62,11 @@ void Model::take_roles(const Component& component, const ComponentPlan& plan) {
   }
 }
 
-Json Model::finish() {
+Json Model::finish(const Json& sources) {
   if (is_ready_ || !std::ranges::all_of(components_, &Component::is_full)) {
     throw bad_model("The pack holds fewer bytes than its manifest describes.");
   }
+  for (std::size_t i = 0; i < sources.size(); ++i) components_.at(i).set_source(sources[i]);
   const std::vector<ComponentPlan>& plans = plan_.components;
   for (std::size_t i = 0; i < plans.size(); ++i) {
     if (!plans[i].adapter) continue;
@@ -102,7 +103,7 @@ Json Model::limits() const {
     decider_->add_limits(limits);
   }
   if (plan_.has_task("embed")) {
-    limits["embed_tokens"] = encoder_->max_tokens();
+    limits["embed_tokens"] = encoder_->max_embed_tokens();
     limits["texts"] = contract::kMaxTexts;
   }
   if (caller_) caller_->add_limits(limits);

@@ -20,7 +20,8 @@ class Model {
 
   void feed(std::string_view bytes);
   // Returns its tasks, limits, quantization and chat template.
-  Json finish();
+  // `sources`, if not empty, has each component's `source` as it is known after feeding.
+  Json finish(const Json& sources);
 
   // These throw `ineligible` if the task was not loaded.
   Decider& decider();

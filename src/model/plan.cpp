@@ -65,11 +65,7 @@ ComponentPlan read_component(const Json& entry, std::size_t index) {
   component.config = member(*model, "config");
   component.settings = member(entry, "settings");
   component.chat = member(*model, "chat");
-  component.source_hash = arch::Config(&entry)
-                              .section("source")
-                              .section("files")
-                              .section("model.safetensors")
-                              .text("sha256", "");
+  component.source = member(entry, "source");
   for (const Json& tensor : model->at("tensors")) {
     component.tensors.push_back(weights::TensorInfo::from_json(tensor));
   }
@@ -96,7 +92,9 @@ const ComponentPlan& find_base(const arch::Config& pin, std::span<const Componen
   const std::string hash = pin.text("sha256", "");
   if (hash.empty()) throw bad_model("An adapter's config.json must give its base's sha256.");
   for (const ComponentPlan& component : all) {
-    if (component.architecture != nullptr && component.source_hash == hash) return component;
+    const arch::Config file =
+        arch::Config(&component.source).section("files").section("model.safetensors");
+    if (component.architecture != nullptr && file.text("sha256", "") == hash) return component;
   }
   throw Error(ErrorCode::model_unavailable, "adapter_base",
               "An adapter was trained on " + pin.text("repo", "weights") + " with SHA-256 " + hash +

@@ -50,8 +50,8 @@ struct ComponentPlan {
   std::size_t index = 0;
   Json config;
   Json settings;
-  Json chat;                // Null without a chat template.
-  std::string source_hash;  // Of its model.safetensors. Empty if the pack does not say.
+  Json chat;  // Null without a chat template.
+  Json source;
   std::size_t tokenizer_bytes = 0;
   std::vector<weights::TensorInfo> tensors;
   const arch::Architecture* architecture = nullptr;  // Null for an adapter.

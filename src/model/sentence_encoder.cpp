@@ -13,6 +13,13 @@ std::string cache_key(const arch::Tokens& tokens) {
 
 }  // namespace
 
+SentenceEncoder::SentenceEncoder(const Component& component) : component_(component) {
+  if (component.settings().text_prefix.empty()) return;
+  arch::Tokens tokens = tokenize("");
+  if (!tokens.empty() && component.tokenizer().is_control(tokens.back())) tokens.pop_back();
+  prompt_tokens_ = tokens.size();
+}
+
 arch::Tokens SentenceEncoder::tokenize(std::string_view text) const {
   const text::Piece pieces[] = {{component_.settings().text_prefix, true}, {text, false}};
   return component_.tokenizer().wrap(component_.tokenizer().encode(pieces));
@@ -21,8 +28,8 @@ arch::Tokens SentenceEncoder::tokenize(std::string_view text) const {
 arch::Tokens SentenceEncoder::admit(std::string_view text, const std::string& pointer) const {
   require_readable(component_, text, pointer);
   arch::Tokens tokens = tokenize(text);
-  if (tokens.size() > max_tokens()) {
-    throw too_long("The text", tokens.size(), max_tokens(),
+  if (tokens.size() > max_embed_tokens()) {
+    throw too_long("The text", tokens.size(), max_embed_tokens(),
                    "Shorten it, split it into parts, or use a backend that reads more.", pointer);
   }
   if (tokens.empty()) throw refusal("unreadable", "The text has no tokens.", pointer);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,16 @@
 
 namespace offhand::model {
 
-// Text in, vectors out, with the recipe's prefix.
+// Text in, vectors out, with the model's prefix.
 class SentenceEncoder {
  public:
-  explicit SentenceEncoder(const Component& component) : component_(component) {}
+  explicit SentenceEncoder(const Component& component);
 
   [[nodiscard]] std::size_t max_tokens() const { return embedder().max_tokens(); }
+  // For the embed task, whose vectors must be those of the model's own library.
+  [[nodiscard]] std::size_t max_embed_tokens() const {
+    return std::min(max_tokens(), component_.settings().max_embed_tokens);
+  }
   [[nodiscard]] const Component& component() const { return component_; }
 
   [[nodiscard]] arch::Tokens tokenize(std::string_view text) const;
@@ -24,7 +29,7 @@ class SentenceEncoder {
   [[nodiscard]] arch::Tokens admit(std::string_view text, const std::string& pointer) const;
 
   Task<std::vector<arch::Floats>> embed(std::span<const arch::Tokens> texts) const {
-    return embedder().embed(texts);
+    return embedder().embed(texts, prompt_tokens_);
   }
 
   // For texts that come again and again, such as a question's options.
@@ -36,6 +41,7 @@ class SentenceEncoder {
   [[nodiscard]] arch::Embedder& embedder() const { return *component_.network().embedder(); }
 
   const Component& component_;
+  std::size_t prompt_tokens_ = 0;  // The prefix's, and those before it.
   VectorCache cache_{kCacheBytes};
 };
 

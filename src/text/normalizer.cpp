@@ -102,6 +102,8 @@ void Normalizer::add_stage(const JsonFields& stage) {
     if (stage["handle_chinese_chars"].boolean_or(true)) stages_.emplace_back(space_ideographs);
     if (stage["strip_accents"].boolean_or(lowercase)) stages_.emplace_back(strip_accents);
     if (lowercase) stages_.emplace_back(to_lowercase);
+  } else if (type == "Lowercase") {
+    stages_.emplace_back(to_lowercase);
   } else if (type == "NFC") {
     stages_.emplace_back(to_nfc);
   } else if (type == "Strip") {

@@ -25,7 +25,9 @@ Json describe(Converter& converter) {
   Json description = converter.describe();
   // A tokenizer that cannot be read is refused now, and not after the download.
   if (!converter.tokenizer().empty()) static_cast<void>(text::Tokenizer(converter.tokenizer()));
-  return {{"description", std::move(description)}, {"bytes", converter.pack_bytes()}};
+  return {{"description", std::move(description)},
+          {"bytes", converter.pack_bytes()},
+          {"drops_tied_copy", converter.drops_tied_copy()}};
 }
 
 }  // namespace
@@ -35,7 +37,8 @@ std::optional<Json> run_convert_operation(const Operation& operation) {
   const std::string_view name = operation.name;
   if (!name.starts_with("convert_")) return std::nullopt;
   if (name == "convert_open") {
-    converters.try_emplace(++last_id, operation.args.at("encodings"));
+    converters.try_emplace(++last_id, operation.args.at("encodings"),
+                           operation.args.value("own_head", false));
     return Json{{"id", last_id}};
   }
   if (name == "convert_base_revision") {

@@ -86,8 +86,8 @@ Json feed(const Operation& operation) {
   return Json::object();
 }
 
-Json ready(const Operation& /*operation*/) {
-  return loaded_model().finish();
+Json ready(const Operation& operation) {
+  return loaded_model().finish(operation.args.value("sources", Json()));
 }
 
 Json add_thread(const Operation& /*operation*/) {

@@ -97,8 +97,8 @@ bool is_small_table(std::string_view pack_name) {
   constexpr std::string_view kEnds[] = {
       "position_embeddings.weight", "token_type_embeddings.weight",
       "relative_attention_bias.weight", ".in_proj_a.weight", ".in_proj_b.weight"};
-  constexpr std::string_view kStarts[] = {"type_emb.", "scorer.", "head.q.", "head.k.",
-                                          "classifier."};
+  constexpr std::string_view kStarts[] = {"type_emb.", "scorer.",     "head.q.",
+                                          "head.k.",   "classifier.", "dense."};
   return std::ranges::any_of(kEnds, [&](auto end) { return pack_name.ends_with(end); }) ||
          std::ranges::any_of(kStarts, [&](auto start) { return pack_name.starts_with(start); });
 }

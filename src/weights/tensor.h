@@ -37,7 +37,7 @@ Encoding choose_encoding(std::size_t cols, std::uint32_t bits, bool block);
 bool is_adapter(const Json& config);
 
 // True of matrices that are small, and whose rounding would cost more than it saves: tables that
-// are added, the gates of a recurrent layer, and the last steps of a decision head.
+// are added, the gates of a recurrent layer, and the last steps of a decision head or an embedding.
 bool is_small_table(std::string_view pack_name);
 
 // DeBERTa's word table is half of its weights and is never multiplied. So it stays

@@ -62,7 +62,13 @@ export const STANDARD: Files[] = [t5, ...TINY, smallPointer(t5), smallAdapter(t5
 export const READER: Files[] = [deberta, ...TINY, smallAdapter(deberta, "decisions")];
 /** Every format and every architecture but BERT, T5 and DeBERTa. */
 export const FIXTURE_NAMES = readdirSync(FOLDER);
-export const FIXTURES: Files[][] = FIXTURE_NAMES.map((name) => [fixture(name)]);
+const sentenceModel = (name: string): Files => fixture(`../parity/sentence-models/${name}`);
+export const FIXTURES: Files[][] = [
+  ...FIXTURE_NAMES.map((name) => [fixture(name)]),
+  ...["dense", "old-spelling"].map((name) => [
+    { ...sentenceModel("base"), ...sentenceModel(name) },
+  ]),
+];
 
 /** `pinned` is the file whose hash the component claims, so that damage still finds its adapters. */
 export async function convert(

@@ -13,6 +13,7 @@ import {
   LAYA_LAYOUT,
   LORA_CONFIG,
   type ModelFiles,
+  SENTENCE_FILES,
   USUAL_LAYOUT,
 } from "../../web/sdk/engine/converter.ts";
 import { createMemory, Engine } from "../../web/sdk/engine/engine.ts";
@@ -76,7 +77,7 @@ export function modelFiles({ path, base }: Source, encodings: EncodingRule[]): M
   if (/\.(gguf|cact)$/.test(path)) return { weights: [weightsFile(path)], encodings };
   const texts = [USUAL_LAYOUT, LAYA_LAYOUT]
     .flatMap(({ required, optional }) => [...required, ...optional])
-    .concat(LORA_CONFIG, KEV_HEAD)
+    .concat(LORA_CONFIG, KEV_HEAD, SENTENCE_FILES, "1_Pooling/config.json")
     .filter((name) => existsSync(join(path, name)))
     .map((name) => [name, readFileSync(join(path, name))]);
   const shards = readdirSync(path).filter((name) => name.endsWith(".safetensors"));

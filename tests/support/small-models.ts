@@ -53,7 +53,9 @@ export function randomWeights(shapes: Shapes, seed: number, dtype: "F16" | "F32"
 
 export function splitSafetensors(file: Buffer) {
   const end = 8 + file.readUInt32LE(0);
-  const header: Record<string, { shape: number[] }> = JSON.parse(file.toString("utf8", 8, end));
+  const header: Record<string, { shape: number[]; data_offsets: [number, number] }> = JSON.parse(
+    file.toString("utf8", 8, end),
+  );
   return { header, data: file.subarray(end) };
 }
 

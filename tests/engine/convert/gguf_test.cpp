@@ -70,6 +70,23 @@ String why_with(const Tensor& tensor) {
 
 }  // namespace
 
+TEST_CASE("a GGUF model also ends on the tokens that llama.cpp knows by their spelling") {
+  const auto ends = [](const char* tokens, const char* types) {
+    Json keys = metadata();
+    keys.erase("tokenizer.ggml.eot_token_id");
+    keys["tokenizer.ggml.fim_sep_token_id"] = 1;
+    keys["tokenizer.ggml.tokens"] = parse_json(tokens);
+    keys["tokenizer.ggml.token_type"] = parse_json(types);
+    return converted({{gguf(keys, {embedding()})}}).description["config"]["eos_token_id"].dump();
+  };
+  CHECK(ends(R"(["<|im_end|>", "a", "<|endoftext|>", "<|im_start|>", "<|eom_id|>", "</s>"])",
+             "[3, 3, 3, 3, 1, 1]") == "[0,1,2,4]");
+  CHECK(ends(R"(["<s>", "a", "<|end|>", "</s>", "[PAD]", "b"])", "[3, 3, 4, 3, 5, 1]") ==
+        "[0,1,2,3]");
+  CHECK(ends(R"(["<s>", "a", "<|end|>", "<|return|>", "<|call|>", "b"])", "[3, 3, 3, 3, 3, 1]") ==
+        "[0,1,3,4]");
+}
+
 TEST_CASE("GGUF metadata becomes Hugging Face's config, tokenizer and chat template") {
   const Component component = converted({{gguf(metadata(), {embedding()})}});
   const Json& config = component.description["config"];

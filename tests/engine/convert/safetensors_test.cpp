@@ -86,6 +86,16 @@ TEST_CASE("tied embeddings are stored once, whichever copies the file has") {
       "model.embed_tokens.weight:7");
 }
 
+TEST_CASE("a tied copy that differs is found, wherever it lies and however it arrives") {
+  const Tensor other{"encoder.embed_tokens.weight", {2, 64}, counting_floats(128, 1)};
+  Conversion job = of_type(R"({"model_type":"t5"})", {matrix("shared.weight"), other});
+  job.chunk = 7;
+  CHECK(why(job) == Contains("encoder.embed_tokens.weight differs from shared.weight"));
+  job.files = {safetensors({{"lm_head.weight", other.shape, other.data}}),
+               safetensors({matrix("shared.weight")})};
+  CHECK_THROWS_WITH(converted(job), Contains("lm_head.weight differs"));
+}
+
 TEST_CASE("a Flan-T5 that Transformers 5 has saved keeps its own head") {
   const Component component = converted(
       of_type(R"({"model_type":"t5","tie_word_embeddings":true,"scale_decoder_outputs":false})",

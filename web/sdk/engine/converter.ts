@@ -6,9 +6,18 @@ export interface Layout {
   optional: string[];
 }
 
+/** In a model of sentence-transformers. With it come `SENTENCE_FILES`, and each module's own. */
+export const MODULES_FILE = "modules.json";
+export const SENTENCE_FILES = ["config_sentence_transformers.json", "sentence_bert_config.json"];
+
 export const USUAL_LAYOUT: Layout = {
   required: ["config.json", "tokenizer.json"],
-  optional: ["generation_config.json", "tokenizer_config.json", "chat_template.jinja"],
+  optional: [
+    "generation_config.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    MODULES_FILE,
+  ],
 };
 
 export const LAYA_LAYOUT: Layout = {
@@ -41,7 +50,7 @@ export interface EncodingRule {
 
 /** A safetensors file, one shard of a safetensors model, a GGUF file or a .cact file. */
 export interface WeightsFile {
-  /** For messages only: the format is told from the bytes. */
+  /** Its path in the model's folder. The format is told from the bytes. */
   name: string;
   /** Where it is known, a file that is cut short is refused from its header alone. */
   bytes?: number | undefined;
@@ -57,6 +66,8 @@ export interface ModelFiles {
   texts?: Record<string, Uint8Array | string>;
   weights: WeightsFile[];
   encodings?: EncodingRule[] | undefined;
+  /** Keeps a stored lm_head that the config ties to the embedding. See `dropsTiedCopy`. */
+  ownHead?: boolean;
 }
 
 /** A component's `model` in a pack's manifest. Only the engine looks inside. */
@@ -96,21 +107,27 @@ export class Converter {
     readonly description: ModelDescription,
     /** How many bytes `convert` will yield in all. */
     readonly bytes: number,
+    /** If so, `convert` fails with the reason `own_head` where lm_head proves to be no copy. */
+    readonly dropsTiedCopy: boolean,
   ) {}
 
   /** Reads only the files' headers, so that a model that cannot fit is refused before download. */
   static async open(engine: Engine, files: ModelFiles): Promise<Converter> {
-    const { id } = engine.run<{ id: number }>("convert_open", { encodings: files.encodings ?? [] });
+    const { id } = engine.run<{ id: number }>("convert_open", {
+      encodings: files.encodings ?? [],
+      own_head: files.ownHead,
+    });
     try {
       for (const [name, text] of Object.entries(files.texts ?? {})) {
         engine.run("convert_text", { id, name }, text);
       }
       for (const file of files.weights) await addHeader(engine, id, file);
-      const { description, bytes } = engine.run<{ description: ModelDescription; bytes: number }>(
-        "convert_describe",
-        { id },
-      );
-      return new Converter(engine, id, files.weights, description, bytes);
+      const { description, bytes, drops_tied_copy } = engine.run<{
+        description: ModelDescription;
+        bytes: number;
+        drops_tied_copy: boolean;
+      }>("convert_describe", { id });
+      return new Converter(engine, id, files.weights, description, bytes, drops_tied_copy);
     } catch (error) {
       engine.run("convert_close", { id });
       throw error;

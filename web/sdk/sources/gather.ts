@@ -3,12 +3,13 @@
 import { KEV_HEAD, LORA_CONFIG } from "../engine/converter.ts";
 import { OffhandError } from "../errors.ts";
 import { readSmallFile, unlessAbsent } from "../store/files.ts";
-import type { Source } from "../store/manifest.ts";
+import { parseJson, type Source } from "../store/manifest.ts";
 import type { Store } from "../store/model.ts";
 import type { Bytes } from "../store/storage.ts";
 import type { System } from "../store/system.ts";
 import { surveyBase } from "./lora.ts";
 import { type Location, type Origin, UNKNOWN_LICENCE } from "./origin.ts";
+import { gatherModules, recognise } from "./sentence-modules.ts";
 import { type Folder, readText, readTexts, type WeightsSource } from "./source-files.ts";
 
 export interface SourceFiles {
@@ -31,13 +32,37 @@ async function gatherOne(system: System, folder: Folder): Promise<SourceFiles> {
     sourceOf(system, folder.location),
     readTexts(system, folder),
   ]);
-  return { source, texts, weights: folder.weights };
+  const modules = await gatherModules(system, folder, texts);
+  return {
+    source,
+    texts: { ...texts, ...modules.texts },
+    weights: [...folder.weights, ...modules.weights],
+  };
+}
+
+function typeOf(texts: SourceFiles["texts"]): string {
+  const config = texts["config.json"];
+  return `${config && parseJson<{ model_type?: unknown }>(config)?.model_type}`;
+}
+
+/** Only these can be taught, and only a head needs to know the hashes of a model's files. */
+export const isTeachable = ({ texts }: SourceFiles): boolean =>
+  ["bert", "deberta-v2", "t5"].includes(typeOf(texts));
+
+/** Those of its recipe, which an encoder from anywhere else may be recognised to have. */
+export async function settingsFor(
+  system: System,
+  { settings }: Origin,
+  { texts, weights: [first] }: SourceFiles,
+): Promise<object> {
+  const mayBeKnown = Object.keys(settings).length === 0 && typeOf(texts) === "bert";
+  const recipe = mayBeKnown && first && (await recognise(system, first));
+  return recipe ? { ...recipe.settings, recognised_as: recipe.repo } : settings;
 }
 
 /** Only a Qwen can be a Kev, so no other model's host is asked for a head. */
 function mayBeKev({ lora }: Folder, texts: SourceFiles["texts"]): boolean {
-  const config = new TextDecoder().decode(texts["config.json"]);
-  return lora !== undefined || /"model_type":\s*"qwen3/.test(config);
+  return lora !== undefined || typeOf(texts).startsWith("qwen3");
 }
 
 export async function gatherFiles(

@@ -5,7 +5,7 @@ import { isWeightsFile, modelKey } from "../store/catalog.ts";
 import { reasonOf, shown } from "../store/download.ts";
 import { fileIn, isAbsence, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
 import { unavailable } from "../store/manifest.ts";
-import type { ComponentReader, OpenModel, OpenOptions, Store } from "../store/model.ts";
+import type { OpenModel, OpenOptions, Store } from "../store/model.ts";
 import { fetchManifest, openPack } from "../store/packed.ts";
 import { cacheKeyOf } from "../store/presets.ts";
 import type { System } from "../store/system.ts";
@@ -21,7 +21,7 @@ import {
   recipesOf,
 } from "./recipes.ts";
 import { loneModelIn } from "./source-files.ts";
-import { ConvertingComponent, conversionKey, openUnpacked } from "./unpacked.ts";
+import { type Conversion, ConvertingComponent, openUnpacked } from "./unpacked.ts";
 
 const ROLE_TASKS: Record<AdapterRole, TaskName[]> = {
   pointer: ["call", "extract"],
@@ -84,17 +84,16 @@ async function openOrigins(
   const beforeFetch = (): void => {
     if (!convert) throw needsConversion(key);
   };
-  const openAll = (list: Origin[]): Promise<ComponentReader[]> =>
+  const openAll = (list: Origin[]): Promise<Conversion[]> =>
     Promise.all(list.map((origin) => openUnpacked(store, origin, options, beforeFetch)));
   const networks = await openAll(bases);
   const adapters = await Promise.all(
     folders.map((folder) => adapterOrigin(store.system, folder, networks)),
   );
-  const origins = [...bases, ...adapters];
   const readers = [...networks, ...(await openAll(adapters))];
   const name = nameOf(key);
   const register = async (): Promise<void> => {
-    const conversions = origins.map(conversionKey);
+    const conversions = readers.map(({ key }) => key);
     await store.cache.register({ kind: "model", key: cacheKeyOf(key), name, conversions });
     for (const reader of readers)
       if (reader instanceof ConvertingComponent) await reader.remember();

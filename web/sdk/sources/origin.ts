@@ -110,6 +110,10 @@ async function fingerprint(system: System, folder: URL, weights?: string): Promi
   const names = [...listed, ...inSubfolders].filter(
     (name) => isText(name) || (weights ? name === weights : isWeightsFile(name)),
   );
+  // The modules of sentence-transformers, such as 1_Pooling.
+  for (const module of listed.filter((name) => /^\d+_\w+$/.test(name))) {
+    names.push(`${module}/config.json`, `${module}/model.safetensors`);
+  }
   const stat = async (name: string): Promise<unknown> => [
     name,
     await disk.stat(fileIn(folder, name)),

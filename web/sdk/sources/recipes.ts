@@ -6,6 +6,8 @@ export type AdapterRole = "pointer" | "extractor" | "decisions";
 
 /** A file of models/sources. */
 export interface Recipe extends Required<Omit<Source, "path" | "base">> {
+  /** For a BERT, the first bytes of `embeddings.LayerNorm.bias` in hex, which outlast a new save. */
+  signature?: string;
   encodings: EncodingRule[];
   settings: object;
 }
@@ -47,4 +49,15 @@ export function recipeFor(repo: string): Recipe | undefined {
   return Object.entries(OFFHAND_RECIPES.sources)
     .sort(([a], [b]) => a.length - b.length)
     .find(([, recipe]) => recipe.repo.toLowerCase() === repo.toLowerCase())?.[1];
+}
+
+export function recipeWithSignatureIn(hex: string): Recipe | undefined {
+  const recipes = Object.values(OFFHAND_RECIPES.sources);
+  return recipes.find(({ signature }) => signature && hex.includes(signature));
+}
+
+/** Whether an origin with this identity has only the files that a recipe pins. */
+export function isRecipeIdentity(identity: string): boolean {
+  const recipes = Object.values(OFFHAND_RECIPES.sources);
+  return recipes.some(({ repo, commit }) => identity === `hf:${repo}@${commit}`);
 }

@@ -9,7 +9,7 @@ import type { Bytes } from "../store/storage.ts";
 import type { System } from "../store/system.ts";
 import { type Location, MARKERS } from "./origin.ts";
 
-const SINGLE_FILE = "model.safetensors";
+export const SINGLE_FILE = "model.safetensors";
 const SHARD_INDEX = "model.safetensors.index.json";
 export const LORA_FILE = "adapter_model.safetensors";
 const NO_TEXTS: Layout = { required: [], optional: [] };
@@ -40,7 +40,7 @@ export async function readText(system: System, location: Location, name: string)
   return readSmallFile(system, await location.url(name), files?.[name]);
 }
 
-async function findWeights(
+export async function findWeights(
   system: System,
   location: Location,
   name: string,

@@ -1,11 +1,11 @@
 // A source that is quantized as it streams, and read from the cache from then on.
 
-import { Converter, type WeightsFile } from "../engine/converter.ts";
+import { OffhandError } from "../errors.ts";
 import { type ConversionRecord, isCompact } from "../store/catalog.ts";
-import { isOnDisk, streamFile } from "../store/files.ts";
+import { reasonOf } from "../store/download.ts";
+import { isOnDisk } from "../store/files.ts";
 import {
   type Component,
-  PACK_VERSION,
   PART_BYTES,
   type Part,
   totalBytes,
@@ -21,14 +21,27 @@ import {
 } from "../store/model.ts";
 import type { Bytes } from "../store/storage.ts";
 import { type System, sha256 } from "../store/system.ts";
+import {
+  conversionKey,
+  type EarlierConversion,
+  earlierConversion,
+  hasPartsOf,
+  isWhole,
+} from "./conversions.ts";
 import { gatherFiles } from "./gather.ts";
-import type { Origin } from "./origin.ts";
+import { type Opened, openConverter, ownHeads } from "./open-converter.ts";
+import { hubOrigin, type Origin } from "./origin.ts";
 import { type Folder, surveyFolder, type WeightsSource } from "./source-files.ts";
 
-const MOST_COMPACT_BYTES = 256 << 20;
+export interface Conversion extends ComponentReader {
+  /** Its record's, in the cache. */
+  readonly key: string;
+}
 
-export function conversionKey({ identity, encodings }: Origin): string {
-  return JSON.stringify([PACK_VERSION, identity, encodings]);
+/** A recipe's settings may have changed since the conversion. */
+function componentOf({ component }: ConversionRecord, origin: Origin): Component {
+  const settings = "recognised_as" in component.settings ? component.settings : origin.settings;
+  return { ...component, source: { ...component.source }, settings };
 }
 
 async function* inParts(chunks: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
@@ -49,11 +62,8 @@ async function* inParts(chunks: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
   if (length > 0) yield part.subarray(0, length);
 }
 
-async function isWhole({ cache }: Store, record: ConversionRecord): Promise<boolean> {
-  return record.finished && (await cache.missing(record.component.parts)).length === 0;
-}
-
-class ConvertedComponent implements ComponentReader {
+class ConvertedComponent implements Conversion {
+  readonly key: string;
   readonly needsConversion = false;
   readonly bytes: number;
   readonly component: Component;
@@ -62,9 +72,10 @@ class ConvertedComponent implements ComponentReader {
   constructor(
     store: Store,
     private readonly record: ConversionRecord,
-    settings: object,
+    origin: Origin,
   ) {
-    this.component = { ...record.component, settings };
+    this.key = record.key;
+    this.component = componentOf(record, origin);
     this.bytes = totalBytes(record.component.parts);
     this.queue = new PartQueue(record.component.parts, async (part) => {
       const bytes = await store.cache.part(part);
@@ -92,78 +103,8 @@ class ConvertedComponent implements ComponentReader {
   }
 }
 
-/** A converter that has read its files' headers. */
-interface Opened {
-  converter: Converter;
-  weights: WeightsSource[];
-  record: ConversionRecord;
-  progress: { meter?: Meter };
-}
-
-/** A compact file ends with its tokenizer, so its header is all of it. It is downloaded once. */
-async function downloadWhole(
-  system: System,
-  file: WeightsSource,
-  meter?: Meter,
-): Promise<Uint8Array[]> {
-  const chunks: Uint8Array[] = [];
-  let length = 0;
-  for await (const chunk of streamFile(system, file.url, file.pin)) {
-    length += chunk.length;
-    if (length > MOST_COMPACT_BYTES) {
-      throw unavailable("too_large", `${file.name} is over the limit of 256 MiB for such a file.`);
-    }
-    chunks.push(chunk);
-    meter?.("download", chunk.length);
-  }
-  return chunks;
-}
-
-async function openConverter(
-  store: Store,
-  origin: Origin,
-  folder: Folder,
-  { earlyMeter }: OpenOptions = {},
-): Promise<Opened> {
-  const { system } = store;
-  const [{ source, texts, weights }, engine] = await Promise.all([
-    gatherFiles(store, origin, folder),
-    store.converterEngine(),
-  ]);
-  const progress: Opened["progress"] = {};
-  const toFile = async (file: WeightsSource): Promise<WeightsFile> => {
-    const { name, url, pin, bytes, sizeIsCertain } = file;
-    const isHeld = isCompact(name) && !isOnDisk(url);
-    const held = isHeld ? await downloadWhole(system, file, earlyMeter?.(bytes)) : undefined;
-    return {
-      name,
-      bytes: sizeIsCertain ? bytes : undefined,
-      async *read(extent) {
-        for await (const chunk of held ?? streamFile(system, url, pin)) {
-          if (extent === "whole") progress.meter?.("convert", chunk.length);
-          yield chunk;
-        }
-      },
-    };
-  };
-  const { encodings, settings } = origin;
-  const converter = await Converter.open(engine, {
-    texts,
-    weights: await Promise.all(weights.map(toFile)),
-    encodings,
-  });
-  const record: ConversionRecord = {
-    kind: "conversion",
-    key: conversionKey(origin),
-    component: { source, settings, model: converter.description, parts: [] },
-    sourceBytes: totalBytes(weights),
-    finished: false,
-    compact: weights.every(({ name }) => isCompact(name)) || undefined,
-  };
-  return { converter, weights, record, progress };
-}
-
-export class ConvertingComponent implements ComponentReader {
+export class ConvertingComponent implements Conversion {
+  readonly key: string;
   readonly needsConversion: boolean;
   readonly bytes: number;
   readonly component: Component;
@@ -174,7 +115,8 @@ export class ConvertingComponent implements ComponentReader {
     private readonly record: ConversionRecord,
     private opened?: Opened,
   ) {
-    this.component = { ...record.component, settings: origin.settings, parts: [] };
+    this.key = record.key;
+    this.component = { ...componentOf(record, origin), parts: [] };
     this.bytes = record.sourceBytes;
     this.needsConversion = !record.compact;
   }
@@ -210,7 +152,8 @@ export class ConvertingComponent implements ComponentReader {
       const now = await cache.record("conversion", this.record.key);
       const byAnotherTab = this.origin.exact || JSON.stringify(now) !== before;
       if (now && byAnotherTab && (await isWhole(this.store, now))) {
-        yield* new ConvertedComponent(this.store, now, this.origin.settings).read(() => {});
+        yield* new ConvertedComponent(this.store, now, this.origin).read(() => {});
+        this.component.source.files = now.component.source.files ?? this.component.source.files;
         meter("convert", this.bytes);
       } else {
         yield* this.convert(meter);
@@ -222,8 +165,11 @@ export class ConvertingComponent implements ComponentReader {
 
   private async *convert(meter: Meter): AsyncGenerator<CheckedPart> {
     const { cache, system } = this.store;
-    this.opened ??= await openConverter(this.store, this.origin, await this.survey());
-    const { converter, progress, record } = this.opened;
+    // The engine was planned from this description, which an earlier load may have found.
+    const { tensors } = this.component.model as { tensors: { name: string }[] };
+    const ownHead = tensors.some(({ name }) => name === "lm_head.weight");
+    this.opened ??= await openConverter(this.store, this.origin, await this.survey(), { ownHead });
+    const { converter, progress, record, pins } = this.opened;
     const save = (parts: Part[], finished: boolean): Promise<void> =>
       cache.saveRecord({ ...record, component: { ...record.component, parts }, finished });
     const parts: Part[] = [];
@@ -236,14 +182,60 @@ export class ConvertingComponent implements ComponentReader {
         await cache.savePart(part, bytes);
         yield { part, bytes };
       }
+      if (pins) {
+        record.component.source = { ...record.component.source, files: pins };
+        this.component.source.files = pins;
+      }
       await save(parts, true);
     } catch (error) {
+      if (reasonOf(error) === "own_head") ownHeads.add(this.key);
       // The source's hash is known only at its end, so nothing made from it may stay.
       await save([], false);
       await cache.tidy();
       throw error;
     }
   }
+}
+
+/** An origin's files as they were when a conversion was made of them, where a hub can say. */
+function asConverted(system: System, origin: Origin, { component }: ConversionRecord): Origin {
+  const { repo, commit, path } = component.source;
+  if (!commit) return origin;
+  return { ...origin, locate: hubOrigin(system, `hf:${repo}@${commit}/${path ?? ""}`).locate };
+}
+
+/**
+ * An earlier converter may have misread the source, so its small files are read again. The weights
+ * are downloaded only if the parts would differ. Out of the source's reach, it serves as it is.
+ */
+async function renew(
+  store: Store,
+  origin: Origin,
+  earlier: EarlierConversion,
+  options: OpenOptions,
+  beforeFetch: () => void,
+): Promise<Conversion> {
+  const { system, cache } = store;
+  const same = options.refresh ? origin : asConverted(system, origin, earlier.record);
+  let opened: Opened;
+  try {
+    const folder = await surveyFolder(system, await same.locate());
+    opened = await openConverter(store, origin, folder, options);
+  } catch (error) {
+    if (!(error instanceof OffhandError) || reasonOf(error) === "bad_format") throw error;
+    return new ConvertedComponent(store, earlier.record, origin);
+  }
+  const { converter, record } = opened;
+  const mayHaveChanged = options.refresh && !record.component.source.commit;
+  if (mayHaveChanged || converter.dropsTiedCopy || !hasPartsOf(earlier, record)) {
+    if (!record.compact) beforeFetch();
+    return new ConvertingComponent(store, origin, record, opened);
+  }
+  converter.close();
+  const component = { ...record.component, parts: earlier.record.component.parts };
+  const renewed = { ...record, component, finished: true };
+  await cache.saveRecord(renewed);
+  return new ConvertedComponent(store, renewed, origin);
 }
 
 /**
@@ -255,17 +247,23 @@ export async function openUnpacked(
   origin: Origin,
   options: OpenOptions,
   beforeFetch: () => void,
-): Promise<ComponentReader> {
-  const record = await store.cache.record("conversion", conversionKey(origin));
+): Promise<Conversion> {
+  const key = conversionKey(origin);
+  const record = await store.cache.record("conversion", key);
   if (record && (await isWhole(store, record))) {
     const { commit } = record.component.source;
     const isCurrent =
       origin.exact ||
       !options.refresh ||
       (commit && commit === (await origin.locate()).source.commit);
-    if (isCurrent) return new ConvertedComponent(store, record, origin.settings);
+    if (isCurrent) return new ConvertedComponent(store, record, origin);
+  } else {
+    const earlier = await earlierConversion(store, origin);
+    if (earlier) return renew(store, origin, earlier, options, beforeFetch);
   }
-  if (record && origin.exact) return new ConvertingComponent(store, origin, record);
+  if (record && origin.exact && !ownHeads.has(key)) {
+    return new ConvertingComponent(store, origin, record);
+  }
   if (!origin.mayBeCompact) beforeFetch();
   const folder = await surveyFolder(store.system, await origin.locate());
   if (!folder.weights.every(({ name }) => isCompact(name))) beforeFetch();

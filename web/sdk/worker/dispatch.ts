@@ -1,6 +1,7 @@
 import { type Engine, servePool } from "../engine/engine.ts";
 import { OffhandError } from "../errors.ts";
 import type { Method, Methods, ToWorker } from "../local/protocol.ts";
+import { againForOwnHead } from "../sources/open-converter.ts";
 import type { ChatTemplate } from "./chat.ts";
 import { startAlone } from "./engines.ts";
 import { inspectModel } from "./inspect.ts";
@@ -25,12 +26,12 @@ function createHandlers(runtime: Runtime): Handlers {
       return null;
     },
     load: async (request, { emit }) => {
-      const loaded = await loadModel(runtime, request, emit);
+      const loaded = await againForOwnHead(() => loadModel(runtime, request, emit));
       ({ engine, chat } = loaded);
       return loaded.description;
     },
     inspect: (request) => inspectModel(runtime, request),
-    pack: (request, { emit }) => writePack(runtime, request, emit),
+    pack: (request, { emit }) => againForOwnHead(() => writePack(runtime, request, emit)),
     run: (job, call) => runJob({ engine, chat, nextTurn: runtime.nextTurn }, job, call),
     operation: async ({ name, args, payload }) => engine.run(name, args, payload),
     memoryUsed: async () => engine.memory.buffer.byteLength,

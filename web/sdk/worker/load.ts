@@ -34,8 +34,9 @@ async function feed(
   const identity: unknown[] = [];
   for (const reader of readers) {
     const { settings, model } = reader.component;
-    const decision = (model as { config?: { decision?: object } }).config?.decision;
-    identity.push(settings, ...(decision ? [decision] : []));
+    const { config = {} } = model as { config?: Record<string, unknown> };
+    const sections = [config.decision, config.embedding, config.embedding_input];
+    identity.push(settings, ...sections.filter(Boolean));
     for await (const { part, bytes } of reader.read(meter)) {
       identity.push(part.sha256);
       for (let at = 0; at < bytes.length; at += FEED_BYTES) {
@@ -43,7 +44,8 @@ async function feed(
       }
     }
   }
-  return { ready: engine.run<Ready>("ready"), identity };
+  const sources = readers.map(({ component }) => component.source);
+  return { ready: engine.run<Ready>("ready", { sources }), identity };
 }
 
 async function loadOnce(

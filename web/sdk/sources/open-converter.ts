@@ -1,0 +1,115 @@
+// Starts the converter on a source's files, and describes the conversion that it will make.
+
+import { Converter, type WeightsFile } from "../engine/converter.ts";
+import { type ConversionRecord, isCompact } from "../store/catalog.ts";
+import { reasonOf } from "../store/download.ts";
+import { isOnDisk, streamFile } from "../store/files.ts";
+import { type Part, totalBytes, unavailable } from "../store/manifest.ts";
+import type { Meter, OpenOptions, Store } from "../store/model.ts";
+import type { System } from "../store/system.ts";
+import { conversionKey } from "./conversions.ts";
+import { gatherFiles, isTeachable, settingsFor } from "./gather.ts";
+import type { Origin } from "./origin.ts";
+import { type Folder, SINGLE_FILE, type WeightsSource } from "./source-files.ts";
+
+const MOST_COMPACT_BYTES = 256 << 20;
+
+/** The keys of the sources whose lm_head has proved to differ from its tied embedding. */
+export const ownHeads = new Set<string>();
+
+/** That shows only as the weights stream past, so a load or a pack must then start again. */
+export function againForOwnHead<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  return attempt().catch((error) => {
+    if (reasonOf(error) !== "own_head") throw error;
+    return attempt();
+  });
+}
+
+/** A converter that has read its files' headers. */
+export interface Opened {
+  converter: Converter;
+  weights: WeightsSource[];
+  record: ConversionRecord;
+  progress: { meter?: Meter };
+  /** The hashes of files that no recipe pins, filled in as they are converted. */
+  pins?: Record<string, Part>;
+}
+
+/** A compact file ends with its tokenizer, so its header is all of it. It is downloaded once. */
+async function downloadWhole(
+  system: System,
+  file: WeightsSource,
+  meter?: Meter,
+): Promise<Uint8Array[]> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of streamFile(system, file.url, file.pin)) {
+    length += chunk.length;
+    if (length > MOST_COMPACT_BYTES) {
+      throw unavailable("too_large", `${file.name} is over the limit of 256 MiB for such a file.`);
+    }
+    chunks.push(chunk);
+    meter?.("download", chunk.length);
+  }
+  return chunks;
+}
+
+/** An adapter finds its base by `model.safetensors`, which a merged LoRA's base no longer is. */
+function pinName({ name }: WeightsSource, { location, lora, weights }: Folder): string {
+  if (lora) return name === weights[0]?.name ? name : `base/${name}`;
+  return name === location.weights ? SINGLE_FILE : name;
+}
+
+export async function openConverter(
+  store: Store,
+  origin: Origin,
+  folder: Folder,
+  { earlyMeter, ownHead }: OpenOptions & { ownHead?: boolean } = {},
+): Promise<Opened> {
+  const { system } = store;
+  const [files, engine] = await Promise.all([
+    gatherFiles(store, origin, folder),
+    store.converterEngine(),
+  ]);
+  const { source, texts, weights } = files;
+  const needsPins = !source.files && isTeachable(files);
+  const progress: Opened["progress"] = {};
+  const pins: Record<string, Part> = {};
+  const toFile = async (file: WeightsSource): Promise<WeightsFile> => {
+    const { name, url, pin, bytes, sizeIsCertain } = file;
+    const isHeld = isCompact(name) && !isOnDisk(url);
+    const held = isHeld ? await downloadWhole(system, file, earlyMeter?.(bytes)) : undefined;
+    return {
+      name,
+      bytes: sizeIsCertain ? bytes : undefined,
+      async *read(extent) {
+        const hasher = needsPins && extent === "whole" ? system.hasher() : undefined;
+        let length = 0;
+        for await (const chunk of held ?? streamFile(system, url, pin)) {
+          if (extent === "whole") progress.meter?.("convert", chunk.length);
+          hasher?.update(chunk);
+          length += chunk.length;
+          yield chunk;
+        }
+        if (hasher) pins[pinName(file, folder)] = { bytes: length, sha256: hasher.hex() };
+      },
+    };
+  };
+  const key = conversionKey(origin);
+  const converter = await Converter.open(engine, {
+    texts,
+    weights: await Promise.all(weights.map(toFile)),
+    encodings: origin.encodings,
+    ownHead: ownHead || ownHeads.has(key),
+  });
+  const settings = await settingsFor(system, origin, files);
+  const record: ConversionRecord = {
+    kind: "conversion",
+    key,
+    component: { source, settings, model: converter.description, parts: [] },
+    sourceBytes: totalBytes(weights),
+    finished: false,
+    compact: weights.every(({ name }) => isCompact(name)) || undefined,
+  };
+  return { converter, weights, record, progress, pins: needsPins ? pins : undefined };
+}
