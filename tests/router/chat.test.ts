@@ -123,6 +123,8 @@ test("a reply outside the schema is never returned, and the next backend is aske
     [calling("lights_dim_0", 7), "call", "bad_reply"],
     [calling(apiKey, "{}"), "call", "bad_reply"],
     [{ ...calling("lights_dim", "{}"), finish: "length" }, "call", "cut_short"],
+    [{ ...calling("lights_dim", "{}"), finish: "model_length" }, "call", "cut_short"],
+    [{ ...calling("lights_dim", "{}"), finish: "abort" }, "call", "cut_short"],
     [{}, "call", "bad_reply"],
     [{ refusal: "No." }, "call", "refused"],
     [{ content: "", finish: "content_filter" }, "extract", "refused"],
@@ -172,7 +174,8 @@ test("a server's faults are named as a decision server's are", async (t) => {
     mock.fault = fault;
     mock.requests.length = 0;
     const error = await failureOf(offhand.call(dim));
-    assert.deepEqual([verdict(error), mock.requests.length], [expected, 1], inspect(fault));
+    const posts = mock.requests.filter(({ method }) => method === "POST");
+    assert.deepEqual([verdict(error), posts.length], [expected, 1], inspect(fault));
     assert.doesNotMatch(inspect(error, { depth: null }), /9f8e7d/);
   }
 });
@@ -215,7 +218,7 @@ test("escalate_below compares a call's own confidence", async (t) => {
   assert.deepEqual(await trailOf(rated), ["far answered"]);
 });
 
-test("text streams in whole characters, with only the settings that were given", async (t) => {
+test("text streams in whole characters, greedily, with the settings that were given", async (t) => {
   const { offhand, mock, sent } = await chat(t, {
     content: ["Héllo ", "\ud83d", "\ude00", " 世界"],
     finish: "length",
@@ -235,6 +238,7 @@ test("text streams in whole characters, with only the settings that were given",
   assert.equal(response.usage.output_tokens, 4);
   assert.deepEqual(sent(), {
     messages: [{ role: "user", content: "Hi" }],
+    temperature: 0,
     seed: 0,
     max_tokens: 4,
     stream: true,

@@ -60,6 +60,21 @@ test("an answer to a cut input is dropped", async (t) => {
   }
 });
 
+test("so is one to a cut that Laya does not flag", async (t) => {
+  const { mock, offhand } = await remote(t, { provider: "laya" });
+  const ask = (usage: object) => {
+    mock.fault = saying(200, { answers: { q: { type: "noul", noul: 1 } }, usage });
+    return offhand.evaluate({ ...optedIn, questions: { q: optedIn.questions.refund } });
+  };
+  const alike = { truncated: false, options: { q: { total: 2, distinct: 1 } } };
+  // With LAYA_JEV_STRICT, the count is all that it gives.
+  for (const usage of [alike, { input_tokens: 512 }]) {
+    assert.equal(verdict(await failureOf(ask(usage))), "backend_failed truncated");
+  }
+  await ask({ input_tokens: 511 });
+  await ask({ input_tokens: 900, truncated: false });
+});
+
 test("a hang ends at the deadline, the backend's timeout, an abort or dispose", async (t) => {
   for (const fault of ["hang", "stall"] as const) {
     const { offhand } = await remote(t, { fault });

@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import type { ProviderName } from "../../web/sdk/types.ts";
 import { answerChat, type ChatScript } from "./mock-chat.ts";
+import { type ChatMock, describeServer, readChat, type Seen } from "./mock-chat-servers.ts";
 import { answerDecisions, answerSystemOne, errorBody, objection } from "./mock-replies.ts";
 
 /** A status makes the server fail with it, quoting the Authorization header as careless ones do. */
@@ -32,6 +33,8 @@ export interface MockOptions {
   top?: number;
   /** What the provider openai-chat replies. */
   script?: ChatScript;
+  /** Which server it is. By default, one that says nothing of itself and reads everything. */
+  chat?: ChatMock;
 }
 
 export interface MockRequest {
@@ -47,6 +50,8 @@ export interface Mock {
   url: string;
   /** Every request so far, preflights included. */
   requests: MockRequest[];
+  /** What a chat server's model was given, for each request that reached it. */
+  seen: Seen[];
   /** These three may be changed while the server runs. */
   fault: MockFault | undefined;
   top: number;
@@ -90,7 +95,7 @@ function misbehave(
 }
 
 export async function startMock(options: MockOptions = {}): Promise<Mock> {
-  const { provider = "systemone", apiKey } = options;
+  const { provider = "systemone", apiKey, chat = {} } = options;
   const { cors = provider !== "typesafe" && provider !== "laya" } = options;
   const route = ROUTES[provider] ?? "/v1/systemone";
 
@@ -98,6 +103,9 @@ export async function startMock(options: MockOptions = {}): Promise<Mock> {
     const fail = (status: number, message: string): void =>
       sendJson(response, status, errorBody(provider, status, message, request.text));
     const authorized = !apiKey || request.headers.authorization === `Bearer ${apiKey}`;
+    const description =
+      provider === "openai-chat" && describeServer(chat, request.path, request.text);
+    const isNative = request.path === "/api/chat" && chat.server === "ollama" && !chat.proxied;
     if (cors) {
       response.setHeader("access-control-allow-origin", "*");
       response.setHeader("access-control-allow-headers", "authorization, content-type");
@@ -108,12 +116,20 @@ export async function startMock(options: MockOptions = {}): Promise<Mock> {
       response.writeHead(cors ? 204 : 400).end();
     } else if (!authorized) {
       fail(401, `Incorrect API key provided: ${request.headers.authorization}`);
-    } else if (request.method !== "POST" || !request.path.endsWith(route)) {
+    } else if (description) {
+      sendJson(response, 200, description);
+    } else if (request.method !== "POST" || !(isNative || request.path.endsWith(route))) {
       fail(404, "Not found");
     } else if (misbehave(provider, mock.fault, request, response)) {
       return;
     } else if (provider === "openai-chat") {
-      void answerChat(JSON.parse(request.text), mock.script, response);
+      const seen = readChat(chat, JSON.parse(request.text), isNative);
+      if (typeof seen === "string") {
+        sendJson(response, 400, errorBody(isNative ? "ollama" : provider, 400, seen, ""));
+        return;
+      }
+      mock.seen.push(seen);
+      void answerChat(JSON.parse(request.text), seen, mock.script, response);
     } else {
       const refusal = objection(provider, request.text);
       const answer = provider === "openai" ? answerDecisions : answerSystemOne;
@@ -134,6 +150,7 @@ export async function startMock(options: MockOptions = {}): Promise<Mock> {
   const mock: Mock = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests: [],
+    seen: [],
     fault: options.fault,
     top: options.top ?? 0.9,
     script: options.script ?? {},

@@ -2,93 +2,101 @@
 // schema before anything is sent, and every reply against it.
 
 import { OffhandError } from "../errors.ts";
-import type { CallRequest, ExtractRequest, GenerateRequest } from "../types.ts";
-import { type ChatReply, readChatReply, readChatStream } from "./chat-reply.ts";
-import {
-  callBody,
-  extractBody,
-  generateBody,
-  type ListedTools,
-  wireNames,
-} from "./chat-request.ts";
-import type { Exchange, TaskHandler } from "./exchange.ts";
+import { type Completed, complete, type Order } from "./chat-client.ts";
+import type { GeneratePlan } from "./chat-options.ts";
+import type { ListedTools } from "./chat-request.ts";
+import type { ChatServer } from "./chat-servers.ts";
+import type { Exchange, RemoteResponse, TaskHandler } from "./exchange.ts";
 import { failure } from "./failures.ts";
+import { inquire } from "./inquiry.ts";
 
-/** Options of `generate` that only our own decoder can honour. */
-const LOCAL_OPTIONS = ["tools", "block_scripts", "max_sentences", "surprisal"] as const;
-
-async function complete(exchange: Exchange, body: object, streams = false): Promise<ChatReply> {
-  const { model, extraBody, onText } = exchange;
-  const text = JSON.stringify({
-    ...extraBody,
-    model,
-    ...body,
-    stream: streams,
-    stream_options: streams ? { include_usage: true } : undefined,
-  });
-  return exchange.send("/v1/chat/completions", text, async (reply) => {
-    if (streams && reply.isEventStream) return readChatStream(reply, onText);
-    const whole = readChatReply(await reply.text(), reply);
-    // Some servers ignore `stream`.
-    if (streams && whole.text) onText?.(whole.text);
-    return whole;
-  });
-}
+/** Runs `work` with what is known of the backend's server. */
+type WithServer = (work: (server: ChatServer) => Promise<Completed>) => Promise<Completed>;
+type ChatHandler = (exchange: Exchange, withServer: WithServer) => Promise<RemoteResponse>;
 
 /** What a cut reply has lost cannot be told from what it kept. */
-async function completeWhole(exchange: Exchange, body: object): Promise<ChatReply> {
-  const reply = await complete(exchange, body);
+function whole(reply: Completed): Completed {
   if (!reply.cut) return reply;
-  const message = "The reply was cut short. Raise `max_tokens`, or the server's own limit.";
+  const message = "The reply was cut short. Raise `max_tokens`, or the server's limit or context.";
   throw failure("cut_short", message);
 }
 
-const call: TaskHandler = async (exchange) => {
-  const { check, confidence, now, locale } = exchange;
+/** The text is sliced and not parsed, which would round long numbers. */
+function jsonIn({ text, wrapped }: Completed): string {
+  const bare = text.trim().replace(/^```(?:json)?(.*)```$/s, "$1");
+  return wrapped ? bare.replace(/^\s*\{\s*"value"\s*:(.*)\}\s*$/s, "$1").trim() : bare;
+}
+
+const call: ChatHandler = async (exchange, withServer) => {
+  const { check, confidence } = exchange;
   const listed = await check<ListedTools>("list_tools", {});
-  const request: CallRequest = JSON.parse(exchange.request);
-  const names = wireNames(listed.tools);
-  const reply = await completeWhole(exchange, callBody(listed, names, request.now ?? now, locale));
-  const calls = reply.calls.map((one) => ({
-    name: listed.tools[names.indexOf(one.name)]?.name ?? one.name,
+  const reply = await withServer((server) => complete(exchange, { task: "call", server, listed }));
+  const calls = whole(reply).calls.map((one) => ({
+    name: listed.tools[reply.names.indexOf(one.name)]?.name ?? one.name,
     arguments: one.arguments,
   }));
   return { ...(await check<object>("check_calls", { calls, confidence })), ...reply.about };
 };
 
-const extract: TaskHandler = async (exchange) => {
-  const { check, confidence, now, locale } = exchange;
+const extract: ChatHandler = async (exchange, withServer) => {
+  const { check, confidence } = exchange;
   await check("check_schema", { task: "extract" });
-  const request: ExtractRequest = JSON.parse(exchange.request);
-  const { text, about } = await completeWhole(exchange, extractBody(request, now, locale));
-  const reply = text.trim().replace(/^```(?:json)?(.*)```$/s, "$1");
-  return { ...(await check<object>("check_record", { reply, confidence })), ...about };
+  const reply = await withServer((server) => complete(exchange, { task: "extract", server }));
+  const record = await check<object>("check_record", { reply: jsonIn(whole(reply)), confidence });
+  return { ...record, ...reply.about };
 };
 
-function refuseLocalOptions(request: GenerateRequest): void {
-  const message = "A chat server cannot honour this. Leave it out, or use a local model.";
-  const fields = LOCAL_OPTIONS.filter((name) => [request[name]].flat().some(Boolean)).map(
-    (name) => ({ pointer: `/${name}`, message }),
-  );
-  if (!fields[0]) return;
-  const details = { reason: "unsupported_option", fields };
-  throw new OffhandError("ineligible", `${fields[0].pointer}: ${message}`, details);
+/** With `sliding_window`, a chat that is too long loses its older half, until it fits. */
+async function completeChat(exchange: Exchange, turns: number, order: Order): Promise<Completed> {
+  let streamed = false;
+  const onText = (text: string): void => {
+    streamed = true;
+    exchange.onText?.(text);
+  };
+  for (let kept = turns; ; kept = Math.floor(kept / 2)) {
+    try {
+      return await complete({ ...exchange, onText }, { ...order, forgotten: turns - kept });
+    } catch (error) {
+      const reason = error instanceof OffhandError && error.details.reason;
+      const isTooLong = reason === "too_long" || reason === "truncated";
+      if (!isTooLong || streamed || kept < 2) throw error;
+    }
+  }
 }
 
-const generate: TaskHandler = async (exchange) => {
+const generate: ChatHandler = async (exchange, withServer) => {
   const { check, onText } = exchange;
   await check("check_schema", { task: "generate" });
-  const request: GenerateRequest = JSON.parse(exchange.request);
-  refuseLocalOptions(request);
-  const body = generateBody(request, exchange.url);
+  const { isJson, constrained, turns } = await check<GeneratePlan>("chat_plan", {});
   // Text that must match is held back until it is known to.
-  const constrained = request.schema != null || request.regex != null;
-  const { text, cut, about } = await (constrained
-    ? completeWhole(exchange, body)
-    : complete(exchange, body, onText !== undefined));
+  const stream = !constrained && onText !== undefined;
+  const reply = await withServer((server) =>
+    completeChat(exchange, turns, { task: "generate", server, stream }),
+  );
+  if (constrained) whole(reply);
+  const text = isJson ? jsonIn(reply) : reply.text;
   const checked = constrained ? await check<object>("check_text", { reply: text }) : {};
   if (constrained && text) onText?.(text);
-  return { text, ...checked, finish_reason: cut ? "length" : "stop", stats: null, ...about };
+  const finish_reason = reply.cut ? "length" : "stop";
+  return { text, ...checked, finish_reason, stats: null, ...reply.about };
 };
 
-export const chatHandlers = { call, extract, generate };
+/** For one backend. What it learns of its server holds until a request fails. */
+export function chatHandlers(): Record<Order["task"], TaskHandler> {
+  let known: ChatServer | undefined;
+  const bound =
+    (handler: ChatHandler): TaskHandler =>
+    (exchange) =>
+      handler(exchange, async (work) => {
+        try {
+          const { url } = exchange;
+          const reply = await work(known ?? (await inquire(exchange, "chat_server", { url })));
+          known = reply.server;
+          return reply;
+        } catch (error) {
+          known = undefined;
+          throw error;
+        }
+      });
+  return { call: bound(call), extract: bound(extract), generate: bound(generate) };
+}

@@ -15,6 +15,8 @@ function countCharacters(state: Content): number {
   return count;
 }
 
+const countWords = (text: string): number => text.match(/\S+/g)?.length ?? 0;
+
 /** Throws `ineligible`, naming every field, for a request that this server would refuse or cut. */
 export function checkEligible(
   provider: ProviderName,
@@ -59,6 +61,11 @@ export function checkEligible(
         "needs instructions on each question",
       );
     }
+    const words = options.map(({ label, description }) => countWords(`${label} ${description}`));
+    const longest = Math.max(0, ...words);
+    cap("too_long", `${pointer}/criteria`, "words in an option", longest, limits.option_words);
+    const said = [instructions, ...options.map(({ description }) => description)].join(" ");
+    cap("too_long", pointer, "words in a question", countWords(said), limits.question_words);
     if (type === "noul") continue;
     allOptions += options.length;
     const [noun, most] = type === "choice" ? ["labels", limits.labels] : ["levels", limits.levels];

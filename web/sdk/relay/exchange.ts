@@ -6,14 +6,12 @@ import type { Reply } from "./http.ts";
 export interface Exchange
   extends Omit<RunOptions, "signal">,
     Pick<RemoteBackendOptions, "provider" | "url" | "model" | "extraBody"> {
-  /** JSON text that has not been validated. */
-  request: string;
   confidence: number;
-  /** Runs one of the validator's operations on the request. */
-  check<Result>(operation: string, args: object): Promise<Result>;
+  /** Runs an operation of the validator, or of `operations.ts`, on the request unless told. */
+  check<Result>(operation: string, args: object, payload?: string): Promise<Result>;
   send<Result>(
     path: string,
-    body: string,
+    body: string | undefined,
     read: (reply: Reply) => Promise<Result>,
   ): Promise<Result>;
 }

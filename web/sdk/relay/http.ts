@@ -2,10 +2,11 @@ import { OffhandError } from "../errors.ts";
 import { onAbort } from "../router/abort.ts";
 import { failure, quoteError, statusError } from "./failures.ts";
 
-export interface Post {
+export interface HttpRequest {
   url: string;
   apiKey: string;
-  body: string;
+  /** Without one, it is a GET. */
+  body?: string;
   signal: AbortSignal;
   /** A server that hangs must not hold a request that has no deadline for ever. */
   timeoutMs: number;
@@ -15,7 +16,7 @@ export interface Post {
 
 /** A successful reply, whose body is read once, by `text` or by `pieces`. */
 export interface Reply {
-  isEventStream: boolean;
+  isStream: boolean;
   text(): Promise<string>;
   pieces(): AsyncIterable<string>;
   /** A stream may take any time, as long as it keeps coming. */
@@ -27,11 +28,11 @@ export interface Reply {
 /** Each token of a stream comes wrapped in a few hundred bytes. */
 const MOST_STREAM_BYTES = 64 * 2 ** 20;
 
-function unreachable({ url, corsAdvice }: Post): OffhandError {
+function unreachable({ url, corsAdvice }: HttpRequest, { cause }: Error): OffhandError {
   // A browser does not tell a script which of these it was.
   const inPage = globalThis.location
     ? `, that it allows this page's origin (CORS) and that the browser may reach it. ${corsAdvice}`
-    : ".";
+    : `, and its address and certificate (${(cause as { code?: string })?.code ?? "no cause given"}).`;
   const message = `The connection to ${new URL(url).origin} failed. Check that the server is running${inPage}`;
   return failure("unreachable", message);
 }
@@ -39,7 +40,7 @@ function unreachable({ url, corsAdvice }: Post): OffhandError {
 async function* readPieces(
   response: Response,
   limit: number,
-  lost: () => never,
+  lost: (error: Error) => never,
 ): AsyncGenerator<string> {
   const reader = response.body?.getReader();
   const decoder = new TextDecoder();
@@ -60,16 +61,16 @@ async function join(pieces: AsyncIterable<string>): Promise<string> {
   return text;
 }
 
-async function open(request: Post, restartTimer: () => void): Promise<Reply> {
+async function open(request: HttpRequest, restartTimer: () => void): Promise<Reply> {
   const { url, apiKey, body, signal } = request;
-  const lost = (): never => {
-    throw signal.aborted ? signal.reason : unreachable(request);
+  const lost = (error: Error): never => {
+    throw signal.aborted ? signal.reason : unreachable(request, error);
   };
   const response = await fetch(url, {
-    method: "POST",
+    method: body ? "POST" : "GET",
     // Any other header would fail Ollama's preflight.
     headers: {
-      "content-type": "application/json",
+      ...(body && { "content-type": "application/json" }),
       ...(apiKey && { authorization: `Bearer ${apiKey}` }),
     },
     body,
@@ -85,11 +86,13 @@ async function open(request: Post, restartTimer: () => void): Promise<Reply> {
     throw failure("redirect", message);
   }
   // Answers grow with the questions, and a server may indent them.
-  const limit = 2 ** 20 + 8 * Math.min(body.length, 2 ** 21);
+  const limit = 2 ** 20 + 8 * Math.min(body?.length ?? 0, 2 ** 21);
   const whole = (): Promise<string> => join(readPieces(response, limit, lost));
   if (!response.ok) throw statusError(response, await whole().catch(() => ""), apiKey);
   return {
-    isEventStream: /^text\/event-stream/i.test(response.headers.get("content-type") ?? ""),
+    isStream: /^(text\/event-stream|application\/x-ndjson)/i.test(
+      response.headers.get("content-type") ?? "",
+    ),
     text: async () => {
       const text = await whole();
       if (!text.trimStart().startsWith("<")) return text;
@@ -102,8 +105,8 @@ async function open(request: Post, restartTimer: () => void): Promise<Reply> {
 }
 
 /** One request, never retried and never redirected. What `read` leaves of the reply is dropped. */
-export async function post<Result>(
-  request: Post,
+export async function send<Result>(
+  request: HttpRequest,
   read: (reply: Reply) => Promise<Result>,
 ): Promise<Result> {
   const { signal, timeoutMs } = request;

@@ -23,8 +23,8 @@ export interface Wire {
   path: string;
   /** Builds the body field by field, so that nothing else in the request can be sent. */
   encode(request: EvaluateRequest, outline: Outline, model: string | undefined): string;
-  /** Turns a reply into System One's format, if it is in another. */
-  decode?(reply: string, outline: Outline): string;
+  /** Gives the reply in System One's format. */
+  decode(reply: string, outline: Outline): string;
 }
 
 /** A JSON object with its keys in this order. A JavaScript object would put "2" before "10". */

@@ -9,6 +9,10 @@ export type ProviderLimits = {
   /** Labels and levels over all questions. */
   total_options?: number;
   state_characters?: number;
+  /** A word is at least a token, so past these the model's own limits are certain to cut it. */
+  option_words?: number;
+  /** In the instructions and the descriptions of one question. */
+  question_words?: number;
   body_bytes?: number;
   /** Only the server can count its tokens, so only its reply shows that this was passed. */
   tokens?: number;
@@ -31,6 +35,7 @@ export interface ProviderInfo {
 
 const KIB = 1024;
 const JEV_LIMITS = { levels: 10, body_bytes: 32 * KIB * KIB, tokens: 32768 };
+const LAYA_WORDS = { option_words: 48, question_words: 256 };
 
 export const providers: Readonly<Record<ProviderName, ProviderInfo>> = {
   systemone: {
@@ -108,6 +113,7 @@ export const providers: Readonly<Record<ProviderName, ProviderInfo>> = {
       total_options: 512,
       state_characters: 50000,
       body_bytes: 2 * KIB * KIB,
+      ...LAYA_WORDS,
     },
   },
   openai: {
@@ -137,5 +143,6 @@ export function limitsOf(provider: ProviderName, model = ""): ProviderLimits {
   const limits = { ...providers[provider].limits };
   if (provider === "ollama" && /tev1/i.test(model)) limits.labels = 24;
   if (provider === "llamacpp" && /openjev/i.test(model)) limits.labels = 52;
+  if (provider === "llamacpp" && /laya/i.test(model)) Object.assign(limits, LAYA_WORDS);
   return limits;
 }

@@ -2,9 +2,9 @@ import { OffhandError } from "../errors.ts";
 import type { Backend, BackendResult, Contract, JobName } from "../router/backend.ts";
 import type { RemoteBackendOptions } from "../types.ts";
 import { chatHandlers } from "./chat.ts";
-import { evaluate, prepareDecision } from "./decisions.ts";
-import type { Exchange, TaskHandler } from "./exchange.ts";
-import { post } from "./http.ts";
+import type { DecisionPost } from "./decisions.ts";
+import type { Exchange, RemoteResponse, TaskHandler } from "./exchange.ts";
+import { send as sendHttp } from "./http.ts";
 import { baseUrl } from "./options.ts";
 import { limitsOf, providers } from "./providers.ts";
 import { hideKey } from "./secrets.ts";
@@ -12,6 +12,12 @@ import { hideKey } from "./secrets.ts";
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** As many connections as a browser opens to one HTTP/1.1 server. */
 const SLOTS = 6;
+
+const evaluate: TaskHandler = async ({ provider, model, check, send }) => {
+  const { path, body } = await check<DecisionPost>("decision_request", { provider, model });
+  const reply = await send(path, body, (received) => received.text());
+  return check<RemoteResponse>("decision_reply", { provider, reply });
+};
 
 /** A remote service, from options that `checkRouterOptions` has passed. Only `run` sends anything. */
 export function createRemoteBackend(options: RemoteBackendOptions, contract: Contract): Backend {
@@ -22,17 +28,16 @@ export function createRemoteBackend(options: RemoteBackendOptions, contract: Con
   const apiKey = options.apiKey?.trim() ?? "";
   const extraBody = structuredClone(options.extraBody);
   const handlers: Partial<Record<JobName, TaskHandler>> =
-    provider === "openai-chat" ? chatHandlers : { evaluate };
+    provider === "openai-chat" ? chatHandlers() : { evaluate };
 
-  const checking =
-    (request: string): Exchange["check"] =>
-    (operation, args) =>
-      contract.run(operation, args, request);
-
-  async function handlerFor(task: JobName, request: string): Promise<TaskHandler> {
+  async function handlerFor(
+    task: JobName,
+    request: string,
+    signal: AbortSignal,
+  ): Promise<TaskHandler> {
     const handler = handlers[task];
     if (handler) return handler;
-    await contract.run("validate", { task }, request);
+    await contract.run("validate", { task }, request, signal);
     const message = `${info.label} can only ${info.tasks.join(", ")}. Use another backend to ${task}.`;
     throw new OffhandError("ineligible", message, { reason: "unsupported_task" });
   }
@@ -51,21 +56,22 @@ export function createRemoteBackend(options: RemoteBackendOptions, contract: Con
     slots: SLOTS,
 
     async run(task, request, { signal, now, locale, onText }): Promise<BackendResult> {
-      const handle = await handlerFor(task, request);
+      const handle = await handlerFor(task, request, signal);
       const send: Exchange["send"] = (path, body, read) =>
-        post({ url: url + path, apiKey, body, signal, timeoutMs, corsAdvice: info.note }, read);
+        sendHttp({ url: url + path, apiKey, body, signal, timeoutMs, corsAdvice: info.note }, read);
       const settings = { provider, url, model, extraBody, confidence };
-      const check = checking(request);
-      const exchange = { ...settings, request, now, locale, onText, send, check };
+      const check: Exchange["check"] = (operation, args, payload = request) =>
+        contract.run(operation, args, payload, signal);
+      const exchange = { ...settings, now, locale, onText, send, check };
       const { model: named, ...rest } = await handle(exchange).catch(withoutKey);
       const isSafe = named && hideKey(named, apiKey) === named;
       return { response: { model: isSafe ? named : (model ?? provider), ...rest } };
     },
 
-    async preflight(request) {
+    async preflight(request, signal) {
       try {
-        await handlerFor("evaluate", request);
-        await prepareDecision({ provider, model, request, check: checking(request) });
+        await handlerFor("evaluate", request, signal);
+        await contract.run("decision_request", { provider, model }, request, signal);
         return { eligible: true };
       } catch (error) {
         if (!(error instanceof OffhandError) || error.code !== "ineligible") throw error;

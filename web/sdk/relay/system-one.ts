@@ -1,5 +1,6 @@
 import type { ChoiceQuestion, NoulQuestion, ProviderName, Question } from "../types.ts";
-import { type OutlinedQuestion, objectText, type Wire } from "./outline.ts";
+import { failure } from "./failures.ts";
+import { type Outline, type OutlinedQuestion, objectText, type Wire } from "./outline.ts";
 
 const json = JSON.stringify;
 
@@ -45,6 +46,33 @@ function tagNoul({ instructions, options: [, yes] }: OutlinedQuestion): NoulQues
   return { type: "noul", instructions, criteria: { true: yes?.description } };
 }
 
+/** Laya's shortest sequence, and the least of it that a question leaves to the state. */
+const LAYA_TOKENS = 512;
+const LAYA_STATE_TOKENS = 316;
+
+/** The cuts by Laya that no `truncated` flag shows. */
+function refuseHiddenCuts(provider: ProviderName, reply: string, { questions }: Outline): void {
+  let usage: { options?: object; truncated?: unknown; input_tokens?: unknown } | undefined;
+  try {
+    usage = JSON.parse(reply).usage;
+  } catch {
+    return; // The validator says what is wrong with it.
+  }
+  if (Object.values(usage?.options ?? {}).some((question) => question?.distinct !== undefined)) {
+    const message = "The server cut some options until they were alike. Use fewer or shorter ones.";
+    throw failure("truncated", message);
+  }
+  // The count is over one sequence for each question, and all of them hold the state.
+  const fewestIfCut = LAYA_TOKENS + LAYA_STATE_TOKENS * (questions.length - 1);
+  const tokens = usage?.input_tokens;
+  const isUnflagged = provider === "laya" && usage?.truncated === undefined;
+  if (isUnflagged && typeof tokens === "number" && tokens >= fewestIfCut) {
+    const message =
+      "The server may have cut this state, and does not say. Update it, and leave LAYA_JEV_STRICT off.";
+    throw failure("truncated", message);
+  }
+}
+
 export function systemOneWire(provider: ProviderName): Wire {
   return {
     path: "/v1/systemone",
@@ -57,6 +85,10 @@ export function systemOneWire(provider: ProviderName): Wire {
       });
       const head = json({ model, state: request.state });
       return `${head.slice(0, -1)},"questions":${objectText(questions)}}`;
+    },
+    decode(reply, outline): string {
+      refuseHiddenCuts(provider, reply, outline);
+      return reply;
     },
   };
 }
