@@ -1,65 +1,180 @@
-// Schemas of Zod and its kin become JSON Schema by their own methods, so none is a dependency.
+// JSON Schema ignores the keys that it does not know, so a schema in another shape would pass as
+// one with no fields. Such a shape is converted if it has one meaning, and otherwise refused.
 
-import { invalidFields } from "../errors.ts";
+import { invalidFields, type OffhandError } from "../errors.ts";
+import {
+  isLibrarySchema,
+  isOptional,
+  type LibrarySchema,
+  movedTo,
+  toJsonSchema,
+} from "./library-schemas.ts";
+import { MAX_DEPTH } from "./serialize.ts";
+import {
+  BY_NAME,
+  IN_PLACE,
+  isObject,
+  type Members,
+  mapMembers,
+  mapSubschemas,
+  words,
+} from "./subschemas.ts";
 
-interface LibrarySchema {
-  "~standard"?: { jsonSchema?: { input(options: { target: string }): object } };
-  toJSONSchema?(options: { io: string }): object;
+const TOOL_SCHEMA_KEYS = words("parameters inputSchema input_schema");
+/** Where other libraries keep a tool's schema. */
+const OTHER_SCHEMA_KEY = /^(?!output|response|return).*(schema|param|^arg|input|^properties)/i;
+const TYPE_NAMES: unknown[] = words("string number integer boolean");
+const DECLARATIONS = words("properties $ref anyOf oneOf allOf enum const");
+const CONTENTS = words("items additionalProperties patternProperties");
+/** The keywords, with OpenAPI's, whose value may be an object. */
+const HOLDERS = [
+  ...BY_NAME,
+  ...IN_PLACE,
+  ...words(
+    "dependentRequired contentSchema default example examples discriminator externalDocs xml",
+  ),
+];
+const OTHER_KEYWORD =
+  /^((min|max)(imum|Length|Items|Properties|Contains)|exclusiveM..imum|multipleOf|uniqueItems|pattern|format|content[EM]\w+|type|required|nullable|deprecated|(read|write)Only|propertyOrdering|id|title|description)$/;
+
+const refusal = (pointer: string, message: string): OffhandError =>
+  invalidFields("bad_fields", [{ pointer, message }]);
+
+const pointerOf = (path: string[]): string =>
+  path.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+
+const hasType = ({ type }: Members): boolean => typeof type === "string" || Array.isArray(type);
+
+function looksLikeSchema(value: unknown): boolean {
+  if (isLibrarySchema(value) || TYPE_NAMES.includes(value)) return true;
+  return isObject(value) && (hasType(value) || DECLARATIONS.some((key) => key in value));
 }
 
-const TOOL_SCHEMA_KEYS = ["parameters", "inputSchema", "input_schema"];
-
-/** Such schemas never change, and an app sends the same ones with every request. */
-const converted = new WeakMap<object, object>();
-
-const isObject = (value: unknown): value is Record<string, unknown> => Object(value) === value;
-
-function isLibrarySchema(value: unknown): value is LibrarySchema {
-  if (!isObject(value)) return false;
-  // The JSON Schema that Zod writes has a hidden `~standard` too, and is sent as it is.
-  const isPlain = Object.getPrototypeOf(value) === Object.prototype;
-  const isStandard = isPlain ? Object.keys(value).includes("~standard") : "~standard" in value;
-  return isStandard || typeof value.toJSONSchema === "function";
+/**
+ * From each field's name to its library's schema, as MCP's SDK takes, or to a type's name. Below
+ * the root, a type's name is likelier to be a title or a default.
+ */
+function isShape(value: Members, isRoot: boolean): boolean {
+  const takesNames = isRoot && !hasType(value) && !("const" in value);
+  const fields = Object.values(value);
+  const isField = (field: unknown): boolean =>
+    isLibrarySchema(field) || (takesNames && TYPE_NAMES.includes(field));
+  return fields.length > 0 && fields.every(isField);
 }
 
-/** The input side, because what is returned has not yet been through the schema's own `parse`. */
-function convert(schema: LibrarySchema, pointer: string): object {
-  let message = "This library cannot write JSON Schema. Convert it first, as z.toJSONSchema does.";
-  try {
-    const json =
-      converted.get(schema) ??
-      schema["~standard"]?.jsonSchema?.input({ target: "draft-2020-12" }) ??
-      schema.toJSONSchema?.({ io: "input" });
-    if (json) {
-      converted.set(schema, json);
-      return json;
+/** Whether it says what a value holds. An empty `properties` does not. */
+function declares(schema: Members): boolean {
+  const keywords = hasType(schema) ? [...DECLARATIONS, ...CONTENTS] : DECLARATIONS;
+  const isEmpty = (value: unknown): boolean => isObject(value) && Object.keys(value).length === 0;
+  return keywords.some(
+    (key) => key in schema && (key === "const" || (schema[key] && !isEmpty(schema[key]))),
+  );
+}
+
+/** A key that must be a field, or hold the fields, of a schema that declares none. */
+function strayKey(schema: Members, isRoot: boolean): string | undefined {
+  const mayBeObject = !hasType(schema) || schema.type === "object";
+  if (!(mayBeObject || isRoot) || declares(schema)) return undefined;
+  const isStray = (key: string, value: unknown): boolean => {
+    if (value == null || /^(x-|\$)/.test(key) || HOLDERS.includes(key)) return false;
+    if (OTHER_KEYWORD.test(key)) return isObject(value);
+    if (looksLikeSchema(value)) return true;
+    if (isRoot) return !hasType(schema) || (mayBeObject && Object(value) === value);
+    return typeof value === "object" && Object.values(value).some(looksLikeSchema);
+  };
+  return Object.keys(schema).find((key) => isStray(key, schema[key]));
+}
+
+class SchemaReader {
+  private readonly path: string[] = [];
+  /** So that shared and cyclic parts are gone through once. `serialize` refuses a cycle. */
+  private readonly seen = new Map<object, unknown>();
+
+  constructor(private readonly pointer: string) {}
+
+  read(schema: unknown): unknown {
+    if (isLibrarySchema(schema)) return this.convert(schema);
+    if (typeof schema === "function") throw this.refusal("A function is not a schema.");
+    if (!isObject(schema) || this.path.length > MAX_DEPTH) return schema;
+    if (!this.seen.has(schema)) this.seen.set(schema, schema).set(schema, this.readObject(schema));
+    return this.seen.get(schema);
+  }
+
+  private readObject(given: Members): unknown {
+    const isRoot = this.path.length === 0;
+    const schema = isShape(given, isRoot) ? this.fromShape(given) : given;
+    const stray = strayKey(schema, isRoot);
+    if (stray !== undefined) {
+      throw this.refusal(
+        `"${stray}" means nothing here to JSON Schema, and would be ignored. Give the fields as ` +
+          '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}.',
+      );
     }
-  } catch (error) {
-    message = `This schema cannot be written as JSON Schema. ${error}`;
+    if (isRoot && Object.keys(schema).join() === "items" && isObject(schema.items)) {
+      throw this.refusal(
+        '"items" could be a field or a keyword. Give a `type`, or put it in `properties`.',
+      );
+    }
+    if (isLibrarySchema(schema.properties)) {
+      throw this.refusal("`properties` holds a whole schema. Give that one in place of this.");
+    }
+    return mapSubschemas(schema, (child, keyword, key) => {
+      const depth = this.path.length;
+      this.path.push(keyword, ...(key === undefined ? [] : [key]));
+      const read = this.read(child);
+      this.path.length = depth;
+      return read;
+    });
   }
-  throw invalidFields("bad_fields", [{ pointer, message }]);
+
+  private fromShape(shape: Members): Members {
+    const properties = mapMembers(shape, (type) => (typeof type === "string" ? { type } : type));
+    const required = Object.keys(shape).filter(
+      (key) => !isLibrarySchema(shape[key]) || !isOptional(shape[key]),
+    );
+    return { type: "object", properties, required };
+  }
+
+  private convert(schema: LibrarySchema): unknown {
+    let json: Members | undefined;
+    try {
+      json = toJsonSchema(schema);
+    } catch (error) {
+      throw this.refusal(`This schema cannot be written as JSON Schema. ${error}`);
+    }
+    if (!json) {
+      const advice = "Convert it first, as z.toJSONSchema does.";
+      throw this.refusal(`This library cannot write JSON Schema. ${advice}`);
+    }
+    return this.path.length > 0 ? movedTo(encodeURI(pointerOf(this.path)), json) : json;
+  }
+
+  private refusal(message: string): OffhandError {
+    return refusal(this.pointer + pointerOf(this.path), message);
+  }
 }
 
-function convertMembers<T>(holder: T, keys: string[], pointer: string): T {
-  let result = holder;
-  for (const key of keys) {
-    const value = isObject(holder) && holder[key];
-    if (isLibrarySchema(value)) result = { ...result, [key]: convert(value, `${pointer}/${key}`) };
-  }
-  return result;
-}
-
-function convertTool(tool: unknown, index: number): unknown {
-  const pointer = `/tools/${index}`;
-  return isObject(tool) && isObject(tool.function)
-    ? { ...tool, function: convertMembers(tool.function, TOOL_SCHEMA_KEYS, `${pointer}/function`) }
-    : convertMembers(tool, TOOL_SCHEMA_KEYS, pointer);
+function readTool(tool: unknown, pointer: string): unknown {
+  if (!isObject(tool)) return tool;
+  const isWrapper = isObject(tool.function) && !pointer.endsWith("/function");
+  const keys = isWrapper ? [] : TOOL_SCHEMA_KEYS;
+  const definition = isWrapper ? (tool.function as Members) : tool;
+  const hasSchema = TOOL_SCHEMA_KEYS.some((key) => definition[key] != null);
+  return mapMembers(tool, (value, key) => {
+    const at = pointer + pointerOf([key]);
+    if (isWrapper && key === "function") return readTool(value, at);
+    if (keys.includes(key)) return new SchemaReader(at).read(value);
+    if (hasSchema || !OTHER_SCHEMA_KEY.test(key) || Object(value) !== value) return value;
+    throw refusal(at, "This would be ignored. Give the schema as `parameters`, beside `name`.");
+  });
 }
 
 /** Anything that is not where a schema belongs is left for the validator. */
-export function withJsonSchemas(given: unknown): unknown {
-  const request = convertMembers(given, ["schema"], "");
-  return isObject(request) && Array.isArray(request.tools)
-    ? { ...request, tools: request.tools.map(convertTool) }
-    : request;
+export function withJsonSchemas(request: unknown): unknown {
+  if (!isObject(request)) return request;
+  return mapMembers(request, (value, key) => {
+    if (key === "schema") return new SchemaReader("/schema").read(value);
+    if (key !== "tools" || !Array.isArray(value)) return value;
+    return value.map((tool, index) => readTool(tool, `/tools/${index}`));
+  });
 }
