@@ -18,7 +18,7 @@ import {
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { type TestContext, test } from "node:test";
-import { pack } from "../../dist/sdk/node.js";
+import { pack } from "offhand";
 import { distDir } from "../../scripts/setup/paths.ts";
 import { OffhandError } from "../../web/sdk/errors.ts";
 import { BatchRun } from "../../web/toolkit/batch/index.ts";

@@ -1,11 +1,13 @@
 // After a crash, the next request loads the model again from the cache.
 
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { after, beforeEach, test } from "node:test";
 import type { Worker } from "node:worker_threads";
 import { cache, load, pack } from "offhand";
 import { failure, fixture, SHORT_PROMPT, TICKET, trappedWorker } from "../sdk/support.ts";
 import { scratchFolder, useEmptyCache } from "../support/packs.ts";
+import { edited } from "../support/sentence-models.ts";
 import { serve } from "../support/server.ts";
 
 useEmptyCache();
@@ -61,9 +63,11 @@ test("there are three reloads in ten minutes, whatever is answered between them"
   const { message } = await failure(offhand.generate(SHORT_PROMPT), "backend_failed", "crashed");
   assert.match(message, /unreachable.*3 reloads in 10 minutes.*Call load/);
   assert.equal(workers.length, 4);
+  assert.match((await offhand.capabilities()).backends[0].reload_reason, /3 reloads/);
 
   t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 600_000 });
   assert.equal((await offhand.generate(SHORT_PROMPT)).text, text);
+  assert.equal((await offhand.capabilities()).backends[0].reload_reason, undefined);
 });
 
 test("a reload downloads nothing when the model has left the cache", async (t) => {
@@ -73,6 +77,30 @@ test("a reload downloads nothing when the model has left the cache", async (t) =
   assert.match(message, /not in the cache.*Call load/);
   assert.ok(!server.requests.some((path) => path.endsWith(".bin")));
   assert.equal(living().length, 0);
+});
+
+async function assertRefusedAsChanged(offhand) {
+  const { message } = await failure(offhand.generate(SHORT_PROMPT), "backend_failed", "crashed");
+  assert.match(message, /has changed since it was loaded.*Call load/);
+}
+
+test("a reload refuses another pack that has taken the model's place in the cache", async (t) => {
+  const folder = scratchFolder();
+  cpSync(toy, folder, { recursive: true });
+  const host = await serve({ mounts: { "/": folder } });
+  t.after(() => host.close());
+  const { offhand } = await crashed(t, { model: host.url });
+  await pack(fixture("tiny-qwen2"), { out: folder, bits: 4 });
+  await (await load({ model: host.url, threads: 1, refresh: true })).dispose();
+  await assertRefusedAsChanged(offhand);
+});
+
+test("a reload refuses a folder whose configuration has changed", async (t) => {
+  const model = scratchFolder();
+  cpSync(fixture("tiny-qwen2"), model, { recursive: true });
+  const { offhand } = await crashed(t, { model });
+  edited(model, "config.json", { rms_norm_eps: 0.01 });
+  await assertRefusedAsChanged(offhand);
 });
 
 test("dispose during a reload rejects the request and leaves no worker", async (t) => {

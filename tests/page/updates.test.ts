@@ -5,10 +5,11 @@ import { after, test } from "node:test";
 import { pack } from "offhand";
 import { formatBytes } from "../../web/page/ui/format.ts";
 import { until } from "../server/support.ts";
-import { launchBrowser } from "../support/browser.ts";
+import { isFirefox, launchBrowser } from "../support/browser.ts";
+import { misbehave, on } from "../support/faults.ts";
 import { scratchFolder, useEmptyCache } from "../support/packs.ts";
 import { folderOf, smallAdapter, smallDeberta } from "../support/small-models.ts";
-import { ask, button, serveSite, watch, writeSite } from "./support.ts";
+import { ask, button, field, sees, serveSite, watch, writeSite } from "./support.ts";
 
 useEmptyCache();
 const browser = await launchBrowser();
@@ -45,4 +46,33 @@ test("a pack that is replaced under the page is downloaded only after its size i
   assert.deepEqual(parts(), []);
   await ask(page);
   assert.equal(parts().length, second.parts);
+});
+
+test("after a crash the page leaves reloading to the SDK, which asks the host for no model", async (t) => {
+  if (isFirefox) return t.skip("Playwright cannot run code in Firefox's workers");
+  const base = smallDeberta({ max_position_embeddings: 512 });
+  const adapters = [folderOf(smallAdapter(base, "decisions"))];
+  const site = scratchFolder();
+  await writeSite(site, [(await pack(folderOf(base), { out: scratchFolder(), adapters })).out]);
+  const { server, url } = await serveSite(t, site);
+  server.fault = on("service-worker.js", misbehave.notFound);
+  const page = await browser.newPage();
+  await watch(t, page, [server.url]);
+  await page.goto(url);
+  await ask(page);
+
+  const trap = `const post = postMessage;
+    void (postMessage = (message) =>
+      post(message.value?.answers ? { kind: "crash", cause: "unreachable" } : message))`;
+  for (const worker of page.workers()) await worker.evaluate(trap);
+  server.requests.length = 0;
+  await field(page, "Text to ask about").fill("The invoice is wrong.");
+  await button(page, "Ask").click();
+  await sees(page, /worker stopped/);
+  await field(page, "Text to ask about").fill("Where is my parcel?");
+  await ask(page);
+  assert.deepEqual(
+    server.requests.filter((path) => /(manifest\.json|\.bin)$/.test(path)),
+    [],
+  );
 });

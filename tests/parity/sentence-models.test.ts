@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inspect, load, pack } from "offhand";
@@ -101,6 +101,10 @@ test("what is not implemented, or is no embedder, is refused by name", async () 
     [change(LIBRARY, { model_type: "SparseEncoder" }), /SparseEncoder/],
     [change(LIBRARY, { default_prompt_name: "absent" }), /default_prompt_name/],
     [change("sentence_bert_config.json", { transformer_task: "fill-mask" }), /fill-mask/],
+    [
+      change("sentence_bert_config.json", { tokenizer_args: { do_lower_case: 1 } }),
+      /tokenizer_args/,
+    ],
     [change("1_Pooling/config.json", { pooling_mode: ["cls", "median"] }), /median/],
     [change("2_Dense/config.json", { activation_function: "torch.nn.Mish" }), /Mish/],
     [change("2_Dense/config.json", { use_residual: true }), /use_residual/],
@@ -116,4 +120,15 @@ test("what is not implemented, or is no embedder, is refused by name", async () 
     assert.match((await failure(inspect(model), "model_unavailable", "bad_format")).message, name);
   }
   assert.ok((await inspect(change("config.json", classifier))).tasks.includes("embed"));
+});
+
+test("an edit is noticed in a module's folder of any name", async () => {
+  const folder = sentenceModel("cls");
+  renameSync(join(folder, "1_Pooling"), join(folder, "pool"));
+  edited(folder, "modules.json", {
+    1: { path: "pool", type: "sentence_transformers.models.Pooling" },
+  });
+  const before = await vectorsOf(folder, ["Where is the parcel?"]);
+  writeFileSync(join(folder, "pool/config.json"), JSON.stringify({ pooling_mode: "mean" }));
+  assert.notDeepEqual(await vectorsOf(folder, ["Where is the parcel?"]), before);
 });

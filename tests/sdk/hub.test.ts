@@ -1,20 +1,25 @@
 // The hub's tokens, commits, limits and cache, against a mock that answers as it does.
 
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, beforeEach, test } from "node:test";
 import { inspect, load, pack } from "offhand";
-import { misbehave, on } from "../support/faults.ts";
+import { hangUp, misbehave, on } from "../support/faults.ts";
 import { mockHub, type Repo, STRANGERS_TOKEN, TOKEN } from "../support/mock-hub.ts";
 import { readManifest, scratchFolder, useEmptyCache } from "../support/packs.ts";
+import { sentenceModel, vectorsOf } from "../support/sentence-models.ts";
 import { serve } from "../support/server.ts";
 import { type Files, jsonFile } from "../support/small-models.ts";
 import { failure, fixture } from "./support.ts";
 
 const [OLD, NEW] = ["a".repeat(40), "b".repeat(40)];
 const filesIn = (folder: string): Files =>
-  Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name))]));
+  Object.fromEntries(
+    readdirSync(folder, { recursive: true, encoding: "utf8" })
+      .filter((name) => statSync(join(folder, name)).isFile())
+      .map((name) => [name, readFileSync(join(folder, name))]),
+  );
 const toy = filesIn(fixture("tiny-qwen2"));
 const gguf = readFileSync(fixture("tiny-q4_k_m.gguf"));
 const only = (files: Files): Repo => ({ commits: { [OLD]: files }, refs: { main: OLD } });
@@ -180,6 +185,27 @@ test("the hub is asked only for what a snapshot leaves open, and is not needed f
   assert.deepEqual((await packed(`hf:maker/toy@${OLD}`)).parts, toyParts);
   await refused(`hf:maker/toy@${NEW}`, "offline");
 });
+
+for (const name of ["cls", "dense"]) {
+  test(`a conversion that had to go without the ${name} modules takes them once the hub is back`, async () => {
+    const folder = sentenceModel(name);
+    const files = filesIn(folder);
+    repos[`maker/${name}`] = only(files);
+    const { "modules.json": _, ...partial } = files;
+    write(join(cacheOf(name), "snapshots", OLD), partial);
+    const vectors = () => vectorsOf(`hf:maker/${name}@${OLD}`, ["Where is the parcel?"]);
+    const right = await vectorsOf(folder, ["Where is the parcel?"]);
+    hub.faults.hub = hangUp;
+    const doubtful = await vectors();
+    assert.notDeepEqual(doubtful, right);
+    assert.deepEqual(await vectors(), doubtful);
+
+    hub.faults = {};
+    assert.deepEqual(await vectors(), right);
+    hub.visits.length = 0;
+    assert.deepEqual([await vectors(), hub.visits], [right, []]);
+  });
+}
 
 test("with HF_HUB_OFFLINE a branch is read from the hub's cache, and nothing is asked", async () => {
   process.env.HF_HUB_OFFLINE = "1";

@@ -156,6 +156,35 @@ for (const [fault, said] of [
   });
 }
 
+const limited =
+  (seconds: number) =>
+  ({ response }) =>
+    Boolean(response.writeHead(429, { "retry-after": `${seconds}` }).end());
+
+for (const [host, fault, said] of [
+  ["at its rate limit", limited(300), /429/],
+  ["silent", () => true, /no answer in 5 s/],
+] as const) {
+  test(`with the old pack whole, a host that is ${host} is asked only once`, async () => {
+    await withPending();
+    server.requests.length = 0;
+    server.fault = fault;
+    const local = await loaded({ signal: AbortSignal.timeout(100_000) });
+    assert.equal(local.model, OLD);
+    assert.match(local.update_reason, said);
+    // One is the check in the background.
+    assert.deepEqual(server.requests, ["/manifest.json", "/manifest.json"]);
+  });
+}
+
+test("with no version whole for the task, a rate limit is still waited out", async () => {
+  await loaded({ tasks: ["generate"] });
+  publish(newPack);
+  await loaded({ tasks: ["generate"] }, () => until(isPending));
+  server.fault = on(newEmbedder, limited(0), 3);
+  assert.equal((await loaded({ tasks: ["embed"] })).model, NEW);
+});
+
 test("a new pack that the engine refuses costs neither the old one nor a second download", async () => {
   const broken = scratchFolder();
   cpSync(newPack, broken, { recursive: true });

@@ -3,10 +3,19 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pack } from "offhand";
 import { runCommand } from "../cli/support.ts";
-import { LONG_BATCH, sabotagedWorker, TICKET } from "../sdk/support.ts";
+import {
+  fixture,
+  LONG_BATCH,
+  SHORT_PROMPT,
+  sabotagedWorker,
+  TICKET,
+  trappedWorker,
+} from "../sdk/support.ts";
 import { startMock } from "../support/mock-backends.ts";
 import { ensurePack, scratchFolder, useEmptyCache } from "../support/packs.ts";
+import { serve } from "../support/server.ts";
 import { configFile, getWithHost, heldPack, startServer, until, verdictOf } from "./support.ts";
 
 useEmptyCache();
@@ -86,6 +95,29 @@ test("after its worker dies, the model is loaded again", async (t) => {
   assert.equal(await inFlight, "502 worker_died");
   await server.ready();
   assert.equal(await verdictOf(server.post("/v1/evaluate", TICKET)), "200");
+});
+
+test("crashes never change the model, and it is loaded afresh only when the SDK gives up", async (t) => {
+  const { out } = await pack(fixture("tiny-qwen2"), { out: scratchFolder() });
+  const host = await serve({ mounts: { "/": out } });
+  const config = configFile({ model: host.url, workerUrl: trappedWorker() });
+  const server = await startServer(["--config", config, "--refresh"]);
+  t.after(() => Promise.all([server.close(), host.close()]));
+  const revision = async () =>
+    (await (await server.post("/v1/generate", SHORT_PROMPT)).json()).provenance.revision;
+  await server.ready();
+  const first = await revision();
+  await pack(fixture("tiny-qwen2"), { out, bits: 4 });
+  host.requests.length = 0;
+  for (const crash of [1, 2, 3, 4, 5]) {
+    const poison = server.post("/v1/generate", { prompt: "spring the trap" });
+    assert.equal(await verdictOf(poison), "502 crashed");
+    // It gets ready with no request, and a request need not wait for that.
+    if (crash % 2) await server.ready();
+    assert.equal(await revision(), first);
+    assert.equal(server.stderr().split("afresh").length - 1, crash < 4 ? 0 : 1);
+  }
+  assert.deepEqual(host.requests, []);
 });
 
 test("a model that cannot load ends the server with its cause", async () => {

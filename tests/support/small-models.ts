@@ -246,7 +246,10 @@ interface AdapterOptions {
 export function smallAdapter(base: Files, role: string, options: AdapterOptions = {}): Files {
   const weights = base["model.safetensors"] as Buffer;
   const shapes: Shapes = {};
-  for (const [name, { shape }] of Object.entries(splitSafetensors(weights).header)) {
+  const { header } = splitSafetensors(weights);
+  for (const [name, { shape = [] }] of Object.entries(header)) {
+    // A BERT's pooler is not loaded.
+    if (name.startsWith("pooler.") && "embeddings.LayerNorm.bias" in header) continue;
     const [outputs, inputs] = shape;
     const isInBlock = /^((en|de)coder|deberta\.encoder\.layer|pooler)\./.test(name);
     if (!isInBlock || !outputs || !inputs || name.includes("_bias")) continue;

@@ -4,17 +4,23 @@ import {
   type BaseResponse,
   type Capabilities,
   type GenerateOptions,
+  type LoadOptions,
   type Offhand,
   OffhandError,
 } from "../sdk/node.ts";
 
 const LOADING_RETRY_MS = 2000;
 
-export type Open = (signal: AbortSignal) => Promise<Offhand>;
+/** Any request makes the SDK reload a model that has crashed, even a preflight of this. */
+const NUDGE = {
+  state: "Ready?",
+  questions: { ready: { type: "choice", instructions: "Ready?", criteria: ["yes", "no"] } },
+} as const;
 
 interface Instance {
   opening: Promise<Offhand>;
   offhand?: Offhand;
+  recovering?: Promise<void>;
   calls: Set<Promise<unknown>>;
 }
 
@@ -24,7 +30,14 @@ export const unavailable = (reason: string, message: string): OffhandError =>
 export const stillLoading = (): OffhandError =>
   unavailable("loading", "The model is still loading. Try again shortly.");
 
-/** Keeps the models loaded for a long-lived process: after a crash, it loads them again. */
+function withoutRefresh(options: LoadOptions): LoadOptions {
+  const backends = options.backends?.map((one) =>
+    "provider" in one ? one : { ...one, refresh: false },
+  );
+  return { ...options, refresh: false, backends };
+}
+
+/** Keeps the models loaded for a long-lived process, even after the SDK has given up on one. */
 export class Supervisor {
   readonly service: Service;
   private current: Instance | undefined;
@@ -32,7 +45,8 @@ export class Supervisor {
 
   /** A request waits for a load for `loadWaitMs` at most, and is then `busy`. */
   constructor(
-    private readonly open: Open,
+    private readonly open: (options: LoadOptions) => Promise<Offhand>,
+    private options: LoadOptions,
     private readonly loadWaitMs?: number,
   ) {
     const method =
@@ -64,7 +78,7 @@ export class Supervisor {
 
   async isReady(): Promise<boolean> {
     const instance = this.instance();
-    return instance.offhand !== undefined && !(await this.replaceIfDead(instance));
+    return instance.offhand !== undefined && !(await this.recoverIfDead(instance));
   }
 
   async close(): Promise<void> {
@@ -77,7 +91,8 @@ export class Supervisor {
   private instance(): Instance {
     this.life.signal.throwIfAborted();
     if (this.current) return this.current;
-    const instance: Instance = { opening: this.open(this.life.signal), calls: new Set() };
+    const opening = this.open({ ...this.options, signal: this.life.signal });
+    const instance: Instance = { opening, calls: new Set() };
     this.current = instance;
     instance.opening.then(
       (offhand) => {
@@ -90,17 +105,23 @@ export class Supervisor {
     return instance;
   }
 
-  private waitFor({ opening }: Instance): Promise<Offhand> {
-    if (this.loadWaitMs === undefined) return opening;
+  private async loaded(): Promise<[Instance, Offhand]> {
+    await this.instance().recovering;
+    const instance = this.instance();
+    return [instance, await instance.opening];
+  }
+
+  private inTime<Result>(loading: Promise<Result>): Promise<Result> {
+    if (this.loadWaitMs === undefined) return loading;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => reject(stillLoading()), this.loadWaitMs);
-      opening.then(resolve, reject).finally(() => clearTimeout(timer));
+      loading.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
 
   private async use(work: (offhand: Offhand) => Promise<object>): Promise<object> {
-    const instance = this.instance();
-    const call = work(instance.offhand ?? (await this.waitFor(instance)));
+    const [instance, offhand] = await this.inTime(this.loaded());
+    const call = work(offhand);
     instance.calls.add(call);
     // Another backend may have answered for one that died.
     let attempts: Attempt[] | undefined;
@@ -114,21 +135,34 @@ export class Supervisor {
     } finally {
       instance.calls.delete(call);
       if (attempts?.some(({ outcome }) => outcome === "backend_failed")) {
-        await this.replaceIfDead(instance);
+        await this.recoverIfDead(instance);
       }
     }
   }
 
-  private async replaceIfDead(instance: Instance): Promise<boolean> {
-    const { offhand, calls } = instance;
-    const described = await offhand?.capabilities().catch(() => undefined);
+  /** It does not wait for a request, because a server that is not ready may be sent none. */
+  private async recoverIfDead(instance: Instance): Promise<boolean> {
+    const described = await instance.offhand?.capabilities().catch(() => undefined);
     if (described?.backends.every(({ ready }) => ready)) return false;
     if (instance === this.current && !this.life.signal.aborted) {
-      console.error("offhand: a model's worker stopped, so it is being loaded again.");
-      this.current = undefined;
-      this.preload();
-      void Promise.allSettled(calls).then(() => offhand?.dispose());
+      instance.recovering ??= this.recover(instance).finally(() => {
+        instance.recovering = undefined;
+      });
     }
     return true;
+  }
+
+  private async recover({ offhand, calls }: Instance): Promise<void> {
+    console.error("offhand: a model's worker stopped, so it is being loaded again.");
+    await offhand?.preflight(NUDGE).catch(() => {});
+    const described = await offhand?.capabilities().catch(() => undefined);
+    const why = described?.backends.find((one) => one.reload_reason)?.reload_reason;
+    if (!why || this.life.signal.aborted) return;
+    console.error(`offhand: ${why} The models are loaded afresh.`);
+    // An update waits for a restart.
+    this.options = withoutRefresh(this.options);
+    this.current = undefined;
+    this.preload();
+    void Promise.allSettled(calls).then(() => offhand?.dispose());
   }
 }

@@ -43,7 +43,7 @@ ${MODEL_HELP}`,
       return serveTools(forwardTo(readUrl(url), serverToken()));
     }
     const options = await loadOptions(values);
-    const supervisor = new Supervisor((signal) => open({ ...options, signal }));
+    const supervisor = new Supervisor(open, options);
     supervisor.preload();
     return serveTools(supervisor.service).finally(() => supervisor.close());
   },

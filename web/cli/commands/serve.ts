@@ -75,7 +75,7 @@ ${MODEL_HELP}`,
   run: async (_, values) => {
     const settings = readSettings(values);
     const options = await loadOptions(values);
-    const supervisor = new Supervisor((signal) => open({ ...options, signal }), LOAD_WAIT_MS);
+    const supervisor = new Supervisor(open, options, LOAD_WAIT_MS);
     const { listen } = await import("../../server/listen.ts");
     const server = await listen(supervisor, settings).catch((error: Error) => {
       throw new UsageError(`Cannot listen: ${error.message}. Change --port or --host.`);

@@ -85,12 +85,12 @@ export function disconnect(): void {
 
 relays.subscribe(disconnect);
 
-/** After a worker has died, the next request loads its model again. */
-async function disconnectIfDead(used: Connection): Promise<void> {
+/** The SDK reloads a model that has crashed. Where it cannot, the next request loads it in view. */
+async function disconnectIfLost(used: Connection): Promise<void> {
   if (used !== connection.value) return;
   const { backends } = await track(used, used.offhand.capabilities());
-  const dead = backends.some(({ remote, ready }) => !remote && !ready);
-  if (dead && used === connection.value) disconnect();
+  const lost = backends.some((one) => !one.ready && (one.reload_reason || one.cached === false));
+  if (lost && used === connection.value) disconnect();
 }
 
 /** Whatever is loaded stays, and the named models gain the task. */
@@ -203,7 +203,7 @@ async function send<Response>(
   try {
     return await track(current, ask(current.offhand, { signal }));
   } catch (error) {
-    await disconnectIfDead(current);
+    await disconnectIfLost(current);
     throw error;
   }
 }

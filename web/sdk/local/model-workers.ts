@@ -17,7 +17,7 @@ type Hooks = Pick<LoadOptions, "signal"> & { onProgress?: (progress: LoadProgres
 interface Started {
   channel: Channel;
   helpers: Channel[];
-  description: Omit<LoadedModel, "seats"> & { threads: number };
+  description: Omit<LoadedModel, "seats" | "digest"> & { threads: number; reload_reason?: string };
 }
 
 function chooseThreads(host: Host, wanted?: number): { threads: number; threads_reason?: string } {
@@ -46,7 +46,11 @@ async function start(
     return await closingOnAbort(channel, signal, async () => {
       // The helpers boot while the model loads.
       while (helpers.length < request.threads - 1) helpers.push(new Channel(host, files));
-      const { seats, ...loaded } = await channel.call("load", request, { onEvent: onProgress });
+      const { seats, digest, ...loaded } = await channel.call("load", request, {
+        onEvent: onProgress,
+      });
+      // So a reload gets this very model, whatever the cache or the folder holds by then.
+      request.digest = digest;
       await Promise.all(
         helpers.map((helper, index) => {
           const seat = seats[index];
@@ -118,8 +122,10 @@ export class ModelWorkers {
   }
 
   private async reload({ code, message, details }: OffhandError): Promise<void> {
-    const refusal = (why: string): OffhandError =>
-      new OffhandError(code, `${message} ${why} Call load to start a new one.`, details);
+    const refusal = (why: string): OffhandError => {
+      this.started.description.reload_reason = why;
+      return new OffhandError(code, `${message} ${why} Call load to start a new one.`, details);
+    };
     const now = Date.now();
     this.reloadTimes = this.reloadTimes.filter((at) => now - at < RELOAD_WINDOW_MINUTES * 60_000);
     if (this.reloadTimes.length >= MOST_RELOADS) {

@@ -2,7 +2,7 @@
 
 import type { EncodingRule } from "../engine/converter.ts";
 import { shown } from "../store/download.ts";
-import { fileIn, isOnDisk, readSmallFile, streamFile, unlessAbsent } from "../store/files.ts";
+import { fileIn, isOnDisk, pinOf, readSmallFile, unlessAbsent } from "../store/files.ts";
 import { type Component, type Part, parseJson, unavailable } from "../store/manifest.ts";
 import type { ComponentReader, OpenModel, Store } from "../store/model.ts";
 import type { System } from "../store/system.ts";
@@ -30,16 +30,6 @@ const asAdapter = (config: Description["config"]): AdapterConfig | undefined =>
 
 export const adapterConfig = ({ model }: Component): AdapterConfig | undefined =>
   asAdapter((model as Description | undefined)?.config);
-
-export async function pinOf(system: System, url: URL): Promise<Part> {
-  const hasher = system.hasher();
-  let bytes = 0;
-  for await (const chunk of streamFile(system, url)) {
-    hasher.update(chunk);
-    bytes += chunk.length;
-  }
-  return { bytes, sha256: hasher.hex() };
-}
 
 async function readConfig(system: System, folder: URL): Promise<AdapterConfig> {
   const bytes =

@@ -23,33 +23,36 @@ export function conversionKey(origin: Origin, version = versionFor(origin)): str
   return JSON.stringify([PACK_VERSION, identity, encodings, ...(version > 1 ? [version] : [])]);
 }
 
-export async function isWhole({ cache }: Store, record: ConversionRecord): Promise<boolean> {
-  return record.finished && (await cache.missing(record.component.parts)).length === 0;
-}
-
-export interface EarlierConversion {
+/** A whole conversion by an earlier converter, or of files that its hub has not confirmed. */
+export interface OutdatedConversion {
   record: ConversionRecord;
   version: number;
 }
 
-/** The newest that is whole. Files on this device cost no download, and are just converted again. */
-export async function earlierConversion(
+/** The newest that is whole, for an origin that has no current one. */
+export async function outdatedConversion(
   store: Store,
   origin: Origin,
-): Promise<EarlierConversion | undefined> {
-  if (origin.identity.startsWith("file:")) return undefined;
-  for (let version = versionFor(origin) - 1; version > 0; version--) {
+): Promise<OutdatedConversion | undefined> {
+  for (let version = versionFor(origin); version > 0; version--) {
     const record = await store.cache.record("conversion", conversionKey(origin, version));
-    if (record && (await isWhole(store, record))) return { record, version };
+    if (record && (await store.cache.isWhole(record))) return { record, version };
   }
   return undefined;
 }
 
-/** Whether converting as `planned` would only write the earlier conversion's parts again. */
-export function hasPartsOf(earlier: EarlierConversion, planned: ConversionRecord): boolean {
+/**
+ * Whether converting as `planned` would only write the outdated conversion's parts again. Where no
+ * commit was noted, a name stands for the same weights while their sizes and tensors are the same.
+ */
+export function hasPartsOf(
+  { record, version }: OutdatedConversion,
+  planned: ConversionRecord,
+): boolean {
   const contents = ({ sourceBytes, component }: ConversionRecord): string => {
     const { tokenizer_bytes, tensors } = component.model as Record<string, unknown>;
-    return JSON.stringify([sourceBytes, component.source.commit, tokenizer_bytes, tensors]);
+    const commit = record.component.source.commit && component.source.commit;
+    return JSON.stringify([sourceBytes, commit, tokenizer_bytes, tensors]);
   };
-  return earlier.version >= QUANTIZER_VERSION && contents(earlier.record) === contents(planned);
+  return version >= QUANTIZER_VERSION && contents(record) === contents(planned);
 }

@@ -16,6 +16,7 @@ export interface SourceFiles {
   source: Source;
   texts: Record<string, Bytes>;
   weights: WeightsSource[];
+  assumedAbsent: string[];
 }
 
 /** With the licence that the front matter of the model card states, if no recipe gave one. */
@@ -37,6 +38,7 @@ async function gatherOne(system: System, folder: Folder): Promise<SourceFiles> {
     source,
     texts: { ...texts, ...modules.texts },
     weights: [...folder.weights, ...modules.weights],
+    assumedAbsent: [...(folder.location.assumedAbsent ?? [])].sort(),
   };
 }
 
@@ -86,5 +88,6 @@ export async function gatherFiles(
     source: { ...own.source, base: base.source },
     texts: { ...base.texts, ...own.texts, [LORA_CONFIG]: folder.lora },
     weights: [...own.weights, ...base.weights],
+    assumedAbsent: [...own.assumedAbsent, ...base.assumedAbsent],
   };
 }

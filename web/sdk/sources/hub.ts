@@ -11,6 +11,8 @@ export interface HubFiles {
   url(path: string): Promise<URL>;
   /** Undefined for a mirror that serves the files without the hub's API. */
   list(folder: string): Promise<string[] | undefined>;
+  /** Grows as files that a snapshot lacks are asked for while the hub is out of reach. */
+  assumedAbsent?: Set<string>;
 }
 
 const asCommit = (text: unknown): string | undefined =>
@@ -113,7 +115,8 @@ export async function filesAtCommit(
   const treeBytes = await readSmallFile(system, treeFile).catch(unlessAbsent);
   const tree = treeBytes && parseJson<{ files?: object }>(treeBytes)?.files;
   let fallback: Promise<HubFiles> | undefined;
-  const hubIfOpen = (path: string): Promise<HubFiles> => {
+  const assumedAbsent = new Set<string>();
+  const hubIfOpen = async (path: string): Promise<HubFiles> => {
     fallback ??= probe(system, fileIn(hubFolder(system, repo, commit), path), {
       method: "HEAD",
     }).then(
@@ -123,9 +126,11 @@ export async function filesAtCommit(
         return unlessAbsent(error) ?? onHub;
       },
     );
+    if ((await fallback) === inSnapshot) assumedAbsent.add(path);
     return fallback;
   };
   return {
+    assumedAbsent,
     url: async (path) => {
       const isKnown =
         (tree && !Object.hasOwn(tree, path)) ||

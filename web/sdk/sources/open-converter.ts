@@ -3,14 +3,14 @@
 import { Converter, type WeightsFile } from "../engine/converter.ts";
 import { type ConversionRecord, isCompact } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
-import { isOnDisk, streamFile } from "../store/files.ts";
+import { isOnDisk, pinOf, streamFile } from "../store/files.ts";
 import { type Part, totalBytes, unavailable } from "../store/manifest.ts";
 import type { Meter, OpenOptions, Store } from "../store/model.ts";
 import type { System } from "../store/system.ts";
 import { conversionKey } from "./conversions.ts";
-import { gatherFiles, isTeachable, settingsFor } from "./gather.ts";
+import { gatherFiles, isTeachable, type SourceFiles, settingsFor } from "./gather.ts";
 import type { Origin } from "./origin.ts";
-import { type Folder, SINGLE_FILE, type WeightsSource } from "./source-files.ts";
+import { type Folder, SINGLE_FILE, surveyFolder, type WeightsSource } from "./source-files.ts";
 
 const MOST_COMPACT_BYTES = 256 << 20;
 
@@ -54,10 +54,27 @@ async function downloadWhole(
   return chunks;
 }
 
-/** An adapter finds its base by `model.safetensors`, which a merged LoRA's base no longer is. */
-function pinName({ name }: WeightsSource, { location, lora, weights }: Folder): string {
-  if (lora) return name === weights[0]?.name ? name : `base/${name}`;
-  return name === location.weights ? SINGLE_FILE : name;
+/**
+ * The files that heads and adapters are tied to, unless a recipe pins them, and their names in
+ * `source.files`. An adapter finds its base by `model.safetensors`, which a merged LoRA's no longer is.
+ */
+function filesToPin(files: SourceFiles, folder: Folder): Map<WeightsSource, string> {
+  const { location, lora, weights } = folder;
+  const nameOf = ({ name }: WeightsSource): string => {
+    if (lora) return name === weights[0]?.name ? name : `base/${name}`;
+    return name === location.weights ? SINGLE_FILE : name;
+  };
+  const unpinned = !files.source.files && isTeachable(files) ? files.weights : [];
+  return new Map(unpinned.map((file) => [file, nameOf(file)]));
+}
+
+/** The hashes that a conversion notes as it goes, for when they are needed before it. */
+export async function pinSources(store: Store, origin: Origin): Promise<Opened["pins"]> {
+  const folder = await surveyFolder(store.system, await origin.locate());
+  const toPin = filesToPin(await gatherFiles(store, origin, folder), folder);
+  const pins: Record<string, Part> = {};
+  for (const [{ url }, name] of toPin) pins[name] = await pinOf(store.system, url);
+  return toPin.size > 0 ? pins : undefined;
 }
 
 export async function openConverter(
@@ -71,8 +88,8 @@ export async function openConverter(
     gatherFiles(store, origin, folder),
     store.converterEngine(),
   ]);
-  const { source, texts, weights } = files;
-  const needsPins = !source.files && isTeachable(files);
+  const { source, texts, weights, assumedAbsent } = files;
+  const toPin = filesToPin(files, folder);
   const progress: Opened["progress"] = {};
   const pins: Record<string, Part> = {};
   const toFile = async (file: WeightsSource): Promise<WeightsFile> => {
@@ -83,7 +100,8 @@ export async function openConverter(
       name,
       bytes: sizeIsCertain ? bytes : undefined,
       async *read(extent) {
-        const hasher = needsPins && extent === "whole" ? system.hasher() : undefined;
+        const pinName = extent === "whole" && toPin.get(file);
+        const hasher = pinName ? system.hasher() : undefined;
         let length = 0;
         for await (const chunk of held ?? streamFile(system, url, pin)) {
           if (extent === "whole") progress.meter?.("convert", chunk.length);
@@ -91,7 +109,7 @@ export async function openConverter(
           length += chunk.length;
           yield chunk;
         }
-        if (hasher) pins[pinName(file, folder)] = { bytes: length, sha256: hasher.hex() };
+        if (pinName && hasher) pins[pinName] = { bytes: length, sha256: hasher.hex() };
       },
     };
   };
@@ -110,6 +128,7 @@ export async function openConverter(
     sourceBytes: totalBytes(weights),
     finished: false,
     compact: weights.every(({ name }) => isCompact(name)) || undefined,
+    assumedAbsent: assumedAbsent.length > 0 ? assumedAbsent : undefined,
   };
-  return { converter, weights, record, progress, pins: needsPins ? pins : undefined };
+  return { converter, weights, record, progress, pins: toPin.size > 0 ? pins : undefined };
 }

@@ -10,8 +10,9 @@ import { fetchManifest, openPack } from "../store/packed.ts";
 import { cacheKeyOf } from "../store/presets.ts";
 import type { System } from "../store/system.ts";
 import type { TaskName } from "../types.ts";
-import { adapterOrigin, pinOf, WEIGHTS_FILE, withAdapters } from "./adapters.ts";
+import { adapterOrigin, withAdapters } from "./adapters.ts";
 import { baseOnDisk, withBase } from "./lora.ts";
+import { pinSources } from "./open-converter.ts";
 import { hubOrigin, MARKERS, type Origin, placeOrigin, recipeOrigin } from "./origin.ts";
 import {
   type AdapterRole,
@@ -101,10 +102,8 @@ async function openOrigins(
   const hashSources = async (): Promise<void> => {
     for (const [index, { component }] of networks.entries()) {
       if (component.source.files) continue;
-      const location = await (bases[index] as Origin).locate();
-      const url = await location.url(location.weights ?? WEIGHTS_FILE);
-      const pin = await pinOf(store.system, url).catch(unlessAbsent);
-      if (pin) component.source = { ...component.source, files: { [WEIGHTS_FILE]: pin } };
+      const files = await pinSources(store, bases[index] as Origin);
+      if (files) component.source = { ...component.source, files };
     }
   };
   const tasks = presetNamed(key)?.tasks;

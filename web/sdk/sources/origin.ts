@@ -1,9 +1,15 @@
 // Where an unpacked model's files are: on the hub, in a folder, or in one file.
 
-import { type EncodingRule, KEV_HEAD, LAYA_LAYOUT, LORA_CONFIG } from "../engine/converter.ts";
+import {
+  type EncodingRule,
+  KEV_HEAD,
+  LAYA_LAYOUT,
+  LORA_CONFIG,
+  MODULES_FILE,
+} from "../engine/converter.ts";
 import { isCompact, isWeightsFile, isWholeModel } from "../store/catalog.ts";
-import { diskOf, fileIn, isOnDisk } from "../store/files.ts";
-import { type Source, unavailable } from "../store/manifest.ts";
+import { diskOf, fileIn, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
+import { parseJson, type Source, unavailable } from "../store/manifest.ts";
 import type { System } from "../store/system.ts";
 import { askCommit, filesAtCommit, filesOnHub, knownCommit } from "./hub.ts";
 import { type Recipe, recipeFor } from "./recipes.ts";
@@ -19,6 +25,8 @@ export interface Location {
   list?(): Promise<string[]>;
   /** Where the model card would be, which states the licence. */
   card?(): Promise<URL>;
+  /** As in `HubFiles`. */
+  assumedAbsent?: Set<string>;
 }
 
 export interface Origin {
@@ -39,6 +47,7 @@ export interface Origin {
 const NO_RECIPE = { encodings: [], settings: {} };
 export const UNKNOWN_LICENCE = "unknown";
 const MODEL_CARD = "README.md";
+const MOST_MODULES = 16;
 
 /** One of these is in every folder of safetensors, and tells its layout. */
 export const MARKERS = {
@@ -91,11 +100,22 @@ export function hubOrigin(system: System, model: string): Origin {
       url: (file) => files.url(folder + file),
       list: async () => (await files.list(folder)) ?? likelyFiles(`${repo}/${folder}`),
       card: () => files.url(MODEL_CARD),
+      assumedAbsent: files.assumedAbsent,
     };
   };
   const mayBeCompact = weights ? isCompact(weights) : !recipe;
   const { encodings, settings } = recipe ?? NO_RECIPE;
   return { identity: model, exact: false, encodings, settings, mayBeCompact, locate };
+}
+
+/** Those that sentence-transformers' modules.json lists with a folder of their own. */
+export function modulesIn(file?: Uint8Array): { path: string; type: unknown }[] | undefined {
+  const listed = file && parseJson<unknown>(file);
+  if (!Array.isArray(listed)) return undefined;
+  // A path may not lead out of the model's folder.
+  return listed
+    .slice(0, MOST_MODULES)
+    .filter((module) => typeof module?.path === "string" && /^\w[\w.-]*$/.test(module.path));
 }
 
 /** The sizes and dates of a model's files, so that an edit is noticed without reading them. */
@@ -110,9 +130,11 @@ async function fingerprint(system: System, folder: URL, weights?: string): Promi
   const names = [...listed, ...inSubfolders].filter(
     (name) => isText(name) || (weights ? name === weights : isWeightsFile(name)),
   );
-  // The modules of sentence-transformers, such as 1_Pooling.
-  for (const module of listed.filter((name) => /^\d+_\w+$/.test(name))) {
-    names.push(`${module}/config.json`, `${module}/model.safetensors`);
+  const modules = names.includes(MODULES_FILE)
+    ? await readSmallFile(system, fileIn(folder, MODULES_FILE)).catch(unlessAbsent)
+    : undefined;
+  for (const { path } of modulesIn(modules) ?? []) {
+    names.push(`${path}/config.json`, `${path}/model.safetensors`);
   }
   const stat = async (name: string): Promise<unknown> => [
     name,

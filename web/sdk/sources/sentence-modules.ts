@@ -2,9 +2,9 @@
 
 import { MODULES_FILE, SENTENCE_FILES } from "../engine/converter.ts";
 import { streamFile, unlessAbsent } from "../store/files.ts";
-import { parseJson } from "../store/manifest.ts";
 import type { Bytes } from "../store/storage.ts";
 import type { System } from "../store/system.ts";
+import { modulesIn } from "./origin.ts";
 import { type Recipe, recipeWithSignatureIn } from "./recipes.ts";
 import {
   type Folder,
@@ -14,7 +14,6 @@ import {
   type WeightsSource,
 } from "./source-files.ts";
 
-const MOST_MODULES = 16;
 /** Enough for a BERT's header and the tensor that a signature is taken from, which sorts first. */
 const SIGNATURE_WINDOW = 1 << 16;
 
@@ -24,12 +23,8 @@ export async function gatherModules(
   folder: Folder,
   texts: Record<string, Bytes>,
 ): Promise<{ texts: Record<string, Bytes>; weights: WeightsSource[] }> {
-  const listed = texts[MODULES_FILE] && parseJson<unknown>(texts[MODULES_FILE]);
-  if (!Array.isArray(listed)) return { texts: {}, weights: [] };
-  // A path may not lead out of the model's folder.
-  const modules: { path: string; type: unknown }[] = listed
-    .slice(0, MOST_MODULES)
-    .filter((module) => typeof module?.path === "string" && /^\w[\w.-]*$/.test(module.path));
+  const modules = modulesIn(texts[MODULES_FILE]);
+  if (!modules) return { texts: {}, weights: [] };
   const optional = [...SENTENCE_FILES, ...modules.map(({ path }) => `${path}/config.json`)];
   const findDense = ({ path }: { path: string }): Promise<WeightsSource | undefined> =>
     findWeights(system, folder.location, `${path}/${SINGLE_FILE}`).catch(unlessAbsent);

@@ -21,12 +21,12 @@ import {
 } from "../store/model.ts";
 import type { Bytes } from "../store/storage.ts";
 import { type System, sha256 } from "../store/system.ts";
+import { misread } from "../store/versions.ts";
 import {
   conversionKey,
-  type EarlierConversion,
-  earlierConversion,
   hasPartsOf,
-  isWhole,
+  type OutdatedConversion,
+  outdatedConversion,
 } from "./conversions.ts";
 import { gatherFiles } from "./gather.ts";
 import { type Opened, openConverter, ownHeads } from "./open-converter.ts";
@@ -150,8 +150,9 @@ export class ConvertingComponent implements Conversion {
     const release = await cache.lock(this.record.key);
     try {
       const now = await cache.record("conversion", this.record.key);
-      const byAnotherTab = this.origin.exact || JSON.stringify(now) !== before;
-      if (now && byAnotherTab && (await isWhole(this.store, now))) {
+      const byAnotherTab =
+        (this.origin.exact && !now?.assumedAbsent) || JSON.stringify(now) !== before;
+      if (now && byAnotherTab && (await this.store.cache.isWhole(now))) {
         yield* new ConvertedComponent(this.store, now, this.origin).read(() => {});
         this.component.source.files = now.component.source.files ?? this.component.source.files;
         meter("convert", this.bytes);
@@ -205,35 +206,45 @@ function asConverted(system: System, origin: Origin, { component }: ConversionRe
 }
 
 /**
- * An earlier converter may have misread the source, so its small files are read again. The weights
- * are downloaded only if the parts would differ. Out of the source's reach, it serves as it is.
+ * An outdated conversion may have misread its source, so the small files are read again. The
+ * weights are downloaded only if the parts would differ.
  */
 async function renew(
   store: Store,
   origin: Origin,
-  earlier: EarlierConversion,
+  outdated: OutdatedConversion,
   options: OpenOptions,
   beforeFetch: () => void,
 ): Promise<Conversion> {
   const { system, cache } = store;
-  const same = options.refresh ? origin : asConverted(system, origin, earlier.record);
-  let opened: Opened;
-  try {
-    const folder = await surveyFolder(system, await same.locate());
-    opened = await openConverter(store, origin, folder, options);
-  } catch (error) {
-    if (!(error instanceof OffhandError) || reasonOf(error) === "bad_format") throw error;
-    return new ConvertedComponent(store, earlier.record, origin);
-  }
+  const old = outdated.record;
+  const same = options.refresh ? origin : asConverted(system, origin, old);
+  const folder = await surveyFolder(system, await same.locate());
+  const opened = await openConverter(store, origin, folder, options).catch((error) => {
+    throw error instanceof OffhandError && reasonOf(error) === "bad_format"
+      ? misread(error)
+      : error;
+  });
   const { converter, record } = opened;
-  const mayHaveChanged = options.refresh && !record.component.source.commit;
-  if (mayHaveChanged || converter.dropsTiedCopy || !hasPartsOf(earlier, record)) {
+  const { source, parts } = old.component;
+  const mayHaveChanged = options.refresh && !source.commit;
+  const isStillInDoubt =
+    old.assumedAbsent !== undefined &&
+    old.key === record.key &&
+    `${[old.assumedAbsent, source.commit]}` ===
+      `${[record.assumedAbsent, record.component.source.commit]}`;
+  if (isStillInDoubt && !mayHaveChanged) {
+    converter.close();
+    return new ConvertedComponent(store, old, origin);
+  }
+  // Files on this device cost no download, and converting them gives their hashes.
+  const isFree = options.convert && origin.identity.startsWith("file:");
+  if (mayHaveChanged || isFree || converter.dropsTiedCopy || !hasPartsOf(outdated, record)) {
     if (!record.compact) beforeFetch();
     return new ConvertingComponent(store, origin, record, opened);
   }
   converter.close();
-  const component = { ...record.component, parts: earlier.record.component.parts };
-  const renewed = { ...record, component, finished: true };
+  const renewed = { ...record, component: { ...record.component, source, parts }, finished: true };
   await cache.saveRecord(renewed);
   return new ConvertedComponent(store, renewed, origin);
 }
@@ -250,7 +261,7 @@ export async function openUnpacked(
 ): Promise<Conversion> {
   const key = conversionKey(origin);
   const record = await store.cache.record("conversion", key);
-  if (record && (await isWhole(store, record))) {
+  if (record && !record.assumedAbsent && (await store.cache.isWhole(record))) {
     const { commit } = record.component.source;
     const isCurrent =
       origin.exact ||
@@ -258,10 +269,13 @@ export async function openUnpacked(
       (commit && commit === (await origin.locate()).source.commit);
     if (isCurrent) return new ConvertedComponent(store, record, origin);
   } else {
-    const earlier = await earlierConversion(store, origin);
-    if (earlier) return renew(store, origin, earlier, options, beforeFetch);
+    const outdated = await outdatedConversion(store, origin);
+    if (outdated && options.refresh === false && !options.neverOutdated) {
+      return new ConvertedComponent(store, outdated.record, origin);
+    }
+    if (outdated) return renew(store, origin, outdated, options, beforeFetch);
   }
-  if (record && origin.exact && !ownHeads.has(key)) {
+  if (record && origin.exact && !record.assumedAbsent && !ownHeads.has(key)) {
     return new ConvertingComponent(store, origin, record);
   }
   if (!origin.mayBeCompact) beforeFetch();

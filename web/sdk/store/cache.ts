@@ -11,8 +11,16 @@ import {
   versionsOf,
 } from "./catalog.ts";
 import { type Manifest, type Part, partFile } from "./manifest.ts";
+import { cacheKeyOf } from "./presets.ts";
 import type { Bytes } from "./storage.ts";
 import { type System, sha256 } from "./system.ts";
+
+export interface CachedVersions {
+  /** Those of the pack at an address, newest first. Any of them may lack parts. */
+  manifests: Manifest[];
+  /** Whether some component of an unpacked model is whole. */
+  isConverted: boolean;
+}
 
 /** The cache as one load sees it: nothing here fails, and what it gives back has been checked. */
 export class Cache {
@@ -38,12 +46,17 @@ export class Cache {
     return this.recordIn(await this.recordFile(kind, key));
   }
 
-  /** Those of the pack at this address, newest first. Any of them may lack parts. */
-  async manifests(key: string): Promise<Manifest[]> {
-    const file = await this.recordFile("model", key);
+  async versions(key: string): Promise<CachedVersions> {
+    const file = await this.recordFile("model", cacheKeyOf(key));
     const replacement = await this.recordIn<ModelRecord>(replacementFile(file));
     const current = await this.recordIn<ModelRecord>(file);
-    return current ? versionsOf(current, replacement).flatMap((one) => one.manifest ?? []) : [];
+    const versions = current ? versionsOf(current, replacement) : [];
+    const manifests = versions.flatMap((one) => one.manifest ?? []);
+    for (const conversion of versions.flatMap((one) => one.conversions ?? [])) {
+      const record = await this.record("conversion", conversion);
+      if (await this.isWhole(record)) return { manifests, isConverted: true };
+    }
+    return { manifests, isConverted: false };
   }
 
   /** Lists a model's latest version. One that is listed already stays in use until `commit`. */
@@ -136,7 +149,7 @@ export class Cache {
     return new Catalog(this.system.storage).sweep().catch(() => {});
   }
 
-  private async isWhole(record: ConversionRecord | undefined): Promise<boolean> {
+  async isWhole(record: ConversionRecord | undefined): Promise<boolean> {
     return record?.finished === true && (await this.missing(record.component.parts)).length === 0;
   }
 

@@ -39,6 +39,8 @@ export interface ConversionRecord {
   finished: boolean;
   /** See `isCompact`. */
   compact?: boolean;
+  /** The files that were taken to be absent while their hub could not be asked. */
+  assumedAbsent?: string[];
 }
 
 export type CacheRecord = ModelRecord | ConversionRecord;

@@ -5,7 +5,8 @@ import { SeenBytes } from "./seen-bytes.ts";
 import type { Bytes } from "./storage.ts";
 import type { Network } from "./system.ts";
 
-const STALL_MS = 60_000;
+const STALL_SECONDS = 60;
+const IMPATIENT_STALL_SECONDS = 5;
 
 const HOW_TO_SIGN_IN = "In Node, set HF_TOKEN to a token that may read it. A browser needs a pack.";
 
@@ -100,14 +101,16 @@ class Connection {
   }
 
   private unlessStalled<Value>(step: Promise<Value>): Promise<Value> {
-    const timer = setTimeout(() => this.stop.abort(new Error("no answer in a minute")), STALL_MS);
+    const seconds = this.network.impatient ? IMPATIENT_STALL_SECONDS : STALL_SECONDS;
+    const giveUp = (): void => this.stop.abort(new Error(`no answer in ${seconds} s`));
+    const timer = setTimeout(giveUp, seconds * 1000);
     return step.finally(() => clearTimeout(timer));
   }
 }
 
 /** A response's status and headers. Its body is dropped. */
 export async function probe(network: Network, url: URL, init: RequestInit): Promise<Response> {
-  for (const retries = new Retries(); ; ) {
+  for (const retries = new Retries(network.impatient); ; ) {
     const connection = new Connection(network, url);
     try {
       return await connection.open(init).finally(() => connection.close());
@@ -186,14 +189,14 @@ export async function* download(
     }
   }
 
-  for (let retries = new Retries(); ; ) {
+  for (let retries = new Retries(network.impatient); ; ) {
     const connection = new Connection(network, url);
     // The last try asks for no range: a host may serve them wrongly, or CORS may hide the header.
     const ranged = received > 0 && !retries.isLastTry && (isPinned || validator !== null);
     try {
       for await (const chunk of rest(connection, ranged)) {
         received += chunk.length;
-        retries = new Retries();
+        retries = new Retries(network.impatient);
         yield chunk;
       }
       if (received >= (pinnedSize ?? 0)) return;

@@ -78,6 +78,16 @@ export async function* streamFile(
   if (hasher?.hex() !== pin?.sha256) throw mismatch(url);
 }
 
+export async function pinOf(system: System, url: URL): Promise<Part> {
+  const hasher = system.hasher();
+  let bytes = 0;
+  for await (const chunk of streamFile(system, url)) {
+    hasher.update(chunk);
+    bytes += chunk.length;
+  }
+  return { bytes, sha256: hasher.hex() };
+}
+
 export async function readSmallFile(system: System, url: URL, pin?: Part): Promise<Bytes> {
   const chunks: Uint8Array[] = [];
   let length = 0;

@@ -16,6 +16,8 @@ export interface OpenOptions {
   refresh?: boolean;
   /** A cached version of the pack, to open in place of the host's. */
   manifest?: Manifest;
+  /** An outdated conversion is then never taken as it is, not even with `refresh: false`. */
+  neverOutdated?: boolean;
   convert?: boolean;
   /** In place of the recipe's encodings. */
   bits?: number;

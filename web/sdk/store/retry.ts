@@ -29,10 +29,15 @@ export function retryAfter(headers: Headers): { retry_after_ms?: number } {
   return wait === undefined ? {} : { retry_after_ms: Math.max(0, Math.ceil(wait)) };
 }
 
+export const mayPass = (error: unknown): error is OffhandError =>
+  error instanceof OffhandError && PASSING.includes(error.details.reason);
+
 /** Counts failures in a row. An abort needs no signal here, because it ends the worker. */
 export class Retries {
   private failures = 0;
   private waitedMs = 0;
+
+  constructor(private readonly impatient?: boolean) {}
 
   get isLastTry(): boolean {
     return this.failures >= TRIES - 1;
@@ -40,7 +45,7 @@ export class Retries {
 
   /** Resolves when it is time to try again, or throws `error` if there is no point. */
   async after(error: unknown): Promise<void> {
-    if (!(error instanceof OffhandError) || !PASSING.includes(error.details.reason)) throw error;
+    if (!mayPass(error) || (this.impatient && error.details.reason !== "interrupted")) throw error;
     const { http_status, retry_after_ms: asked } = error.details;
     const isPatient = http_status === 429 || asked !== undefined;
     const unasked = isPatient ? 1000 * 2 ** this.failures : 0;

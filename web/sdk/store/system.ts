@@ -19,6 +19,8 @@ export interface Disk {
 /** What a download needs of a browser or of Node. */
 export interface Network {
   hasher(): Hasher;
+  /** While the cache has a version to fall back on, a host that is silent or busy is soon left. */
+  impatient?: boolean;
   /** Node's way to send a request, which is free of CORS and names its own faults. */
   fetch?(url: URL, init: RequestInit): Promise<Response>;
 }

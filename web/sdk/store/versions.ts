@@ -1,14 +1,16 @@
 // Which version of a model a load takes: one that the cache holds, or the host's.
 
 import { OffhandError } from "../errors.ts";
-import { Cache } from "./cache.ts";
+import { Cache, type CachedVersions } from "./cache.ts";
 import { reasonOf } from "./download.ts";
 import { type Manifest, unavailable } from "./manifest.ts";
 import type { OpenOptions } from "./model.ts";
 import { fetchManifest, packRecord } from "./packed.ts";
+import { mayPass } from "./retry.ts";
 import type { System } from "./system.ts";
 
-export type Choice = Pick<OpenOptions, "refresh" | "manifest"> & { cachedOnly?: boolean };
+export type Choice = Pick<OpenOptions, "refresh" | "manifest"> &
+  Pick<System, "impatient"> & { cachedOnly?: boolean };
 
 /** `passedOver` says why a newer version was not taken. */
 type Attempt<Result> = (choice: Choice, passedOver?: string) => Promise<Result>;
@@ -16,18 +18,24 @@ type Attempt<Result> = (choice: Choice, passedOver?: string) => Promise<Result>;
 export const notCached = (): OffhandError =>
   unavailable("not_cached", "The model is not in the cache.");
 
-/** Throws what no other version would be spared, such as a stale wasm or a trap. */
+/** The converter refuses the very files of a cached conversion, which is thus a misreading. */
+export const misread = ({ code, message, details }: OffhandError): OffhandError =>
+  new OffhandError(code, message, { ...details, misread: true });
+
+/** Throws what no other version may stand in for, such as a stale wasm or a trap. */
 function faultOfVersion(error: unknown): OffhandError {
-  if (error instanceof OffhandError && error.code !== "backend_failed") return error;
-  throw error;
+  if (!(error instanceof OffhandError) || error.code === "backend_failed") throw error;
+  // After `own_head` the same version is tried again.
+  if (error.details.misread || error.details.reason === "own_head") throw error;
+  return error;
 }
 
 /**
- * Tries the cached `manifests` and the host, in the order that `refresh` calls for, until one works.
+ * Tries the cached versions and the host, in the order that `refresh` calls for, until one works.
  * Given `cachedOnly`, an `attempt` that lacks a part must throw `notCached`.
  */
 export async function firstWorkingVersion<Result>(
-  manifests: Manifest[],
+  { manifests, isConverted }: CachedVersions,
   refresh: boolean | undefined,
   attempt: Attempt<Result>,
 ): Promise<Result> {
@@ -43,20 +51,26 @@ export async function firstWorkingVersion<Result>(
     }
   }
   if (failure && refresh === false) throw failure;
+  // A conversion has no manifest, and is taken as it is by asking for no refresh.
+  if (isConverted && refresh !== false) {
+    untried.push({ refresh: false, cachedOnly: true, impatient: true });
+  }
 
+  const impatient = !refresh && untried.length > 0;
   try {
-    return await attempt({ refresh });
+    return await attempt({ refresh, impatient });
   } catch (error) {
     const { message } = faultOfVersion(error);
     const isOffline = reasonOf(error) === "offline";
     if (refresh && !isOffline) throw error;
-    // A converted model has no manifest, and is found in the cache by asking for no refresh.
-    if (refresh && manifests.length === 0) untried.push({ refresh: false });
     for (const choice of untried) {
       const result = await attempt(choice, message).catch((fault) => void faultOfVersion(fault));
       if (result) return result;
     }
-    throw (isOffline && failure) || error;
+    if (isOffline && failure) throw failure;
+    // None of them was whole, so the host is worth waiting for after all.
+    if (impatient && mayPass(error)) return attempt({ refresh });
+    throw error;
   }
 }
 

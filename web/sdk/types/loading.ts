@@ -29,6 +29,8 @@ export interface BackendCapabilities {
   cache_reason?: string;
   /** Why the host's version could not be taken, when a cached one was loaded in its place. */
   update_reason?: string;
+  /** Why a model that crashed was not reloaded for a later request. `load` starts afresh. */
+  reload_reason?: string;
 }
 
 export interface Capabilities {
@@ -96,7 +98,7 @@ export interface RemoteBackendOptions {
   timeoutMs?: number;
   /** For `openai-chat`, which measures none: the confidence of its answers. 0 by default. */
   confidence?: number;
-  /** For `openai-chat`: fields to add to every request, such as `{ temperature: 0 }`. */
+  /** For `openai-chat`: fields to add to every request, such as `{ temperature: 0.7 }`. */
   extraBody?: JsonObject;
 }
 

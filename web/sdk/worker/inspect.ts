@@ -1,15 +1,12 @@
 import type { ModelRequest } from "../local/protocol.ts";
 import { adapterConfig } from "../sources/adapters.ts";
 import type { Inspection } from "../types.ts";
-import { startPlanner } from "./engines.ts";
-import { createStore, downloadSize, planModel } from "./plan.ts";
+import { downloadSize, planModel } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 export async function inspectModel(runtime: Runtime, request: ModelRequest): Promise<Inspection> {
-  const store = createStore(runtime, request, false);
-  const starting = startPlanner(runtime, request.binaries);
   // Describing an unpacked model takes only its header and small files, so it needs no consent.
-  const { model, tasks, memory, readers } = await planModel(store, starting, {
+  const { model, tasks, memory, readers } = await planModel(runtime, {
     ...request,
     convert: true,
   });

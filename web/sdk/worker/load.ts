@@ -4,6 +4,7 @@ import { needsConversion } from "../sources/open.ts";
 import { Cache } from "../store/cache.ts";
 import { Catalog, modelKey } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
+import { unavailable } from "../store/manifest.ts";
 import type { ComponentReader, Meter } from "../store/model.ts";
 import { sha256 } from "../store/system.ts";
 import { type Choice, firstWorkingVersion, revalidate } from "../store/versions.ts";
@@ -79,16 +80,23 @@ async function loadOnce(
     await store.cache.tidy();
     throw error;
   });
+  const hashOf = (value: unknown): Promise<string> =>
+    sha256(runtime, new TextEncoder().encode(JSON.stringify(value)));
+  const revision = (await hashOf(identity)).slice(0, REVISION_DIGITS);
+  const digest = await hashOf([revision, model.name, readers.map((one) => one.component.model)]);
+  if (request.digest && request.digest !== digest) {
+    throw unavailable("changed", `"${request.model}" has changed since it was loaded.`);
+  }
   const { chat, tasks, limits, quantization } = ready;
   await store.cache.commit((...packs) =>
     servesMore(store, planner, new URL(modelKey(request.model)), packs),
   );
   await store.cache.tidy();
 
-  const digest = await sha256(runtime, new TextEncoder().encode(JSON.stringify(identity)));
   const description = {
     model: model.name,
-    revision: digest.slice(0, REVISION_DIGITS),
+    revision,
+    digest,
     quantization,
     tasks,
     limits,
@@ -121,12 +129,13 @@ export async function loadModel(
   };
 
   const key = modelKey(request.model);
-  const manifests = await new Cache(runtime).manifests(key);
+  const cached = await new Cache(runtime).versions(key);
+  const [newest] = cached.manifests;
   // It starts first, to be done before a short-lived program ends this worker.
-  if (manifests[0] && request.refresh === undefined) {
-    void revalidate(runtime, new URL(key), manifests[0]);
+  if (newest && request.refresh === undefined) {
+    void revalidate(runtime, new URL(key), newest);
   }
-  return firstWorkingVersion(manifests, request.refresh, async (choice, update_reason) => {
+  return firstWorkingVersion(cached, request.refresh, async (choice, update_reason) => {
     const loaded = await attempt(choice).catch((error) => {
       // A converted part cannot be fetched alone. It is gone now, so the source is converted again.
       if (reasonOf(error) !== "damaged_cache") throw error;

@@ -13,8 +13,7 @@ import {
 } from "../store/manifest.ts";
 import type { Bytes, Storage } from "../store/storage.ts";
 import type { PackSummary } from "../types.ts";
-import { startPlanner } from "./engines.ts";
-import { createMeter, createStore, manifestOf, type Plan, planModel } from "./plan.ts";
+import { createMeter, manifestOf, type Plan, planModel } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MANIFEST = "manifest.json";
@@ -87,9 +86,7 @@ export async function writePack(
     );
   }
 
-  const store = createStore(runtime, request, false);
-  const starting = startPlanner(runtime, request.binaries);
-  const plan = await planModel(store, starting, { ...request, refresh: true });
+  const plan = await planModel(runtime, { ...request, refresh: true, neverOutdated: true });
   const { model } = plan;
   refuseIdleAdapter(plan);
   if (request.bits && model.isPack) {

@@ -18,7 +18,7 @@ import type { ComponentReader, Meter, OpenModel, OpenOptions, Store } from "../s
 import { openPack } from "../store/packed.ts";
 import { type Choice, firstWorkingVersion, notCached } from "../store/versions.ts";
 import type { MemoryEstimate, TaskName } from "../types.ts";
-import { type Planner, startAlone } from "./engines.ts";
+import { type Planner, startAlone, startPlanner } from "./engines.ts";
 import { withDecisionFrame } from "./frame.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -39,7 +39,7 @@ type Needs = Pick<ModelRequest, "tasks" | "contextLength" | "maxMemory">;
 
 export function createStore(
   runtime: Runtime,
-  { binaries }: ModelRequest,
+  { binaries, impatient }: ModelRequest & Choice,
   writable: boolean,
 ): Store {
   let engine: Promise<Engine> | undefined;
@@ -47,7 +47,11 @@ export function createStore(
     engine ??= startAlone(runtime, binaries.converter);
     return engine;
   };
-  return { system: runtime, cache: new Cache(runtime, writable), converterEngine };
+  return {
+    system: { ...runtime, impatient },
+    cache: new Cache(runtime, writable),
+    converterEngine,
+  };
 }
 
 export function manifestOf({ name, tasks }: OpenModel, components: Component[]): Manifest {
@@ -110,21 +114,24 @@ export async function planVersion(
   return plan;
 }
 
-/** Plans the version that a load would take. */
+/** Plans the version that a load would take, and writes nothing to the cache. */
 export async function planModel(
-  store: Store,
-  starting: Promise<Planner>,
+  runtime: Runtime,
   request: ModelRequest & OpenOptions,
 ): Promise<Plan> {
+  const starting = startPlanner(runtime, request.binaries);
   // The engine compiles while the manifest is read, and its failure is reported after that.
   starting.catch(() => {});
-  const manifests = await store.cache.manifests(modelKey(request.model));
-  const plan = (choice: Choice): Promise<Plan> =>
-    planVersion(store, starting, { ...request, ...choice });
-  return firstWorkingVersion(manifests, request.refresh, plan).catch((error) => {
+  const cached = await new Cache(runtime).versions(modelKey(request.model));
+  const plan = (choice: Choice): Promise<Plan> => {
+    const chosen = { ...request, ...choice };
+    return planVersion(createStore(runtime, chosen, false), starting, chosen);
+  };
+  return firstWorkingVersion(cached, request.refresh, plan).catch((error) => {
+    const [manifest] = cached.manifests;
     // What a load would still need can be told offline too.
-    if (reasonOf(error) !== "offline" || !manifests[0]) throw error;
-    return plan({ manifest: manifests[0] });
+    if (reasonOf(error) !== "offline" || !manifest) throw error;
+    return plan({ manifest });
   });
 }
 
