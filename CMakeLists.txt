@@ -26,7 +26,7 @@ add_compile_definitions(JSON_NO_IO JSON_USE_IMPLICIT_CONVERSIONS=0)
 if(EMSCRIPTEN)
   # Most code runs a few times a request, so it is compiled for size.
   set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
-  add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti)
+  add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti "SHELL:-Xclang -fmerge-functions")
   # Linking at -O1 skips Binaryen's optimiser, which reorders the kernels' sums and slows them.
   add_link_options(-O1 -msimd128 -fwasm-exceptions -Wno-version-check -sSTACK_SIZE=1MB
                    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB)
@@ -86,6 +86,7 @@ offhand_library(calls/written USES forms model)
 if(EMSCRIPTEN)
   set_source_files_properties(
     src/convert/lora.cpp src/convert/quantize.cpp src/calls/pointer/span_head.cpp
+    src/contract/content.cpp src/base/json_reader.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 

@@ -170,7 +170,8 @@ def table(name: str, element: str, entries: Iterable[str]) -> str:
     lines = textwrap.wrap(", ".join(entries), 100, initial_indent="  ", subsequent_indent="  ")
     body = "\n".join(lines)
     data = f"constexpr {element} {name}Data[] = {{\n{body}\n}};\n"
-    span = f"const std::span<const {element}> {name}"
+    kind = "Runs" if element == "std::uint32_t" else f"std::span<const {element}>"
+    span = f"const {kind} {name}"
     # The long tables are packed, which takes the count and the width of their entries' fields.
     fields = {"std::uint32_t": "2, 8", "std::uint64_t": "3, 21"}.get(element)
     if fields is None:

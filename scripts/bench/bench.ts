@@ -71,6 +71,11 @@ export class Bench {
    */
   async interleave(all: Series[], usualRounds: number): Promise<void> {
     for (const { turn } of all) await turn();
+    await this.repeat(all, usualRounds);
+  }
+
+  /** The same, with no warm-up. */
+  async repeat(all: Series[], usualRounds: number): Promise<void> {
     for (let round = 0; round < (this.rounds ?? usualRounds); round++) {
       for (const { turn, results } of round % 2 ? all.toReversed() : all) {
         this.turns++;

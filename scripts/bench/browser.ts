@@ -13,6 +13,7 @@ interface Modules {
   transformers: typeof import("./page/transformers.ts");
   wllama: typeof import("./page/wllama.ts");
   "needle-rs": typeof import("./page/needle-rs.ts");
+  waiting: typeof import("./page/waiting.ts");
   loops: typeof import("./page/loops.ts");
 }
 
@@ -29,6 +30,7 @@ const PAGE_MODULES = [
   "transformers",
   "wllama",
   "needle-rs",
+  "waiting",
   "loops",
   "loop-worker",
 ];

@@ -16,6 +16,7 @@ import { needle } from "./cases/needle.ts";
 import { nouls, zeroShot } from "./cases/reader.ts";
 import { sizes } from "./cases/sizes.ts";
 import { smollm } from "./cases/smollm.ts";
+import { waiting } from "./cases/waiting.ts";
 import { warmStart } from "./cases/warm-start.ts";
 import { countOption, namesOption, runCommand, UsageError } from "./command.ts";
 import { formatFigures } from "./figures.ts";
@@ -29,6 +30,7 @@ const CASES: Record<string, Case> = {
   "zero-shot": zeroShot,
   calls,
   growth,
+  waiting,
   minilm,
   smollm,
   "warm-start": warmStart,

@@ -34,7 +34,7 @@ Vocabulary vocabulary_of(const text::Tokenizer& tokenizer) {
 
 Grammar compile(const Json& job) {
   if (job.contains("regex")) return compile_regex(job["regex"].get<std::string>());
-  return compile_schema(job["schema"]);
+  return compile_schema(job["schema"]).finish();
 }
 
 class Probe {

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
-#include <algorithm>
+#include <array>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -17,91 +18,12 @@ void nlohmann::ordered_json::json_value::destroy(value_t t) {
 namespace offhand {
 namespace {
 
-// The library's own builder searches an ordered object for every key, which is quadratic, and
-// copies its members whenever it grows. This one gathers members first and moves them in once.
-class Builder {
- public:
-  bool null() { return add(nullptr); }
-  bool boolean(bool value) { return add(value); }
-  bool number_integer(Json::number_integer_t value) { return add(value); }
-  bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
-  bool number_float(double value, const std::string& /*text*/) { return add(value); }
-  bool string(std::string& value) { return add(std::move(value)); }
-  static bool binary(Json::binary_t& /*value*/) { return false; }
-  bool start_object(std::size_t /*size*/) { return open(); }
-  bool start_array(std::size_t /*size*/) { return open(); }
-
-  bool key(std::string& name) {
-    open_.back().keys.push_back(std::move(name));
-    return true;
-  }
-
-  bool end_array() { return add(Json(close().values)); }
-
-  bool end_object() {
-    Container members = close();
-    refuse_repeats(members.keys);
-    Json object = Json::object();
-    object.get_ref<Json::object_t&>().reserve(members.keys.size());
-    for (std::size_t i = 0; i < members.keys.size(); ++i) {
-      append_member(object, std::move(members.keys[i]), std::move(members.values[i]));
-    }
-    return add(std::move(object));
-  }
-
-  static bool parse_error(std::size_t position, const std::string& /*token*/,
-                          const Json::exception& /*error*/) {
-    throw Error(ErrorCode::invalid_request, "bad_json",
-                "The JSON is not valid at byte " + std::to_string(position) + ".");
-  }
-
-  Json result() { return std::move(open_.front().values.front()); }
-
- private:
-  struct Container {
-    std::vector<std::string> keys;
-    Json::array_t values;
-  };
-
-  static void refuse_repeats(const std::vector<std::string>& keys) {
-    std::vector<std::string_view> sorted(keys.begin(), keys.end());
-    std::sort(sorted.begin(), sorted.end());
-    const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
-    if (repeated == sorted.end()) return;
-    throw Error(ErrorCode::invalid_request, "bad_json",
-                "The key \"" + std::string(*repeated) + "\" appears twice in one JSON object.");
-  }
-
-  bool add(Json value) {
-    open_.back().values.push_back(std::move(value));
-    return true;
-  }
-
-  bool open() {
-    if (open_.size() > kMaxJsonDepth) {
-      throw Error(ErrorCode::invalid_request, "too_deep",
-                  "The JSON nests deeper than " + std::to_string(kMaxJsonDepth) + " levels.");
-    }
-    open_.emplace_back();
-    return true;
-  }
-
-  Container close() {
-    Container last = std::move(open_.back());
-    open_.pop_back();
-    return last;
-  }
-
-  std::vector<Container> open_{1};  // The first entry receives the document.
-};
+constexpr std::size_t kMostSearchedMembers = 16;
 
 }  // namespace
 
 Json parse_json(std::string_view text) {
-  Builder builder;
-  using Input = decltype(nlohmann::detail::input_adapter(text));
-  nlohmann::detail::parser<Json, Input>(nlohmann::detail::input_adapter(text)).sax_parse(&builder);
-  return builder.result();
+  return read_json(text).finish();
 }
 
 Json parse_model_json(std::string_view text, std::string_view file) {
@@ -125,17 +47,49 @@ Json& append_member(Json& object, std::string key, Json value) {
   return members.emplace_back(std::move(key), std::move(value)).second;
 }
 
-std::string child_pointer(std::string_view pointer, std::string_view key) {
-  std::string child = std::string(pointer) + '/';
-  for (const char character : key) {
-    if (character == '~') {
-      child += "~0";
-    } else if (character == '/') {
-      child += "~1";
-    } else {
-      child += character;
-    }
+const Json* find_member(const Json& object, std::string_view key) {
+  if (!object.is_object()) return nullptr;
+  for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+    if (name == key) return &value;
   }
+  return nullptr;
+}
+
+const Json* MemberIndex::find(const Json& object, std::string_view key) {
+  if (!object.is_object() || object.size() <= kMostSearchedMembers) return find_member(object, key);
+  const auto& members = object.get_ref<const Json::object_t&>();
+  if (!members_.contains({&object, members.back().first})) {
+    for (const auto& [name, value] : members) members_[{&object, name}] = &value;
+  }
+  const auto found = members_.find({&object, key});
+  return found == members_.end() ? nullptr : found->second;
+}
+
+std::size_t count_values(const Json& value) {
+  std::size_t count = 1;
+  if (!value.is_structured()) return count;
+  for (const Json& item : value) count += count_values(item);
+  return count;
+}
+
+std::string json_text(const Json& value) {
+  if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());
+  if (value.is_number_integer()) return std::to_string(value.get<std::int64_t>());
+  if (value.is_boolean()) return value.get<bool>() ? "true" : "false";
+  if (value.is_null()) return "null";
+  if (!value.is_number() || !std::isfinite(value.get<double>())) return value.dump();
+  std::array<char, 64> text{};
+  return {text.data(), nlohmann::detail::to_chars(text.data(), &text.back(), value.get<double>())};
+}
+
+std::string child_pointer(std::string_view pointer, std::string_view key) {
+  std::string child;
+  child.reserve(pointer.size() + 1 + key.size());
+  child.append(pointer) += '/';
+  for (std::size_t at = 0; (at = key.find_first_of("~/")) != key.npos; key.remove_prefix(at + 1)) {
+    child.append(key, 0, at) += key[at] == '~' ? "~0" : "~1";
+  }
+  child += key;
   return child;
 }
 

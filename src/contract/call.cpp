@@ -66,13 +66,13 @@ struct Skeleton {
   }
 };
 
-Json parse_skeleton(const Skeleton& skeleton, std::string_view request) {
+Task<Json> parse_skeleton(const Skeleton& skeleton, std::string_view request) {
   try {
-    if (request.size() <= kMaxRequestBytes) return parse_json(skeleton.text);
-  } catch (const Error&) {
-    return parse_request_text(request);  // It fails too, and names the right byte.
+    if (request.size() <= kMaxRequestBytes) co_return co_await read_json(skeleton.text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The whole request fails too, and names the right byte.
   }
-  return parse_request_text(request);
+  co_return co_await parse_request_text(request);
 }
 
 // FNV-1a, with a mark between the parts.
@@ -131,6 +131,13 @@ Dropped read_dropped(const Field& field) {
   return dropped;
 }
 
+// Each is checked against its tool for every call that it may join.
+Json read_known(const Field& field) {
+  if (count_values(field.json()) <= kMaxKnownValues) return field.json();
+  field.fail("This holds over " + std::to_string(kMaxKnownValues) + " values.");
+  return {};
+}
+
 Pending read_pending(const Field& field, const ToolIndex& tools) {
   Pending pending{0, Json::object(), {}, {}};
   if (!field.require("an incomplete call") || !field.is_object()) return pending;
@@ -143,7 +150,8 @@ Pending read_pending(const Field& field, const ToolIndex& tools) {
       pending.tool = found->second;
     }
   }
-  if (const Field given = field["arguments"]; given.is_object()) pending.arguments = given.json();
+  if (const Field given = field["arguments"]; given.is_object())
+    pending.arguments = read_known(given);
   if (const Field given = field["fields"]; given.is_object()) pending.fields = given.json();
   for (const Field& pointer : field["missing"].items(0, kMaxCount, "JSON pointers")) {
     pending.missing.push_back(pointer.text().value_or(""));
@@ -160,11 +168,14 @@ std::string read_input(const Field& field) {
   return field.text().value_or("");
 }
 
-void read_turns(const Field& root, CallRequest& request) {
+Task<> read_turns(const Field& root, CallRequest& request) {
   const Field query = root["query"];
   const std::vector<Field> messages =
       root["messages"].items(query.given() ? 0 : 1, kMaxMessages, "messages");
-  for (const Field& message : messages) request.earlier.push_back(read_message(message));
+  for (const Field& message : messages) {
+    request.earlier.push_back(read_message(message));
+    co_await Pause{};
+  }
   if (query.given() || !root["messages"].given()) {
     request.query = read_input(query);
   } else if (!messages.empty()) {
@@ -214,21 +225,22 @@ Conventions read_conventions(const Field& root, Conventions host) {
 
 }  // namespace
 
-Json Tool::parameters() const {
-  Json schema = schema_text.empty() ? Json::object() : parse_json(schema_text);
-  return schema.empty() ? parse_json(R"({"type":"object","properties":{}})") : schema;
+Task<Json> Tool::parameters() const {
+  Json schema;
+  if (!schema_text.empty()) schema = co_await read_json(schema_text);
+  co_return schema.empty() ? parse_json(R"({"type":"object","properties":{}})") : std::move(schema);
 }
 
-CallRequest parse_call(std::string_view text, const Conventions& host) {
+Task<CallRequest> parse_call(std::string_view text, Conventions host) {
   const Skeleton skeleton(text.size() <= kMaxRequestBytes ? text : "");
-  const Json json = parse_skeleton(skeleton, text);
+  const Json json = co_await parse_skeleton(skeleton, text);
   Problems problems;
   const Field root(json, problems);
   CallRequest request;
   request.routing = read_envelope(root);
   root.allow_only({"id", "model", "routing", "query", "messages", "tools", "now", "locale",
                    "defaults", "pending"});
-  read_turns(root, request);
+  co_await read_turns(root, request);
   request.conventions = read_conventions(root, host);
 
   ToolIndex names;
@@ -239,10 +251,11 @@ CallRequest parse_call(std::string_view text, const Conventions& host) {
       field.fail("This repeats the name of an earlier tool.");
     }
     request.tools.push_back(std::move(tool));
+    co_await Pause{};
   }
   if (const Field defaults = root["defaults"];
       !defaults.members(0, kMaxCallTools, "defaults").empty())
-    request.defaults = defaults.json();
+    request.defaults = read_known(defaults);
   const Field pending = root["pending"];
   if (pending.given() && pending.json().is_object()) {
     request.pending.push_back(read_pending(pending, names));
@@ -252,11 +265,11 @@ CallRequest parse_call(std::string_view text, const Conventions& host) {
     }
   }
   problems.throw_if_any();
-  return request;
+  co_return request;
 }
 
-ExtractRequest parse_extract(std::string_view text, const Conventions& host) {
-  const Json json = parse_request_text(text);
+Task<ExtractRequest> parse_extract(std::string_view text, Conventions host) {
+  const Json json = co_await parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   ExtractRequest request;
@@ -267,7 +280,7 @@ ExtractRequest parse_extract(std::string_view text, const Conventions& host) {
   const Field schema = root["schema"];
   if (schema.require("a JSON Schema") && schema.is_object()) request.schema = schema.json();
   problems.throw_if_any();
-  return request;
+  co_return request;
 }
 
 }  // namespace offhand::contract

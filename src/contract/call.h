@@ -14,6 +14,7 @@ namespace offhand::contract {
 
 inline constexpr std::size_t kMaxCallTools = 10000;
 inline constexpr std::size_t kMaxPendingCalls = 64;
+inline constexpr std::size_t kMaxKnownValues = 50000;  // In `defaults`, or in one call's arguments.
 
 struct Tool {
   std::string name;
@@ -24,7 +25,7 @@ struct Tool {
   std::uint64_t hash = 0;      // Of the name, the description and the schema: a key for caches.
 
   // The schema of the arguments. A tool that was given none takes an empty object.
-  [[nodiscard]] Json parameters() const;
+  [[nodiscard]] Task<Json> parameters() const;
 };
 
 // Values that were read and are not in the record.
@@ -67,7 +68,7 @@ struct ExtractRequest {
 
 // Both take the request's JSON text. `host` has the device's time, which serves when the request
 // has no `now`, and what `Intl` says of the request's `locale`, or else of the device's.
-CallRequest parse_call(std::string_view request, const Conventions& host = {});
-ExtractRequest parse_extract(std::string_view request, const Conventions& host = {});
+Task<CallRequest> parse_call(std::string_view text, Conventions host = {});
+Task<ExtractRequest> parse_extract(std::string_view text, Conventions host = {});
 
 }  // namespace offhand::contract

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace offhand::contract {
 namespace {
 
 constexpr std::size_t kIndent = 2;
+constexpr std::size_t kItemsASlice = 256;
 
 bool is_nested(const Json& value) {
   return value.is_structured() && !value.empty();
@@ -19,39 +21,53 @@ bool is_simple(const Json& value) {
 }
 
 bool fits_on_a_line(const Json& value) {
-  if (!is_nested(value)) return true;
   return value.is_array() && std::all_of(value.begin(), value.end(), is_simple);
 }
 
-void write_line(const Json& value, std::string& text) {
+void write_value(const Json& value, std::string& text) {
   if (value.is_string()) {
     text += value.get_ref<const std::string&>();
-  } else if (is_nested(value)) {
-    for (const Json& item : value) {
-      if (&item != &value.front()) text += ", ";
-      write_line(item, text);
-    }
+  } else if (value.is_number_unsigned()) {
+    // Most of a large state. This is several times as fast as a string for each.
+    std::array<char, 20> digits{};
+    text.append(digits.data(),
+                std::to_chars(digits.data(), &digits.back() + 1, value.get<std::uint64_t>()).ptr -
+                    digits.data());
   } else {
-    text += value.is_structured() ? "(empty)" : value.dump();
+    text += value.is_structured() ? "(empty)" : json_text(value);
+  }
+}
+
+Task<> write_line(const Json& list, std::size_t& written, std::string& text) {
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (i > 0) text += ", ";
+    write_value(list[i], text);
+    if (++written % kItemsASlice == 0) co_await Pause{};
   }
 }
 
 // The first line continues the current one, and the others start at `indent`.
-void write_block(const Json& container, std::size_t indent, std::string& text) {
-  for (auto entry = container.begin(); entry != container.end(); ++entry) {
-    if (entry != container.begin()) text.append("\n").append(indent, ' ');
-    text += container.is_object() ? entry.key() + ":" : "-";
-    if (fits_on_a_line(*entry)) {
-      text += ' ';
-      write_line(*entry, text);
-      continue;
-    }
-    if (container.is_object()) {
+Task<> write_block(const Json& container, std::size_t indent, std::size_t& written,
+                   std::string& text) {
+  std::size_t count = 0;
+  for (auto entry = container.begin(); entry != container.end(); ++entry, ++count) {
+    if (++written % kItemsASlice == 0) co_await Pause{};
+    if (count > 0) text.append("\n").append(indent, ' ');
+    if (container.is_object()) text += entry.key();
+    text += container.is_object() ? ':' : '-';
+    const bool is_block = is_nested(*entry) && !fits_on_a_line(*entry);
+    if (is_block && container.is_object()) {
       text.append("\n").append(indent + kIndent, ' ');
     } else {
       text += ' ';
     }
-    write_block(*entry, indent + kIndent, text);
+    if (is_block) {
+      co_await write_block(*entry, indent + kIndent, written, text);
+    } else if (is_nested(*entry)) {
+      co_await write_line(*entry, written, text);
+    } else {
+      write_value(*entry, text);
+    }
   }
 }
 
@@ -70,14 +86,15 @@ std::size_t leading_space(std::string_view text) {
 
 }  // namespace
 
-std::string render_content(const Json& content) {
+Task<std::string> render_content(const Json& content) {
   std::string text;
   if (is_nested(content)) {
-    write_block(content, 0, text);
+    std::size_t written = 0;
+    co_await write_block(content, 0, written, text);
   } else if (!content.is_structured()) {
-    write_line(content, text);
+    write_value(content, text);
   }
-  return text;
+  co_return text;
 }
 
 bool is_blank(std::string_view text) {

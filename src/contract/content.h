@@ -9,7 +9,7 @@ namespace offhand::contract {
 
 // Content as a model reads it. A string is itself, an object is `key: value` lines, an array is
 // `- item` lines, and nesting is indentation. There are no braces, which Flan-T5 cannot read.
-std::string render_content(const Json& content);
+Task<std::string> render_content(const Json& content);
 
 // True when there is nothing but white space, Unicode's included.
 bool is_blank(std::string_view text);

@@ -3,19 +3,20 @@
 
 namespace offhand::contract {
 
-EmbedRequest parse_embed(const Json& json) {
+Task<EmbedRequest> parse_embed(std::string_view text) {
+  const Json json = co_await parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   EmbedRequest request;
   request.routing = read_envelope(root);
   root.allow_only({"id", "model", "routing", "texts"});
   root["texts"].require("an array of strings");
-  for (const Field& text : root["texts"].items(1, kMaxTexts, "texts")) {
-    text.require("a string");
-    request.texts.push_back(text.text().value_or(""));
+  for (const Field& item : root["texts"].items(1, kMaxTexts, "texts")) {
+    item.require("a string");
+    request.texts.push_back(item.text().value_or(""));
   }
   problems.throw_if_any();
-  return request;
+  co_return request;
 }
 
 }  // namespace offhand::contract

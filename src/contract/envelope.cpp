@@ -30,8 +30,8 @@ Routing read_routing(const Field& field) {
 
 }  // namespace
 
-Json parse_request_text(std::string_view text) {
-  if (text.size() <= kMaxRequestBytes) return parse_json(text);
+Task<Json> parse_request_text(std::string_view text) {
+  if (text.size() <= kMaxRequestBytes) return read_json(text);
   throw Error(ErrorCode::invalid_request, "too_large",
               "The request is over " + std::to_string(kMaxRequestBytes >> 20) +
                   " MiB of JSON. Split it into several.")

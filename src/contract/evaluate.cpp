@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "contract/content.h"
@@ -9,9 +10,9 @@ namespace offhand::contract {
 namespace {
 
 // Absent and blank are the same thing to a model.
-std::string read_description(const Field& field) {
-  std::string text = field.content().value_or("");
-  return is_blank(text) ? "" : std::move(text);
+Task<std::string> read_description(const Field& field) {
+  std::string text = (co_await field.content()).value_or("");
+  co_return is_blank(text) ? "" : std::move(text);
 }
 
 // Some models were trained on their own way of writing JSON.
@@ -19,69 +20,73 @@ Json structured(const Field& field) {
   return field.given() && !field.json().is_string() ? field.json() : Json();
 }
 
-Option described_option(std::string label, const Field& description) {
-  return {std::move(label), read_description(description), structured(description)};
+Task<> add_option(std::string_view label, const Field& description, Question& question) {
+  std::string text;
+  if (description.given()) text = co_await read_description(description);
+  question.options.push_back({std::string(label), std::move(text), structured(description)});
 }
 
-// Searching is fine: a question has at most 255 options.
-void add_option(const Field& field, Option option, Question& question) {
-  const auto same = [&](const Option& other) { return other.label == option.label; };
-  if (std::any_of(question.options.begin(), question.options.end(), same)) {
-    field.fail("This repeats an earlier option.");
-  }
-  question.options.push_back(std::move(option));
+using Labels = std::set<std::string>;
+
+void require_new(const Field& field, const std::string& label, Labels& seen) {
+  if (!seen.insert(label).second) field.fail("This repeats an earlier option.");
 }
 
-void read_listed_label(const Field& item, Question& question) {
-  const bool described = item.json().is_object();
-  if (described) item.allow_only({"label", "description"});
-  const Field label = described ? item["label"] : item;
-  const std::optional<std::string> name = label.name();
-  Option option = described_option(name.value_or(""), item["description"]);
-  if (name) add_option(label, std::move(option), question);
-}
-
-void read_labels(const Field& criteria, Question& question) {
-  if (!criteria.require("the labels to choose from")) return;
+Task<> read_labels(const Field& criteria, Question& question) {
+  if (!criteria.require("the labels to choose from")) co_return;
   if (criteria.json().is_array()) {
+    Labels seen;
     for (const Field& item : criteria.items(1, kMaxLabels, "labels")) {
-      read_listed_label(item, question);
+      const bool described = item.json().is_object();
+      if (described) item.allow_only({"label", "description"});
+      const Field label = described ? item["label"] : item;
+      const std::optional<std::string> name = label.name();
+      co_await add_option(name.value_or(""), item["description"], question);
+      if (name) {
+        require_new(label, *name, seen);
+      } else {
+        question.options.pop_back();
+      }
     }
   } else if (criteria.json().is_object()) {
     for (const Field& member : criteria.members(1, kMaxLabels, "labels")) {
       member.check_name(member.key());
-      question.options.push_back(described_option(member.key(), member));
+      co_await add_option(member.key(), member, question);
     }
   } else {
     criteria.fail("This must be an array of labels, or an object from label to description.");
   }
 }
 
-void read_levels(const Field& criteria, Question& question) {
-  if (!criteria.require("the levels, lowest first")) return;
+Task<> read_levels(const Field& criteria, Question& question) {
+  if (!criteria.require("the levels, lowest first")) co_return;
+  Labels seen;
   for (const Field& level : criteria.items(2, kMaxLevels, "levels")) {
     if (!level.require("a description of the level")) continue;
-    std::optional<std::string> text = level.content();
+    std::optional<std::string> text = co_await level.content();
     if (!text) continue;
     if (is_blank(*text)) {
       level.fail("This level is blank.");
       continue;
     }
-    add_option(level, {std::move(*text), "", structured(level)}, question);
+    require_new(level, *text, seen);
+    question.options.push_back({std::move(*text), "", structured(level)});
     question.levels.push_back(level.json());
   }
 }
 
 // Nothing, or nothing but space. A value of the wrong type is reported as that instead.
 bool says_nothing(const Field& field) {
-  return !field.given() || is_blank(render_content(field.json()));
+  if (!field.given()) return true;
+  const Json& value = field.json();
+  return value.is_string() ? is_blank(value.get_ref<const std::string&>()) : value.empty();
 }
 
-void read_outcomes(const Field& field, Question& question) {
+Task<> read_outcomes(const Field& field, Question& question) {
   const Field criteria = field["criteria"];
   if (criteria.is_object()) criteria.allow_only({"true", "false"});
-  question.options = {described_option("no", criteria["false"]),
-                      described_option("yes", criteria["true"])};
+  co_await add_option("no", criteria["false"], question);
+  co_await add_option("yes", criteria["true"], question);
   if (says_nothing(field["instructions"]) && says_nothing(criteria["true"]) &&
       says_nothing(criteria["false"])) {
     field["instructions"].fail("A noul needs instructions, or criteria for true or false.");
@@ -126,57 +131,59 @@ std::size_t read_answer(const Field& field, const Question& question) {
   return read_label(field, question).value_or(0);
 }
 
-void read_examples(const Field& field, std::size_t least, Question& question) {
+Task<> read_examples(const Field& field, std::size_t least, Question& question) {
   for (const Field& example : field.items(least, kMaxExamples, "examples")) {
     if (!example.require("a state and its answer") || !example.is_object()) continue;
     example.allow_only({"state", "answer"});
     example["state"].require("the text or JSON that was judged");
-    Example read{example["state"].content().value_or("")};
+    Example read;
+    read.state = (co_await example["state"].content()).value_or("");
     if (question.type == QuestionType::tags) {
       read.tags = read_tags(example["answer"], question);
     } else {
       read.answer = read_answer(example["answer"], question);
     }
     question.examples.push_back(std::move(read));
+    co_await Pause{};
   }
 }
 
-void read_definition(const Field& field, Question& question) {
-  question.instructions = read_description(field["instructions"]);
+Task<> read_definition(const Field& field, Question& question) {
+  question.instructions = co_await read_description(field["instructions"]);
   question.structured_instructions = structured(field["instructions"]);
   const Field type = field["type"];
   const std::string_view name = type.given() && type.json().is_string()
                                     ? std::string_view(type.json().get_ref<const std::string&>())
                                     : "";
   if (name == "choice") {
-    read_labels(field["criteria"], question);
+    co_await read_labels(field["criteria"], question);
   } else if (name == "score") {
     question.type = QuestionType::score;
-    read_levels(field["criteria"], question);
+    co_await read_levels(field["criteria"], question);
   } else if (name == "noul") {
     question.type = QuestionType::noul;
-    read_outcomes(field, question);
+    co_await read_outcomes(field, question);
   } else if (name == "tags") {
     question.type = QuestionType::tags;
-    read_labels(field["criteria"], question);
+    co_await read_labels(field["criteria"], question);
   } else {
     type.fail(R"(This must be "choice", "score", "noul" or "tags".)");
   }
 }
 
-Question read_question(const Field& field) {
+Task<Question> read_question(const Field& field) {
   Question question;
   question.id = field.key();
   field.check_name(question.id);
-  if (!field.require("a question") || !field.is_object()) return question;
+  if (!field.require("a question") || !field.is_object()) co_return question;
   field.allow_only({"type", "instructions", "criteria", "examples", "head"});
-  read_definition(field, question);
-  read_examples(field["examples"], 0, question);
+  co_await read_definition(field, question);
+  co_await read_examples(field["examples"], 0, question);
   if (const Field head = field["head"]; head.is_object()) {
     if (!question.examples.empty()) head.fail("Give `examples` or a `head`, not both.");
     question.head = head.json();
   }
-  return question;
+  co_return question;
 }
 
 // System One clients add fields of their own, so only those whose loss would matter are refused.
@@ -196,37 +203,40 @@ void refuse_misleading(const Field& root) {
 
 }  // namespace
 
-EvaluateRequest parse_evaluate(const Json& json) {
+Task<EvaluateRequest> parse_evaluate(std::string_view text) {
+  Json json = co_await parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   EvaluateRequest request;
   request.routing = read_envelope(root);
   refuse_misleading(root);
   root["state"].require("the text or JSON to judge");
-  request.state = root["state"].content().value_or("");
-  request.structured_state = structured(root["state"]);
+  request.state = (co_await root["state"].content()).value_or("");
   root["questions"].require("an object from id to question");
   for (const Field& field : root["questions"].members(1, kMaxQuestions, "questions")) {
-    request.questions.push_back(read_question(field));
+    request.questions.push_back(co_await read_question(field));
+    co_await Pause{};
   }
   problems.throw_if_any();
-  return request;
+  if (Json& state = json.at("state"); !state.is_string()) request.structured_state.swap(state);
+  co_return request;
 }
 
-TeachRequest parse_teach(const Json& json) {
+Task<TeachRequest> parse_teach(std::string_view text) {
+  const Json json = co_await parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   read_envelope(root);
   root.allow_only({"id", "model", "routing", "type", "instructions", "criteria", "examples",
                    "cross_validate", "spelling_only"});
   TeachRequest request;
-  read_definition(root, request.question);
+  co_await read_definition(root, request.question);
   root["examples"].require("an array of {state, answer}");
-  read_examples(root["examples"], 1, request.question);
+  co_await read_examples(root["examples"], 1, request.question);
   request.cross_validate = root["cross_validate"].boolean().value_or(false);
   request.spelling_only = root["spelling_only"].boolean().value_or(false);
   problems.throw_if_any();
-  return request;
+  co_return request;
 }
 
 std::string_view type_name(QuestionType type) {

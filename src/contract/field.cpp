@@ -150,16 +150,16 @@ std::optional<std::string> Field::text() const {
   return std::nullopt;
 }
 
-std::optional<std::string> Field::content() const {
-  if (!given()) return std::nullopt;
+Task<std::optional<std::string>> Field::content() const {
+  if (!given()) co_return std::nullopt;
   if (!value_->is_string() && !value_->is_structured()) {
     fail("This must be a string, an object or an array.");
   } else if (!nests_within(*value_, kMaxContentDepth)) {
     fail("This nests deeper than " + std::to_string(kMaxContentDepth) + " levels.");
   } else {
-    return render_content(*value_);
+    co_return co_await render_content(*value_);
   }
-  return std::nullopt;
+  co_return std::nullopt;
 }
 
 std::optional<bool> Field::boolean() const {

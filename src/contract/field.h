@@ -48,7 +48,7 @@ class Field {
   std::vector<Field> members(std::size_t least, std::size_t most, std::string_view noun) const;
 
   std::optional<std::string> text() const;
-  std::optional<std::string> content() const;
+  Task<std::optional<std::string>> content() const;
   std::optional<bool> boolean() const;
   std::optional<double> number(double least, double most) const;
   std::optional<std::uint32_t> integer(std::uint32_t least, std::uint32_t most) const;

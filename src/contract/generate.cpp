@@ -8,7 +8,7 @@
 namespace offhand::contract {
 namespace {
 
-void read_input(const Field& root, GenerateRequest& request) {
+Task<> read_input(const Field& root, GenerateRequest& request) {
   const Field prompt = root["prompt"];
   const Field messages = root["messages"];
   if (prompt.given() == messages.given()) {
@@ -18,6 +18,7 @@ void read_input(const Field& root, GenerateRequest& request) {
   request.prompt = prompt.text();
   for (const Field& message : messages.items(1, kMaxMessages, "messages")) {
     request.messages.push_back(read_message(message));
+    co_await Pause{};
   }
   request.has_tools = check_objects(root["tools"], "tools");
   if (request.has_tools && prompt.given()) {
@@ -79,7 +80,8 @@ void read_constraints(const Field& root, GenerateRequest& request) {
 
 }  // namespace
 
-GenerateRequest parse_generate(const Json& json) {
+Task<GenerateRequest> parse_generate(std::string_view text) {
+  const Json json = co_await parse_request_text(text);
   Problems problems;
   const Field root(json, problems);
   GenerateRequest request;
@@ -88,11 +90,11 @@ GenerateRequest parse_generate(const Json& json) {
                    "tools", "schema",        "regex",         "max_tokens",         "temperature",
                    "top_k", "top_p",         "min_p",         "repetition_penalty", "seed",
                    "stop",  "block_scripts", "max_sentences", "sliding_window",     "surprisal"});
-  read_input(root, request);
+  co_await read_input(root, request);
   read_sampling(root, request);
   read_constraints(root, request);
   problems.throw_if_any();
-  return request;
+  co_return request;
 }
 
 }  // namespace offhand::contract

@@ -92,13 +92,13 @@ struct GenerateRequest {
   Routing routing;
 };
 
-// `parse_json`, after checking the size of the text.
-Json parse_request_text(std::string_view text);
+// `read_json`, after checking the size of the text.
+Task<Json> parse_request_text(std::string_view text);
 
-EvaluateRequest parse_evaluate(const Json& request);
-TeachRequest parse_teach(const Json& request);
-EmbedRequest parse_embed(const Json& request);
-GenerateRequest parse_generate(const Json& request);
+Task<EvaluateRequest> parse_evaluate(std::string_view text);
+Task<TeachRequest> parse_teach(std::string_view text);
+Task<EmbedRequest> parse_embed(std::string_view text);
+Task<GenerateRequest> parse_generate(std::string_view text);
 
 std::string_view type_name(QuestionType type);
 

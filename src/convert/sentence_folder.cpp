@@ -214,7 +214,7 @@ void read_sentence_modules(const TextFiles& files, SourceModel& model) {
                   "module_output_name": "token_embeddings", "modality_config":
                     {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
                   "processing_kwargs": null, "query_expansion": null, "config_args": null,
-                  "config_kwargs": null})"));
+                  "config_kwargs": null, "tokenizer_args": null, "processor_kwargs": null})"));
 
   Json embedding = read_embedding(files, modules, model);
   if (const Json kept = library.value("truncate_dim", Json()); !kept.is_null()) {

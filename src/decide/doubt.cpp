@@ -8,9 +8,21 @@ namespace {
 // One example in this many.
 constexpr std::size_t kExamplesAForeign = 5;
 
-bool takes_other_languages(const contract::Question& question, const Head* head) {
-  return (head != nullptr && head->has_other_languages) || names_language(question) ||
-         teaches_other_languages(question.examples);
+Task<bool> takes_other_languages(const contract::Question& question, const Head* head) {
+  if ((head != nullptr && head->has_other_languages) || names_language(question)) co_return true;
+  co_return co_await teaches_other_languages(question.examples);
+}
+
+// Enough of them to tell their language. A label is often a name, but a level describes itself.
+std::string descriptions_of(const contract::Question& question) {
+  constexpr std::size_t kEnoughBytes = 4096;
+  const bool are_levels = question.type == contract::QuestionType::score;
+  std::string words;
+  for (const contract::Option& option : question.options) {
+    const std::string& own = are_levels ? option.label : option.description;
+    if (!own.empty() && words.size() + own.size() < kEnoughBytes) words += own + '\n';
+  }
+  return words;
 }
 
 }  // namespace
@@ -28,25 +40,31 @@ bool asks_if_english(const contract::Question& question) {
          question.options[1].description.empty() && english::asks_if_english(question.instructions);
 }
 
-bool teaches_other_languages(std::span<const contract::Example> examples) {
-  const std::size_t foreign = std::ranges::count_if(examples, [](const contract::Example& example) {
-    return english::find_foreign(example.state).is_foreign();
-  });
-  return foreign > 0 && foreign * kExamplesAForeign >= examples.size();
+Task<bool> teaches_other_languages(std::span<const contract::Example> examples) {
+  std::size_t foreign = 0;
+  for (const contract::Example& example : examples) {
+    foreign += english::find_foreign(example.state).is_foreign() ? 1 : 0;
+    co_await Pause{};
+  }
+  co_return foreign > 0 && foreign* kExamplesAForeign >= examples.size();
 }
 
-model::Unread admit_unread(const model::Legibility& state, const contract::Question& question,
-                           const Head* head, const model::Component& lead) {
-  const bool takes_foreign = state.has_foreign() && takes_other_languages(question, head);
+Task<model::Unread> admit_unread(const model::Legibility& state, const contract::Question& question,
+                                 const Head* head, const model::Component& lead) {
+  const bool takes_foreign = state.has_foreign() && co_await takes_other_languages(question, head);
   state.require_enough(takes_foreign, "/state");
   model::Unread unread = state.unread(takes_foreign);
   // Examples say what the question means, whatever its words.
-  if (head != nullptr || !question.examples.empty()) return unread;
-  const model::Unread own =
-      model::Legibility(lead.settings(), lead.tokenizer(), question.instructions).unread(false);
-  unread.parts.insert(unread.parts.end(), own.parts.begin(), own.parts.end());
-  unread.doubt = std::max(unread.doubt, std::min(own.doubt, model::Unread::kDoubtOfClause));
-  return unread;
+  if (head != nullptr || !question.examples.empty()) co_return unread;
+  const auto doubt = [&](std::string_view words) {
+    const auto own = model::Legibility(lead.settings(), lead.tokenizer(), words).unread(false);
+    unread.parts.insert(unread.parts.end(), own.parts.begin(), own.parts.end());
+    unread.doubt = std::max(unread.doubt, std::min(own.doubt, model::Unread::kDoubtOfClause));
+  };
+  doubt(question.instructions);
+  const std::string options = descriptions_of(question);
+  if (english::find_foreign(options).is_foreign() && !names_language(question)) doubt(options);
+  co_return unread;
 }
 
 void pull_towards_even(std::span<double> probabilities, contract::QuestionType type, double doubt) {

@@ -16,12 +16,12 @@ bool names_language(const contract::Question& question);
 bool asks_if_english(const contract::Question& question);
 
 // Enough of the examples are in other languages than English to teach a head those.
-bool teaches_other_languages(std::span<const contract::Example> examples);
+Task<bool> teaches_other_languages(std::span<const contract::Example> examples);
 
 // What the model misses of the state and the instructions. Throws `ineligible` if that is too much.
 // `head` is the caller's, or null.
-model::Unread admit_unread(const model::Legibility& state, const contract::Question& question,
-                           const Head* head, const model::Component& lead);
+Task<model::Unread> admit_unread(const model::Legibility& state, const contract::Question& question,
+                                 const Head* head, const model::Component& lead);
 
 void pull_towards_even(std::span<double> probabilities, contract::QuestionType type, double doubt);
 

@@ -14,6 +14,7 @@
 #include "decide/shown_question.h"
 #include "decide/teach.h"
 #include "decide/training_set.h"
+#include "model/eligibility.h"
 
 namespace offhand::decide {
 namespace {
@@ -59,16 +60,27 @@ void require_room_for_heads(const contract::EvaluateRequest& request) {
                   ". Send fewer of them at once.");
 }
 
+// Far too many words are refused before any is tokenized.
+void require_room_for_instructions(const contract::EvaluateRequest& request) {
+  model::Work least;
+  for (const contract::Question& question : request.questions) {
+    if (!question.head)
+      least.add(std::min(model::least_tokens(question.instructions), model::kMaxStateTokens));
+  }
+}
+
 // Tokenizes a request and runs no model. Throws `ineligible` unless all of it can be read.
-DecisionPlan plan_decisions(const contract::EvaluateRequest& request, Scorers scorers,
-                            TrainingCache& cache) {
+Task<DecisionPlan> plan_decisions(const contract::EvaluateRequest& request, Scorers scorers,
+                                  TrainingCache& cache) {
   require_room_for_heads(request);
+  if (scorers.trees || scorers.prompts) require_room_for_instructions(request);
   DecisionPlan plan;
   plan.limit = scorers.max_state_tokens();
   model::Work work;
   const model::Component& lead = scorers.lead();
   std::optional<model::Legibility> legibility;
   for (const contract::Question& asked : request.questions) {
+    co_await Pause{};
     QuestionPlan& question = *plan.questions.emplace_back(std::make_unique<QuestionPlan>());
     question.shown = as_shown(asked);
     if (asked.head) question.head = parse_head(*asked.head, question.shown);
@@ -78,34 +90,40 @@ DecisionPlan plan_decisions(const contract::EvaluateRequest& request, Scorers sc
     }
     if (!legibility) {
       plan.state = std::make_unique<Document>(request.state, "/state", scorers);
+      co_await Pause{};
       legibility.emplace(lead.settings(), lead.tokenizer(), request.state);
     }
     // The reader hardly tells languages apart.
     if (!is_taught(asked) && asks_if_english(asked)) question.is_english = legibility->is_english();
     if (question.is_english.has_value()) continue;
-    const QuestionReader& reader =
-        question.reader.emplace(question.shown, scorers, is_taught(asked));
+    QuestionReader& reader = question.reader.emplace(question.shown, scorers, is_taught(asked));
+    co_await reader.prepare();
     if (question.head) require_model(*question.head, reader);
-    const Head* head = question.head ? &*question.head : nullptr;
-    question.unread = admit_unread(*legibility, asked, head, lead);
     plan.queries.push_back(reader.admit(*plan.state, work));
   }
   plan.input_tokens = work.tokens();
+
+  for (const auto& question : plan.questions) {
+    if (!question->reader) continue;
+    const Head* head = question->head ? &*question->head : nullptr;
+    question->unread = co_await admit_unread(*legibility, question->shown, head, lead);
+    co_await Pause{};
+  }
 
   for (const auto& question : plan.questions) {
     if (question->shown.examples.empty()) continue;
     TrainingSet& training_set =
         question->training_set.emplace(question->shown, &*question->reader, scorers, cache);
     question->head = training_set.known_head();
-    if (!question->head) training_set.admit(work);
+    if (!question->head) co_await training_set.admit(work);
   }
   plan.work = work.tokens();
-  return plan;
+  co_return plan;
 }
 
 model::Job answer_questions(contract::EvaluateRequest request, Scorers scorers,
                             TrainingCache& cache, model::JobStatus& status) {
-  DecisionPlan plan = plan_decisions(request, scorers, cache);
+  DecisionPlan plan = co_await plan_decisions(request, scorers, cache);
   std::vector<const Head*> heads;
   for (const auto& question : plan.questions) {
     if (question->training_set && !question->head) {
@@ -130,7 +148,6 @@ model::Job answer_questions(contract::EvaluateRequest request, Scorers scorers,
     } else {
       reading = unread(request.state, asked.options.size());
       reading.logits = question.head->logits(features_of(reading, scorers));
-      co_await Pause{};
     }
     std::vector<double> probabilities = probabilities_of(asked, reading.logits);
     pull_towards_even(probabilities, asked.type, question.unread.doubt);
@@ -141,6 +158,7 @@ model::Job answer_questions(contract::EvaluateRequest request, Scorers scorers,
     if (question.training_set) question.training_set->name_unread(answer);
     if (!reading.passages.empty()) answer["passages"] = reading.passages;
     append_member(response["answers"], asked.id, std::move(answer));
+    co_await Pause{};
   }
   co_return response;
 }
@@ -177,9 +195,9 @@ class BlendedDecider final : public model::Decider {
     return decide::teach(std::move(request), scorers_, cache_, status);
   }
 
-  Json preflight(const contract::EvaluateRequest& request) override {
-    const DecisionPlan plan = plan_decisions(request, scorers_, cache_);
-    return model::eligible_json(plan.state ? plan.state->tokens : 0, plan.limit, plan.work);
+  model::Job preflight(const contract::EvaluateRequest& request) override {
+    const DecisionPlan plan = co_await plan_decisions(request, scorers_, cache_);
+    co_return model::eligible_json(plan.state ? plan.state->tokens : 0, plan.limit, plan.work);
   }
 
   void add_limits(Json& limits) const override {

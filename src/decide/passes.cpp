@@ -45,6 +45,7 @@ Task<> QuestionReader::score_prompts(std::span<Pending> all, PromptScorer& score
   std::vector<PromptedQuestion> prompts;
   for (const auto& [reader, document, reading, cosines, scores] : all) {
     if (!reader.phrased_) continue;
+    co_await Pause{};
     PromptedQuestion& prompted = prompts.emplace_back(reader.phrased_for(cosines));
     prompted.prompt = scorer.prompt(document.text, prompted);
     if (prompted.prompt.size() > scorer.max_tokens()) {
@@ -73,6 +74,7 @@ Task<> QuestionReader::score_branches(std::span<Pending> all, const TreeScorer& 
     for (std::size_t leaves = 0;
          next != all.end() && &next->document == &document && leaves < kMostLeavesAtOnce; ++next) {
       if (!next->reader.branch_) continue;
+      co_await Pause{};
       asked.push_back(&*next);
       leaves +=
           branches.emplace_back(next->reader.branch_for(document, next->cosines)).leaves.size();
@@ -105,10 +107,14 @@ Task<std::vector<Reading>> QuestionReader::read(std::span<const Query> queries, 
     if (each.reader.needs_embedding()) each.reading.embedding = each.document.embedding;
     if (each.reader.is_taught_) each.reading.text = each.document.text;
     each.cosines = co_await each.reader.cosines(each.reading.embedding);
+    co_await Pause{};
   }
   if (scorers.trees) co_await score_branches(all, *scorers.trees);
   if (scorers.prompts) co_await score_prompts(all, *scorers.prompts);
-  for (Pending& each : all) each.reading.logits = each.reader.logits(each.scores, each.cosines);
+  for (Pending& each : all) {
+    each.reading.logits = each.reader.logits(each.scores, each.cosines);
+    co_await Pause{};
+  }
   co_return readings;
 }
 

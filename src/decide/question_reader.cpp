@@ -14,6 +14,7 @@
 #include "english/emoji.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
+#include "text/unicode.h"
 
 namespace offhand::decide {
 namespace {
@@ -37,13 +38,17 @@ contract::Question with_options(const contract::Question& question,
   return part;
 }
 
-template <class Length>
-contract::Question longest_shortlist(const contract::Question& question, Length length) {
+using OptionLength = std::function<std::size_t(const contract::Option&)>;
+
+// The question with the options that would take the most tokens in a shortlist.
+Task<contract::Question> longest_shortlist(const contract::Question& question,
+                                           const OptionLength& length) {
   Floats lengths;
   for (const contract::Option& option : question.options) {
     lengths.push_back(static_cast<float>(length(option)));
+    co_await Pause{};
   }
-  return with_options(question, Shortlist(std::move(lengths)).pick(question.options));
+  co_return with_options(question, Shortlist(std::move(lengths)).pick(question.options));
 }
 
 // Beside a reader, the encoder too is given emoji as words.
@@ -52,17 +57,44 @@ arch::Tokens for_encoder(std::string_view text, const model::SentenceEncoder& en
   return has_reader ? encoder.tokenize(english::spell_emoji(text)) : encoder.tokenize(text);
 }
 
+// A reader is given emoji as words, which must not make up for letters that it cannot read.
+void require_legible(std::string_view text, Scorers scorers, const std::string& pointer) {
+  model::require_countable(text, pointer);
+  model::require_readable(scorers.lead(),
+                          scorers.trees ? english::blank_emoji(text) : std::string(text), pointer);
+}
+
+// A question is tested as a whole, so that a name in its labels passes. A huge one goes in parts.
+Task<> require_legible_wording(std::string_view rest, Scorers scorers, const std::string& pointer) {
+  constexpr std::size_t kBytesASlice = std::size_t{64} << 10;
+  for (std::size_t parts = rest.size() / kBytesASlice + 1; parts > 0; --parts) {
+    const std::size_t size = text::whole_characters_length(rest.substr(0, rest.size() / parts));
+    require_legible(rest.substr(0, size), scorers, pointer);
+    rest.remove_prefix(size);
+    co_await Pause{};
+  }
+}
+
+// Whether a branch shows that the wording it was made of is legible.
+bool is_plainly_legible(std::string_view words, const Branch& branch,
+                        const model::Component& lead) {
+  const auto has_unknown = [&](const auto& leaf) { return model::has_unknown_token(lead, leaf); };
+  return model::is_plainly_readable(lead, words, branch.tokens) &&
+         std::ranges::none_of(branch.leaves, has_unknown);
+}
+
 }  // namespace
 
 Document::Document(std::string content, std::string where, Scorers scorers)
     : text(std::move(content)), pointer(std::move(where)) {
   const model::Component& lead = scorers.lead();
-  model::require_readable(lead, text, pointer);
+  model::require_countable(text, pointer, scorers.max_state_tokens());
   if (scorers.trees) trunk = scorers.trees->tokenize(text);
+  if (!trunk || !model::is_plainly_readable(lead, text, *trunk))
+    require_legible(text, scorers, pointer);
   tokens = trunk ? trunk->size() : lead.tokenizer().encode(text).size();
   if (tokens > scorers.max_state_tokens()) {
-    throw model::too_long("The text", tokens, scorers.max_state_tokens(),
-                          "Shorten it, split it into parts, or use a backend that reads more.",
+    throw model::too_long("The text", tokens, scorers.max_state_tokens(), model::kShortenOrSplit,
                           pointer);
   }
 }
@@ -71,32 +103,43 @@ QuestionReader::QuestionReader(const contract::Question& shown, Scorers scorers,
     : question_(shown),
       scorers_(scorers),
       is_taught_(is_taught),
-      pointer_(contract::question_pointer(shown)) {
+      pointer_(contract::question_pointer(shown)) {}
+
+Task<> QuestionReader::prepare() {
+  const contract::Question& shown = question_;
+  const Scorers scorers = scorers_;
   const model::Component& lead = scorers.lead();
-  model::require_readable(lead, wording(shown), pointer_);
-  if (scorers.prompts && shown.type == QuestionType::tags) {
-    phrase_tags();
-    return;
+  if (scorers.trees || scorers.prompts) {
+    model::require_countable(shown.instructions, pointer_, model::kMaxStateTokens);
   }
+  for (const contract::Option& option : shown.options) {
+    model::require_countable(option.description, pointer_, model::kMaxStateTokens);
+  }
+  const std::string words = wording(shown);
+  model::require_countable(words, pointer_);
   is_shortlisted_ = (scorers.trees || scorers.prompts) && scorers.encoder &&
                     shown.type == QuestionType::choice &&
                     shown.options.size() > Shortlist::kMostPrompted;
   if (scorers.trees && scorers.encoder && names_language(shown)) {
     is_shortlisted_ = false;  // The encoder tells languages apart, and the reader hardly does.
   } else if (scorers.trees) {
-    branch();
+    co_await branch();
   }
-  if (scorers.prompts) phrase();
+  if (!branch_ || is_shortlisted_ || !is_plainly_legible(words, *branch_, lead)) {
+    co_await require_legible_wording(words, scorers, pointer_);
+  }
+  if (scorers.prompts && shown.type == QuestionType::tags) co_return co_await phrase_tags();
+  if (scorers.prompts) co_await phrase();
 
   const std::optional<Error> guess = is_encoder_alone() ? would_guess(lead, shown) : std::nullopt;
   is_guess_ = guess.has_value();
-  if (is_guess_ && !is_taught) throw Error(*guess);
-  if (scorers.encoder && !is_guess_ && is_compared()) encode_options();
+  if (is_guess_ && !is_taught_) throw Error(*guess);
+  if (scorers.encoder && !is_guess_ && is_compared()) co_await encode_options();
   // Examples tell options apart, whatever they are called.
-  if (!is_taught) require_distinct();
+  if (!is_taught_) require_distinct();
 }
 
-void QuestionReader::branch() {
+Task<> QuestionReader::branch() {
   const TreeScorer& scorer = *scorers_.trees;
   if (scorer.component().adapted(model::Role::decisions) == nullptr) {
     throw model::refusal("needs_adapter",
@@ -104,11 +147,13 @@ void QuestionReader::branch() {
                          "guessing. Pack it with its adapter, or use a preset.",
                          pointer_);
   }
-  const auto length = [&](const contract::Option& option) {
+  const OptionLength length = [&](const contract::Option& option) {
     return scorer.tokenize(option_text(question_, option)).size();
   };
-  branch_ = scorer.tokenize(
-      branch_words(is_shortlisted_ ? longest_shortlist(question_, length) : question_));
+  std::optional<contract::Question> shortlist;
+  if (is_shortlisted_) shortlist = co_await longest_shortlist(question_, length);
+  const BranchWords words = branch_words(shortlist ? *shortlist : question_);
+  branch_ = co_await scorer.tokenize(words);
   own_tokens_ = tokens_in_all(*branch_);
 
   // When the options can crowd the state out of a path, the encoder stands by.
@@ -116,7 +161,7 @@ void QuestionReader::branch() {
       question_.type == QuestionType::choice || question_.type == QuestionType::score;
   if (room() == scorer.max_text_tokens() || !scorers_.encoder || !are_ranked ||
       own_tokens_ - branch_->tokens.size() <= scorer.max_tokens() / 4) {
-    return;
+    co_return;
   }
   if (is_taught_) {
     // A head needs the same features of every text.
@@ -125,22 +170,27 @@ void QuestionReader::branch() {
   } else {
     fallback_ =
         std::make_unique<QuestionReader>(question_, Scorers{.encoder = scorers_.encoder}, false);
+    co_await fallback_->prepare();
   }
 }
 
-void QuestionReader::phrase_tags() {
+Task<> QuestionReader::phrase_tags() {
   for (const contract::Option& tag : question_.options) {
     TagNoul& noul = *nouls_.emplace_back(std::make_unique<TagNoul>());
     noul.question = contract::tag_noul(question_, tag);
-    noul.reader.emplace(noul.question, scorers_, is_taught_);
+    co_await noul.reader.emplace(noul.question, scorers_, is_taught_).prepare();
   }
 }
 
-void QuestionReader::phrase() {
+Task<> QuestionReader::phrase() {
   const PromptScorer& scorer = *scorers_.prompts;
   const std::size_t limit = scorer.max_tokens();
-  const auto length = [&](const contract::Option& option) { return scorer.option_tokens(option); };
-  phrased_ = scorer.phrase(is_shortlisted_ ? longest_shortlist(question_, length) : question_);
+  const OptionLength length = [&](const contract::Option& option) {
+    return scorer.option_tokens(option);
+  };
+  std::optional<contract::Question> shortlist;
+  if (is_shortlisted_) shortlist = co_await longest_shortlist(question_, length);
+  phrased_ = scorer.phrase(shortlist ? *shortlist : question_);
   own_tokens_ = scorer.prior_tokens(*phrased_);
   const std::size_t option_tokens =
       own_tokens_ - scorer.component().tokenizer().encode(question_.instructions).size();
@@ -171,9 +221,10 @@ bool QuestionReader::is_compared() const {
          has_weight();
 }
 
-void QuestionReader::encode_options() {
+Task<> QuestionReader::encode_options() {
   const model::SentenceEncoder& encoder = *scorers_.encoder;
   for (const contract::Option& option : question_.options) {
+    co_await Pause{};
     encoded_options_.push_back(
         for_encoder(option_text(question_, option), encoder, scorers_.trees != nullptr));
     const std::size_t tokens = encoded_options_.back().size();
@@ -349,10 +400,10 @@ Branch QuestionReader::branch_for(const Document& document, const Floats& cosine
   if (!is_shortlisted_) return *branch_;
   const TreeScorer& scorer = *scorers_.trees;
   const contract::Question asked = shortlisted(cosines);
-  Branch branch = scorer.tokenize(branch_words(asked));
+  Branch branch = scorer.tokenize(branch_words(asked)).finish();
   // Shorter options than those that were admitted can have a longer list.
   if (scorer.room(branch) >= std::max<std::size_t>(document.tokens, 1)) return branch;
-  return scorer.tokenize(branch_words(asked, false));
+  return scorer.tokenize(branch_words(asked, false)).finish();
 }
 
 // The question as the prompted model is to see it for one text.

@@ -75,8 +75,10 @@ struct Query {
 // How one question is put to the models: to the reader or by prompt, to the encoder, or to both.
 class QuestionReader {
  public:
-  // `shown` is from `as_shown`, and must outlive it. Throws `ineligible` unless it can be read.
+  // `shown` is from `as_shown`, and must outlive it.
   QuestionReader(const contract::Question& shown, Scorers scorers, bool is_taught);
+  // It comes before all else. Throws `ineligible` unless the question can be read.
+  Task<> prepare();
 
   [[nodiscard]] const contract::Question& question() const { return question_; }
   [[nodiscard]] bool is_branch() const { return branch_.has_value(); }
@@ -100,11 +102,11 @@ class QuestionReader {
  private:
   struct TagNoul;
 
-  void branch();
-  void phrase();
-  void phrase_tags();
+  Task<> branch();
+  Task<> phrase();
+  Task<> phrase_tags();
   [[nodiscard]] bool is_compared() const;
-  void encode_options();
+  Task<> encode_options();
   void require_distinct() const;
   [[nodiscard]] bool needs_embedding() const;
   [[nodiscard]] Error no_room(const Document& document, std::size_t tokens) const;

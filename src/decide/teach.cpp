@@ -82,15 +82,16 @@ model::Job teach(contract::TeachRequest request, Scorers scorers, TrainingCache&
                  model::JobStatus& status) {
   const Question shown = as_shown(request.question);
   std::optional<QuestionReader> reader;
-  if (!request.spelling_only) reader.emplace(shown, scorers, true);
+  if (!request.spelling_only) co_await reader.emplace(shown, scorers, true).prepare();
   TrainingSet training_set(shown, reader ? &*reader : nullptr, scorers, cache);
   model::Work work;
-  training_set.admit(work);
+  co_await training_set.admit(work);
 
   const std::vector<Features> features = co_await training_set.features(status);
   Head head = co_await training_set.fit(features);
-  head.has_other_languages = reader && model::is_for_english(scorers.lead().settings()) &&
-                             teaches_other_languages(shown.examples);
+  if (reader && model::is_for_english(scorers.lead().settings())) {
+    head.has_other_languages = co_await teaches_other_languages(shown.examples);
+  }
   Json response = {{"head", head_json(head, shown)}};
   training_set.name_unread(response);
   if (request.cross_validate) {

@@ -110,11 +110,20 @@ void TrainingSet::require_two_answers() const {
       contract::question_pointer(question_) + "/examples");
 }
 
-void TrainingSet::admit(model::Work& work) {
+Task<> TrainingSet::admit(model::Work& work) {
   if (reader_ == nullptr || reader_->is_guess()) require_two_answers();
+  // Far too many words are refused before any is tokenized.
+  model::Work least = work;
+  for (std::size_t i = 0; reader_ != nullptr && i < question_.examples.size(); ++i) {
+    const std::size_t tokens = model::least_tokens(question_.examples[i].state);
+    if (tokens <= scorers_.max_state_tokens() && cache_.readings.find(reading_key(i)) == nullptr)
+      least.add(tokens);
+    co_await Pause{};
+  }
   std::optional<Error> refused;
   bool may_pass = scorers_.trees != nullptr;
   for (std::size_t i = 0; i < question_.examples.size(); ++i) {
+    co_await Pause{};
     const std::string& state = question_.examples[i].state;
     try {
       if (reader_ == nullptr) {

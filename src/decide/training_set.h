@@ -28,7 +28,7 @@ class TrainingSet {
 
   // Runs no model, and counts only examples that are not cached. Throws `ineligible` with a field
   // for each example that cannot be read, unless those can teach by their spelling alone.
-  void admit(model::Work& work);
+  Task<> admit(model::Work& work);
   // Adds those to a response, if there are any. Call `admit`, or find the head known, before it.
   void name_unread(Json& response) const;
   [[nodiscard]] FitMethod method() const;

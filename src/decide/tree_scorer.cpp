@@ -35,21 +35,20 @@ std::string list_options(const contract::Question& shown) {
 
 std::string for_reader(std::string_view text) {
   const std::string spelled = english::spell_emoji(text);
-  std::string cleaned;
-  std::string space;  // Since the last character that is not one.
-  bool has_break = false;
-  for (std::size_t at = 0; at < spelled.size();) {
-    const auto [code, length] = text::decode_utf8(spelled, at);
-    if (text::is_whitespace(code)) {
-      space.append(spelled, at, length);
-      has_break |= code == '\n' || code == '\r';
-    } else {
-      if (!cleaned.empty()) cleaned += has_break ? " | " : space;
-      cleaned.append(spelled, at, length);
-      space.clear();
-      has_break = false;
+  const auto skip = [&](std::size_t at, bool spaces) {
+    while (at < spelled.size()) {
+      const auto [code, length] = text::decode_utf8(spelled, at);
+      if (text::is_whitespace(code) != spaces) break;
+      at += length;
     }
-    at += length;
+    return at;
+  };
+  std::string cleaned;
+  for (std::size_t end = 0, word = 0; (word = skip(end, true)) < spelled.size();) {
+    const std::string_view space(spelled.data() + end, word - end);
+    if (end > 0) cleaned += space.find_first_of("\n\r") == space.npos ? space : " | ";
+    end = skip(word, false);
+    cleaned.append(spelled, word, end - word);
   }
   return cleaned;
 }
@@ -107,10 +106,13 @@ arch::Tokens TreeScorer::tokenize(std::string_view text) const {
   return ids;
 }
 
-Branch TreeScorer::tokenize(const BranchWords& words) const {
+Task<Branch> TreeScorer::tokenize(const BranchWords& words) const {
   Branch branch{tokenize(words.question), {}};
-  for (const std::string& leaf : words.leaves) branch.leaves.push_back(tokenize(leaf));
-  return branch;
+  for (const std::string& leaf : words.leaves) {
+    branch.leaves.push_back(tokenize(leaf));
+    co_await Pause{};
+  }
+  co_return branch;
 }
 
 Task<arch::Reader::Reading> TreeScorer::read(std::span<const TokenId> text,

@@ -50,7 +50,7 @@ class TreeScorer {
   [[nodiscard]] std::size_t room(const Branch& branch) const;
 
   [[nodiscard]] arch::Tokens tokenize(std::string_view text) const;
-  [[nodiscard]] Branch tokenize(const BranchWords& words) const;
+  Task<Branch> tokenize(const BranchWords& words) const;
   // With its line break.
   [[nodiscard]] std::size_t passage_tokens(std::string_view passage) const {
     return tokenize(passage).size() + 1;

@@ -42,7 +42,7 @@ std::vector<Range> split_clauses(const Words& words) {
 
 bool are_in_series(Range first, Range second, const Words& words) {
   std::size_t others = 0;
-  for (std::size_t word = first.end; word < second.begin; ++word) {
+  for (std::size_t word = first.end; word < second.begin && others < 2; ++word) {
     others += words.is(word, ",|and|or|then|$|%|'|\"") ? 0 : 1;
   }
   const bool has_unit =

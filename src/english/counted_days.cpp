@@ -42,8 +42,8 @@ class Counter {
   Counter(const Words& words, int today, TimeExpressions& found)
       : words_(words), today_(today), found_(found) {}
 
-  void apply(const std::vector<Number>& numbers) {
-    find_intervals(numbers);
+  Task<> apply(const std::vector<Number>& numbers) {
+    co_await find_intervals(numbers);
     const std::vector<TimeExpression> named = std::exchange(found_.days, {});
     std::size_t next_day = 0;
     for (const Interval& interval : intervals_) {
@@ -58,7 +58,7 @@ class Counter {
  private:
   using Form = TimeExpression::Form;
 
-  void find_intervals(const std::vector<Number>& numbers) {
+  Task<> find_intervals(const std::vector<Number>& numbers) {
     std::vector<const Number*> best(words_.size());  // By its first word.
     const auto rank = [](const Number& number) {
       const Dimension dimension = number.unit.dimension;
@@ -70,6 +70,7 @@ class Counter {
       if (rival == nullptr || rank(number) > rank(*rival)) rival = &number;
     }
     for (std::size_t at = 0; at < words_.size();) {
+      co_await Pause{};
       const std::size_t lead = words_.is(at, "the") && at + 1 < words_.size() ? at + 1 : at;
       const std::optional<Interval> interval = read_interval(at, best[lead]);
       at = interval ? interval->next : at + 1;
@@ -395,9 +396,10 @@ class Counter {
 
 }  // namespace
 
-void apply_counts(const Words& words, const std::vector<Number>& numbers, int today,
-                  TimeExpressions& found) {
-  Counter(words, today, found).apply(numbers);
+Task<> apply_counts(const Words& words, const std::vector<Number>& numbers, int today,
+                    TimeExpressions& found) {
+  Counter counter(words, today, found);
+  co_await counter.apply(numbers);
 }
 
 }  // namespace offhand::english

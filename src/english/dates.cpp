@@ -244,13 +244,17 @@ void drop_days_among_times(TimeExpressions& parts) {
 
 }  // namespace
 
-std::vector<When> read_dates(const Words& words, const std::vector<Number>& numbers,
-                             const Moment& now, DateOrder order) {
-  TimeExpressions parts{read_days(words, now.day, order), read_times(words, now)};
-  apply_counts(words, numbers, now.day, parts);
+Task<std::vector<When>> read_dates(const Words& words, const std::vector<Number>& numbers,
+                                   const Moment& now, DateOrder order) {
+  TimeExpressions parts;
+  parts.days = co_await read_days(words, now.day, order);
+  parts.times = co_await read_times(words, now);
+  co_await apply_counts(words, numbers, now.day, parts);
+  co_await Pause{};
   drop_days_among_times(parts);
   doubt_fragments(words, parts);
-  return DateReader(words, now, std::move(parts)).read();
+  co_await Pause{};
+  co_return DateReader(words, now, std::move(parts)).read();
 }
 
 }  // namespace offhand::english

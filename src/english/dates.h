@@ -24,7 +24,7 @@ struct When {
 // Every reading of every date and time in English text, overlapping ones included: "tomorrow at 7"
 // gives the day, the time, and both. They are ordered by span. The text's own evidence outweighs
 // `order`.
-std::vector<When> read_dates(const Words& words, const std::vector<Number>& numbers,
-                             const Moment& now, DateOrder order = DateOrder::month_first);
+Task<std::vector<When>> read_dates(const Words& words, const std::vector<Number>& numbers,
+                                   const Moment& now, DateOrder order = DateOrder::month_first);
 
 }  // namespace offhand::english

@@ -18,7 +18,7 @@ class DayReader {
   DayReader(const Words& words, int today, DateOrder order)
       : words_(words), today_(today), this_year_(date_of(today).year), order_(order) {}
 
-  std::vector<TimeExpression> read();
+  Task<std::vector<TimeExpression>> read();
 
  private:
   using Form = TimeExpression::Form;

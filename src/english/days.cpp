@@ -15,15 +15,16 @@ constexpr int kDaysInSight = 210;
 
 }  // namespace
 
-std::vector<TimeExpression> DayReader::read() {
+Task<std::vector<TimeExpression>> DayReader::read() {
   for (const bool learning : {true, false}) {
     learning_ = learning;
     found_.clear();
     last_named_.reset();
-    for (std::size_t at = 0; at < words_.size();) at = std::max(read_at(at), at + 1);
+    for (std::size_t at = 0; at < words_.size(); at = std::max(read_at(at), at + 1))
+      co_await Pause{};
   }
   settle_weekdays();
-  return std::move(found_);
+  co_return std::move(found_);
 }
 
 std::size_t DayReader::read_at(std::size_t first) {
@@ -314,8 +315,9 @@ std::size_t DayReader::read_day_alone(std::size_t first, std::size_t next, int d
   return add(first, next, *nearest, weekday_ >= 0 ? kPartial : certainty);
 }
 
-std::vector<TimeExpression> read_days(const Words& words, int today, DateOrder order) {
-  return DayReader(words, today, order).read();
+Task<std::vector<TimeExpression>> read_days(const Words& words, int today, DateOrder order) {
+  DayReader reader(words, today, order);
+  co_return co_await reader.read();
 }
 
 }  // namespace offhand::english

@@ -59,6 +59,13 @@ std::string replace_emoji(std::string_view text,
   std::string replaced;
   bool follows_emoji = false;  // Elsewhere a joiner is part of some scripts' spelling.
   for (std::size_t at = 0; at < text.size();) {
+    const std::size_t first = at;
+    while (at < text.size() && (text[at] & 0x80) == 0) ++at;
+    if (at > first) {
+      replaced.append(text, first, at - first);
+      follows_emoji = false;
+      continue;
+    }
     const auto [code, length] = text::decode_utf8(text, at);
     if (is_emoji_style(code) || (code == kJoiner && follows_emoji)) {
       replaced += replace({}, length);

@@ -14,6 +14,15 @@ constexpr std::size_t kMaxGroups = 8;
 constexpr double kExactIntegers = 0x1p53;  // Above it, a double would change the last digits.
 
 std::optional<double> exact_value(const std::string& digits) {
+  // Up to 15 digits, both terms are exact, so the quotient is what the slow `strtod` would give.
+  if (digits.size() <= 15) {
+    double units = 0, scale = 0;
+    for (const char digit : digits) {
+      if (digit != '.') units = 10 * units + (digit - '0');
+      scale = digit == '.' ? 1 : 10 * scale;
+    }
+    return units / std::max(scale, 1.0);
+  }
   const double value = std::strtod(digits.c_str(), nullptr);
   return value <= kExactIntegers ? std::optional(value) : std::nullopt;
 }

@@ -26,17 +26,21 @@ class NumberReader {
   NumberReader(const Words& words, DecimalMark usual)
       : words_(words), figures_(words, usual), signs_(words), has_debits_(words.has("dr")) {}
 
-  std::vector<Number> read() {
+  Task<std::vector<Number>> read() {
     for (std::size_t at = 0; at < words_.size(); at = std::max(at + 1, resume_)) {
       if (words_.is_digits(at)) {
         read_figures(at);
       } else {
         read_spelled(at);
       }
+      co_await Pause{};
     }
     std::ranges::stable_sort(found_, {}, [](const Number& n) { return std::pair(n.begin, n.end); });
-    for (std::size_t i = 0; i < found_.size(); ++i) find_other_end(i);
-    return {found_.begin(), found_.end()};
+    for (std::size_t i = 0; i < found_.size(); ++i) {
+      find_other_end(i);
+      co_await Pause{};
+    }
+    co_return std::vector<Number>(found_.begin(), found_.end());
   }
 
  private:
@@ -458,8 +462,11 @@ class NumberReader {
 
 }  // namespace
 
-std::vector<Number> read_numbers(const Words& words, DecimalMark usual) {
-  return NumberReader(words, usual).read();
+Task<std::vector<Number>> read_numbers(const Words& words, DecimalMark usual) {
+  co_await Pause{};
+  NumberReader reader(words, usual);
+  co_await Pause{};
+  co_return co_await reader.read();
 }
 
 }  // namespace offhand::english

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/conventions.h"
+#include "base/task.h"
 #include "english/units.h"
 #include "english/words.h"
 
@@ -22,6 +23,6 @@ struct Number {
 
 // Every reading of every number and duration in English text, overlapping ones included.
 // They are ordered by span. `usual` decides "1,250" and "1.250" if the text's other numbers do not.
-std::vector<Number> read_numbers(const Words& words, DecimalMark usual = DecimalMark::point);
+Task<std::vector<Number>> read_numbers(const Words& words, DecimalMark usual = DecimalMark::point);
 
 }  // namespace offhand::english

@@ -45,13 +45,13 @@ struct TimeExpressions {
   std::vector<TimeExpression> instants{};  // In seconds from the present.
 };
 
-std::vector<TimeExpression> read_days(const Words& words, int today, DateOrder order);
-std::vector<TimeExpression> read_times(const Words& words, const Moment& now);
+Task<std::vector<TimeExpression>> read_days(const Words& words, int today, DateOrder order);
+Task<std::vector<TimeExpression>> read_times(const Words& words, const Moment& now);
 
 // Adds what is counted from the present, as "in 5 minutes" is, and puts what is counted from a day
 // or a time, as "30 days after April 1" is, in that one's place.
-void apply_counts(const Words& words, const std::vector<Number>& numbers, int today,
-                  TimeExpressions& found);
+Task<> apply_counts(const Words& words, const std::vector<Number>& numbers, int today,
+                    TimeExpressions& found);
 
 // Lowers the certainty of each reading beside which a word of time was left unread.
 void doubt_fragments(const Words& words, TimeExpressions& found);

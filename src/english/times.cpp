@@ -21,9 +21,10 @@ class TimeReader {
   TimeReader(const Words& words, const Moment& now)
       : words_(words), now_(now), wakes_(words.has("wake|alarm")), full_day_(uses_full_day()) {}
 
-  std::vector<TimeExpression> read() {
-    for (std::size_t at = 0; at < words_.size();) at = std::max(read_at(at), at + 1);
-    return std::move(found_);
+  Task<std::vector<TimeExpression>> read() {
+    for (std::size_t at = 0; at < words_.size(); at = std::max(read_at(at), at + 1))
+      co_await Pause{};
+    co_return std::move(found_);
   }
 
  private:
@@ -166,8 +167,9 @@ class TimeReader {
 
 }  // namespace
 
-std::vector<TimeExpression> read_times(const Words& words, const Moment& now) {
-  return TimeReader(words, now).read();
+Task<std::vector<TimeExpression>> read_times(const Words& words, const Moment& now) {
+  TimeReader reader(words, now);
+  co_return co_await reader.read();
 }
 
 }  // namespace offhand::english

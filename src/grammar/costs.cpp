@@ -34,6 +34,7 @@ Costs::Costs(const Program& program, Terms& terms, const Alphabet& alphabet,
       const std::uint32_t cost = cheapest(program.values[value]);
       changed = changed || cost != values_[value];
       values_[value] = cost;
+      required_.clear();  // It rests on the costs so far.
     }
   }
 }
@@ -76,18 +77,29 @@ std::uint32_t Costs::of(const ObjectShape& object) const {
   return plus(braces_, rest_of(object, 0, 0).cost);
 }
 
+const std::vector<Costs::Required>& Costs::required_of(const ObjectShape& object) const {
+  std::vector<Required>& from = required_[&object];
+  if (!from.empty()) return from;
+  terms_.spend(object.properties.size() / 16);
+  from.resize(object.properties.size() + 1);
+  for (std::uint32_t i = object.properties.size(); i-- > 0;) {
+    const auto [rest, count] = from[i] = from[i + 1];
+    const Property& property = object.properties[i];
+    if (property.required) from[i] = {{plus(rest.cost, of(property)), i}, count + 1};
+  }
+  return from;
+}
+
 Costs::Rest Costs::rest_of(const ObjectShape& object, std::uint32_t index,
                            std::uint32_t count) const {
   const auto size = static_cast<std::uint32_t>(object.properties.size());
-  terms_.spend((size - index) / 16);
-  Rest rest{0, kUnbounded};
+  const Required& required = required_of(object)[std::min(index, size)];
+  Rest rest = required.rest;
+  count += required.count;
   const auto add = [&](std::uint32_t member, std::uint32_t cost, std::uint32_t members) {
     rest = {plus(rest.cost, times(cost, members)), std::min(rest.member, member)};
     count += members;
   };
-  for (std::uint32_t i = index; i < size; ++i) {
-    if (object.properties[i].required) add(i, of(object.properties[i]), 1);
-  }
   if (count >= object.min) return rest;
 
   // Only minProperties is left to satisfy: with the cheapest optional properties, then other keys.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "grammar/program.h"
@@ -31,12 +32,20 @@ class Costs {
   Rest rest_of(const ObjectShape& object, std::uint32_t index, std::uint32_t count) const;
 
  private:
+  // Of an object's required properties from one index on.
+  struct Required {
+    Rest rest{0, kUnbounded};
+    std::uint32_t count = 0;
+  };
+
   std::uint32_t cheapest(const Shapes& shapes) const;
+  const std::vector<Required>& required_of(const ObjectShape& object) const;
 
   Terms& terms_;
   ShortestTexts& shortest_;
   std::uint32_t quotes_, brackets_, braces_;
   std::vector<std::uint32_t> names_, values_;
+  mutable std::map<const ObjectShape*, std::vector<Required>> required_;
 };
 
 }  // namespace offhand::grammar

@@ -1,5 +1,6 @@
 #include "grammar/grammar.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -21,10 +22,10 @@ class Linker {
   void skip_value() { demands_.push_back(kNoValue); }
 
   // Each of `roots` becomes its index among the values.
-  void link(std::span<Demand> roots) {
+  Task<> link(std::span<Demand> roots) {
     for (Demand& root : roots) root = index_of(root);
     for (std::size_t next = 0; next < demands_.size(); ++next) {
-      Shapes shapes = solver_.solve(demands_[next]);
+      Shapes shapes = *co_await solver_.solve(demands_[next]);
       for (ArrayShape& array : shapes.arrays) link(array);
       for (ObjectShape& object : shapes.objects) link(object);
       program_.values.push_back(std::move(shapes));
@@ -62,7 +63,7 @@ class Linker {
   }
 
   void require_scalars(Demand item, const Rule& unique) {
-    const Shapes& shapes = solver_.solve(item);
+    const Shapes& shapes = *solver_.solve(item).finish();
     if (shapes.arrays.empty() && shapes.objects.empty()) return;
     const Refusal refusal{Refusal::Kind::unsupported,
                           "the items must be strings, numbers, booleans or null"};
@@ -70,6 +71,13 @@ class Linker {
   }
 
   void link(ObjectShape& object) {
+    const auto& properties = object.properties;
+    if (rules_.other_keys == OtherKeys::left_out &&
+        std::ranges::any_of(properties, &Property::declared) &&
+        std::cmp_less_equal(object.min,
+                            std::ranges::count(properties, true, &Property::required))) {
+      std::erase_if(object.others, [](const KeyClass& each) { return each.value == kAnyValue; });
+    }
     Terms& terms = program_.terms;
     std::vector<std::u32string> names;
     for (Property& property : object.properties) {
@@ -89,51 +97,56 @@ class Linker {
   std::map<Demand, Demand> indices_;
 };
 
-template <typename Build>
-std::shared_ptr<Program> compile(const char* keyword, std::string_view pointer,
-                                 const Build& build) {
+std::shared_ptr<Program> new_program(const char* keyword, std::string_view pointer) {
   auto program = std::make_shared<Program>();
   program->keyword = keyword;
   program->pointer = pointer;
-  try {
-    build(*program);
-  } catch (const Refusal& refusal) {
-    throw refusal.at(keyword, std::string(pointer));
-  }
   return program;
+}
+
+Task<Parts> compile(std::span<const PartSchema> schemas, std::string_view pointer,
+                    OtherKeys other_keys, bool leaves_room) {
+  Parts parts{new_program("schema", pointer), {}};
+  try {
+    Rules rules(other_keys);
+    for (const PartSchema& part : schemas) {
+      parts.roots.push_back(
+          co_await read_schema(*part.schema, part.pointer, parts.program->terms, rules));
+    }
+    Linker linker(*parts.program, rules);
+    if (leaves_room) linker.skip_value();
+    co_await linker.link(parts.roots);
+  } catch (const Refusal& refusal) {
+    throw refusal.at("schema", std::string(pointer));
+  }
+  co_return parts;
 }
 
 }  // namespace
 
-Grammar compile_schema(const Json& schema, std::string_view pointer) {
-  return compile("schema", pointer, [&](Program& program) {
-    Rules rules;
-    Demand root = read_schema(schema, pointer, program.terms, rules);
-    Linker(program, rules).link({&root, 1});
-  });
+Task<Grammar> compile_schema(const Json& schema, std::string_view pointer, OtherKeys other_keys) {
+  const PartSchema whole{&schema, pointer};
+  co_return (co_await compile({&whole, 1}, pointer, other_keys, false)).program;
 }
 
-Parts compile_parts(std::span<const PartSchema> schemas, std::string_view pointer) {
-  Parts parts;
-  parts.program = compile("schema", pointer, [&](Program& program) {
-    Rules rules;
-    for (const PartSchema& part : schemas) {
-      parts.roots.push_back(read_schema(*part.schema, part.pointer, program.terms, rules));
-    }
-    Linker linker(program, rules);
-    linker.skip_value();
-    linker.link(parts.roots);
-  });
-  return parts;
+Task<Parts> compile_parts(std::span<const PartSchema> schemas, std::string_view pointer) {
+  return compile(schemas, pointer, OtherKeys::allowed, true);
 }
 
 Grammar compile_regex(std::string_view pattern, std::string_view pointer) {
-  return compile("regex", pointer,
-                 [&](Program& program) { program.text = regex_term(program.terms, pattern); });
+  const std::shared_ptr<Program> program = new_program("regex", pointer);
+  try {
+    program->text = regex_term(program->terms, pattern);
+  } catch (const Refusal& refusal) {
+    throw refusal.at("regex", std::string(pointer));
+  }
+  return program;
 }
 
 Grammar any_text() {
-  return compile("text", "", [](Program& program) { program.text = kAnyText; });
+  const std::shared_ptr<Program> program = new_program("text", "");
+  program->text = kAnyText;
+  return program;
 }
 
 }  // namespace offhand::grammar

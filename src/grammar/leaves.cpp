@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "grammar/formats.h"
 #include "grammar/numbers.h"
-#include "grammar/references.h"
 #include "grammar/regex.h"
 
 namespace offhand::grammar {
@@ -112,9 +112,9 @@ std::optional<Rule> read_bound(const std::string& keyword, const Json& value, co
   const Side side = keyword.ends_with("inimum") ? Side::at_least : Side::at_most;
   // In draft-04 the exclusive keywords are flags on the inclusive ones.
   if (keyword.starts_with("exclusive") && value.is_boolean()) return std::nullopt;
-  const bool exclusive =
-      keyword.starts_with("exclusive") ||
-      is_true(member(schema, side == Side::at_least ? "exclusiveMinimum" : "exclusiveMaximum"));
+  const bool exclusive = keyword.starts_with("exclusive") ||
+                         is_true(find_member(schema, side == Side::at_least ? "exclusiveMinimum"
+                                                                            : "exclusiveMaximum"));
   return scalar_leaf(Shapes::number, bounded_number(terms, side, value, exclusive));
 }
 
@@ -158,18 +158,18 @@ ObjectShape with_keys(const Json& names, Rules& rules) {
   if (!names.is_array()) malformed("it needs an array of property names");
   check_limit(names.size(), kMaxProperties, "properties");
   ObjectShape object;
+  std::set<std::uint32_t> seen;
   for (const Json& name : as_list(names)) {
     const Property property{rules.name(as_string(name)), kAnyValue, true};
-    if (std::ranges::count(object.properties, property.name, &Property::name) == 0) {
-      object.properties.push_back(property);
-    }
+    if (seen.insert(property.name).second) object.properties.push_back(property);
   }
   return object;
 }
 
 std::optional<Rule> read_leaf(const std::string& keyword, const Json& value, const Json& schema,
                               Terms& terms, Rules& rules) {
-  if (keyword == "type") return leaf(of_types(value, is_true(member(schema, "nullable")), terms));
+  if (keyword == "type")
+    return leaf(of_types(value, is_true(find_member(schema, "nullable")), terms));
   if (keyword == "const") return leaf(of_values({&value, 1}, terms, rules));
   if (keyword == "enum") {
     if (!value.is_array()) malformed("it must be an array");

@@ -25,7 +25,7 @@ struct Decimal {
 // The shortest decimal that reads back as this number, which is what its author wrote.
 Decimal decimal_of(const Json& number) {
   if (!number.is_number()) malformed("it must be a number");
-  const std::string text = number.dump();
+  const std::string text = json_text(number);
   std::string digits;
   int point = -1;
   std::size_t at = 0;

@@ -22,6 +22,6 @@ struct Parts {
 };
 
 // Throws as `compile_schema` does. `pointer` is for faults of the whole.
-Parts compile_parts(std::span<const PartSchema> schemas, std::string_view pointer);
+Task<Parts> compile_parts(std::span<const PartSchema> schemas, std::string_view pointer);
 
 }  // namespace offhand::grammar

@@ -11,8 +11,12 @@ namespace {
 constexpr std::size_t kAbsent = std::string::npos;
 
 const std::string* string_member(const Json& object, std::string_view key) {
-  const Json* value = member(object, key);
+  const Json* value = find_member(object, key);
   return value != nullptr ? value->get_ptr<const std::string*>() : nullptr;
+}
+
+bool is_place(const Json& value) {
+  return value.is_structured() || value.is_boolean();
 }
 
 std::string without_dot_segments(std::string uri) {
@@ -52,14 +56,6 @@ std::string fragment_of(const std::string& uri) {
 
 }  // namespace
 
-const Json* member(const Json& object, std::string_view key) {
-  if (!object.is_object()) return nullptr;
-  for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
-    if (name == key) return &value;
-  }
-  return nullptr;
-}
-
 References::References(const Json& root) {
   const std::string* dialect = string_member(root, "$schema");
   reads_old_ids_ = dialect == nullptr || dialect->find("/draft/20") == kAbsent;
@@ -68,7 +64,7 @@ References::References(const Json& root) {
 
 void References::index(const Json& value, const std::string& pointer, std::uint32_t base,
                        Role role) {
-  if (!value.is_structured() && !value.is_boolean()) return;
+  if (!is_place(value)) return;
   check_limit(pointer.size(), kMaxPointerBytes, "bytes in a path through the schema");
   check_limit(places_.size(), 5 * kMaxSubschemas, "objects and arrays");
   const auto place = static_cast<std::uint32_t>(places_.size());
@@ -79,7 +75,7 @@ void References::index(const Json& value, const std::string& pointer, std::uint3
 
   if (value.is_array()) {
     for (std::size_t i = 0; i < value.size(); ++i) {
-      index(value[i], pointer + '/' + std::to_string(i), base, role);
+      if (is_place(value[i])) index(value[i], pointer + '/' + std::to_string(i), base, role);
     }
   }
   if (!value.is_object()) return;
@@ -129,6 +125,11 @@ const References::Place* References::find(std::uint32_t base, const std::string&
   }
   const auto found = by_pointer_.find(places_[base].pointer + (is_anchor ? "" : fragment));
   return found == by_pointer_.end() ? nullptr : &places_[found->second];
+}
+
+const Json* References::at(const std::string& pointer) const {
+  const auto found = by_pointer_.find(pointer);
+  return found == by_pointer_.end() ? nullptr : places_[found->second].schema;
 }
 
 const References::Place& References::resolve(const std::string& from_pointer,

@@ -9,9 +9,6 @@
 
 namespace offhand::grammar {
 
-// A member of `object`, or null.
-const Json* member(const Json& object, std::string_view key);
-
 // Resolves `$ref` within one schema document, by pointer, `$id` and `$anchor`.
 class References {
  public:
@@ -24,6 +21,8 @@ class References {
 
   explicit References(const Json& root);
 
+  // The object, array or boolean at a pointer from the root, or null.
+  const Json* at(const std::string& pointer) const;
   // Throws a Refusal.
   const Place& resolve(const std::string& from_pointer, const std::string& reference) const;
 

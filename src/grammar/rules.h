@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "grammar/grammar.h"
 #include "grammar/shapes.h"
 
 namespace offhand::grammar {
@@ -32,7 +33,7 @@ struct Rule {
 
 class Rules {
  public:
-  Rules() { add({}); }
+  explicit Rules(OtherKeys other_keys) : other_keys(other_keys) { add({}); }
 
   Demand add(Rule rule);
   Rule& operator[](Demand demand) { return rules_[demand / 2]; }
@@ -41,6 +42,7 @@ class Rules {
 
   std::uint32_t name(const std::string& text);
   std::vector<std::u32string> names;
+  const OtherKeys other_keys;
 
  private:
   std::deque<Rule> rules_;
@@ -52,6 +54,6 @@ constexpr Demand negated(Demand demand) {
 }
 
 // Reads the schema and all that it refers to, and returns its demand. Throws an Error.
-Demand read_schema(const Json& schema, std::string_view pointer, Terms& terms, Rules& rules);
+Task<Demand> read_schema(const Json& schema, std::string_view pointer, Terms& terms, Rules& rules);
 
 }  // namespace offhand::grammar

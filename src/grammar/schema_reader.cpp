@@ -41,15 +41,16 @@ class Reader {
   Reader(const Json& root, std::string_view pointer, Terms& terms, Rules& rules)
       : root_(root), root_pointer_(pointer), terms_(terms), rules_(rules) {}
 
-  Demand read() {
+  Task<Demand> read() {
     try {
       const Demand root = enqueue(root_, "");
       // A queue instead of recursion, since references can chain without end.
       for (std::size_t next = 0; next < queue_.size(); ++next) {
         current_ = queue_[next];
         read_current();
+        co_await Pause{};
       }
-      return root;
+      co_return root;
     } catch (const Refusal& refusal) {
       throw refusal.at(keyword_.empty() ? "schema" : keyword_, root_pointer_ + keyword_pointer());
     }
@@ -68,7 +69,7 @@ class Reader {
 
   // Moves on to a keyword of the current schema, which errors then name.
   const Json* turn_to(const char* keyword) {
-    const Json* value = member(*current_.schema, keyword);
+    const Json* value = find_member(*current_.schema, keyword);
     if (value != nullptr) keyword_ = keyword;
     return value;
   }
@@ -125,7 +126,7 @@ class Reader {
       keyword_ = keyword;
       read_keyword(value);
     }
-    if (member(*current_.schema, "properties") == nullptr) read_object();
+    if (find_member(*current_.schema, "properties") == nullptr) read_object();
     read_array();
     if (const Json* list = turn_to("anyOf")) require(add(Op::any, subschemas(*list)));
     if (const Json* list = turn_to("oneOf")) require(add(Op::one, subschemas(*list)));
@@ -175,12 +176,20 @@ class Reader {
     if (array != ArrayShape{}) require(add(leaf(std::move(array))));
   }
 
+  // Tells keys that the schema allows in so many words from those that it only fails to forbid.
+  Demand stated(Demand value) {
+    return value == kAnyValue && rules_.other_keys == OtherKeys::left_out ? add(Op::all, {})
+                                                                          : value;
+  }
+
   void read_object() {
     ObjectShape object;
-    object.others[0].value = optional_subschema("additionalProperties");
+    if (const Json* others = turn_to("additionalProperties")) {
+      object.others[0].value = stated(subschema(*others));
+    }
     if (const Json* properties = turn_to("properties")) {
       for (const auto& [name, schema] : as_object(*properties)) {
-        const Json* flag = member(schema, "required");
+        const Json* flag = find_member(schema, "required");
         const bool required = flag != nullptr && flag->is_boolean() && flag->get<bool>();
         object.properties.push_back({rules_.name(name), subschema(schema, name), required, true});
       }
@@ -188,7 +197,7 @@ class Reader {
     if (const Json* patterns = turn_to("patternProperties")) {
       for (const auto& [pattern, schema] : as_object(*patterns)) {
         add_pattern(object, regex_term(terms_, pattern, Anchoring::anywhere),
-                    subschema(schema, pattern));
+                    stated(subschema(schema, pattern)));
       }
     }
     if (object != ObjectShape{}) require(add(leaf(std::move(object))));
@@ -225,7 +234,7 @@ class Reader {
   }
 
   void read_condition() {
-    if (member(*current_.schema, "if") == nullptr) return;
+    if (find_member(*current_.schema, "if") == nullptr) return;
     const Demand then = optional_subschema("then");
     const Demand otherwise = optional_subschema("else");
     if (then == otherwise && then == kAnyValue) return;
@@ -249,8 +258,9 @@ class Reader {
 
 }  // namespace
 
-Demand read_schema(const Json& schema, std::string_view pointer, Terms& terms, Rules& rules) {
-  return Reader(schema, pointer, terms, rules).read();
+Task<Demand> read_schema(const Json& schema, std::string_view pointer, Terms& terms, Rules& rules) {
+  Reader reader(schema, pointer, terms, rules);
+  co_return co_await reader.read();
 }
 
 }  // namespace offhand::grammar

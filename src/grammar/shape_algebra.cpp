@@ -16,10 +16,23 @@ std::size_t size_of(const ObjectShape& object) {
   return 8 + object.properties.size() + object.others.size();
 }
 
-const Property* find_property(const ObjectShape& object, std::uint32_t name) {
-  const auto found = std::ranges::find(object.properties, name, &Property::name);
-  return found == object.properties.end() ? nullptr : &*found;
-}
+// Finds an object's properties by name.
+class PropertyIndex {
+ public:
+  explicit PropertyIndex(const ObjectShape& object) {
+    sorted_.reserve(object.properties.size());
+    for (const Property& property : object.properties) sorted_.push_back(&property);
+    std::ranges::sort(sorted_, {}, &Property::name);
+  }
+
+  [[nodiscard]] const Property* find(std::uint32_t name) const {
+    const auto found = std::ranges::lower_bound(sorted_, name, {}, &Property::name);
+    return found == sorted_.end() || (*found)->name != name ? nullptr : *found;
+  }
+
+ private:
+  std::vector<const Property*> sorted_;
+};
 
 // The counts that `b` rules out.
 template <typename Shape>
@@ -94,12 +107,12 @@ Demand Solver::other_value(const ObjectShape& object, std::uint32_t name) {
 }
 
 ObjectShape Solver::intersect(const ObjectShape& a, const ObjectShape& b) {
-  terms_.spend(a.properties.size() * b.properties.size() / 32);
+  const PropertyIndex of_a(a), of_b(b);
   ObjectShape both{{}, {}, std::max(a.min, b.min), std::min(a.max, b.max)};
   const auto merge = [&](const ObjectShape& own, const ObjectShape& other, bool declared) {
     for (const Property& property : own.properties) {
       if (property.declared != declared) continue;
-      const Property* twin = find_property(other, property.name);
+      const Property* twin = (&own == &a ? of_b : of_a).find(property.name);
       // A property of both is added once: where it is declared, and from `a` if that is a tie.
       if (twin != nullptr && (twin->declared == declared ? &own != &a : !declared)) continue;
       const Demand also = twin != nullptr ? twin->value : other_value(other, property.name);
@@ -188,8 +201,9 @@ std::vector<ObjectShape> Solver::exceptions(const ObjectShape& a, const ObjectSh
     if (property.required) fail_at(property.name, kNoValue, false);
     if (property.value != kAnyValue) fail_at(property.name, negated(property.value), true);
   }
+  const PropertyIndex of_b(b);
   for (const Property& property : a.properties) {
-    if (find_property(b, property.name) != nullptr) continue;
+    if (of_b.find(property.name) != nullptr) continue;
     const Demand value = other_value(b, property.name);
     if (value != kAnyValue) fail_at(property.name, negated(value), true);
   }

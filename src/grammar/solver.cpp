@@ -11,6 +11,7 @@ namespace {
 
 // How far down two branches of a oneOf are searched for a member that tells them apart.
 constexpr int kDiscriminatorDepth = 3;
+constexpr std::size_t kRulesASlice = 16;
 
 }  // namespace
 
@@ -20,19 +21,20 @@ Solver::Solver(Terms& terms, Rules& rules)
   all_values_.scalars[Shapes::number] = any_number(terms);
 }
 
-const Shapes& Solver::solve(Demand demand) {
+Task<const Shapes*> Solver::solve(Demand demand) {
   Solution& solution = solutions_[demand];
   if (!solution.finished) {
     const std::uint32_t outer = std::exchange(narrowings_, 0);
-    solution.shapes = apply(all_values_, demand);
+    solution.shapes = co_await apply(all_values_, demand);
     solution.finished = true;
     solution.narrowed = std::exchange(narrowings_, outer) > 0;
   }
-  return solution.shapes;
+  co_return &solution.shapes;
 }
 
-Shapes Solver::apply(Shapes shapes, Demand demand) {
-  if (shapes.empty()) return shapes;
+Task<Shapes> Solver::apply(Shapes shapes, Demand demand) {
+  if (shapes.empty()) co_return shapes;
+  if (++applied_ % kRulesASlice == 0) co_await Pause{};
   const Rule& rule = rules_[demand];
   const std::uint32_t narrowings = narrowings_;
   try {
@@ -40,7 +42,7 @@ Shapes Solver::apply(Shapes shapes, Demand demand) {
     if (++recursion_ > kMaxRecursion) {
       unsupported("it nests too deeply, or refers to itself without an object or array between");
     }
-    shapes = apply_rule(std::move(shapes), rule, demand % 2 == 1);
+    shapes = co_await apply_rule(std::move(shapes), rule, demand % 2 == 1);
     --recursion_;
   } catch (const Refusal& refusal) {
     if (rule.keyword.empty()) throw;
@@ -48,66 +50,69 @@ Shapes Solver::apply(Shapes shapes, Demand demand) {
   }
   const bool negates = rule.op == Rule::Op::one || rule.keyword == "not" || rule.keyword == "if";
   if (negates && narrowings_ != narrowings) narrowing_rule_ = &rule;
-  return shapes;
+  co_return shapes;
 }
 
-Shapes Solver::apply_rule(Shapes shapes, const Rule& rule, bool negate) {
+Task<Shapes> Solver::apply_rule(Shapes shapes, const Rule& rule, bool negate) {
   if (rule.op == Rule::Op::leaf) {
     // These leaves hold only the safe spellings of what they allow.
     if (rule.string_cover || rule.keyword == "multipleOf") ++narrowings_;
-    return negate ? subtract(std::move(shapes), rule) : intersect(shapes, rule.shapes);
+    co_return negate ? subtract(std::move(shapes), rule) : intersect(shapes, rule.shapes);
   }
   if (rule.op == Rule::Op::key_names) {
     ObjectShape object;
-    object.others[0].keys =
-        apply({{kNothing, kNothing, kAnyText}, {}, {}}, rule.parts[0]).scalars[Shapes::string];
+    Shapes names;
+    names.scalars[Shapes::string] = kAnyText;
+    object.others[0].keys = (co_await apply(names, rule.parts[0])).scalars[Shapes::string];
     // Negating it needs the names that surely fail, which a safe subset of the others is not.
-    if (negate && narrowings_ > 0) return {};
-    return apply_rule(std::move(shapes), leaf(std::move(object)), negate);
+    if (negate && narrowings_ > 0) co_return Shapes();
+    const Rule keys = leaf(std::move(object));
+    co_return co_await apply_rule(std::move(shapes), keys, negate);
   }
   if (rule.op == Rule::Op::one) {
-    return negate ? not_exactly_one(shapes, rule.parts) : exactly_one(shapes, rule.parts);
+    if (negate) co_return co_await not_exactly_one(shapes, rule.parts);
+    co_return co_await exactly_one(shapes, rule.parts);
   }
   const bool needs_all = (rule.op == Rule::Op::any) == negate;
   Shapes found;
   for (Demand part : rule.parts) {
     if (negate) part = negated(part);
     if (needs_all) {
-      shapes = apply(std::move(shapes), part);
+      shapes = co_await apply(std::move(shapes), part);
     } else {
-      unite(found, apply(shapes, part));
+      unite(found, co_await apply(shapes, part));
     }
   }
-  return needs_all ? std::move(shapes) : std::move(found);
+  co_return needs_all ? std::move(shapes) : std::move(found);
 }
 
-Shapes Solver::exactly_one(const Shapes& shapes, const std::vector<Demand>& parts) {
+Task<Shapes> Solver::exactly_one(const Shapes& shapes, const std::vector<Demand>& parts) {
   Shapes found;
   for (std::size_t chosen = 0; chosen < parts.size(); ++chosen) {
-    Shapes branch = apply(shapes, parts[chosen]);
+    Shapes branch = co_await apply(shapes, parts[chosen]);
     for (std::size_t other = 0; other < parts.size() && !branch.empty(); ++other) {
       if (other == chosen) continue;
       const std::uint32_t narrowings = narrowings_;
-      const bool disjoint =
-          is_empty(apply(branch, parts[other]), kDiscriminatorDepth) && narrowings_ == narrowings;
+      const Shapes shared = co_await apply(branch, parts[other]);
+      const bool disjoint = is_empty(shared, kDiscriminatorDepth) && narrowings_ == narrowings;
       narrowings_ = narrowings;
-      if (!disjoint) branch = apply(std::move(branch), negated(parts[other]));
+      if (!disjoint) branch = co_await apply(std::move(branch), negated(parts[other]));
     }
     unite(found, std::move(branch));
   }
-  return found;
+  co_return found;
 }
 
-Shapes Solver::not_exactly_one(const Shapes& shapes, const std::vector<Demand>& parts) {
+Task<Shapes> Solver::not_exactly_one(const Shapes& shapes, const std::vector<Demand>& parts) {
   Shapes found = shapes;
-  for (const Demand part : parts) found = apply(std::move(found), negated(part));
+  for (const Demand part : parts) found = co_await apply(std::move(found), negated(part));
   for (std::size_t first = 0; first < parts.size(); ++first) {
-    const Shapes branch = apply(shapes, parts[first]);
+    const Shapes branch = co_await apply(shapes, parts[first]);
     for (std::size_t second = first + 1; second < parts.size(); ++second) {
-      unite(found, apply(branch, parts[second]));
+      unite(found, co_await apply(branch, parts[second]));
     }
   }
-  return found;
+  co_return found;
 }
 
 bool Solver::is_empty(const Shapes& shapes, int depth) {
@@ -144,7 +149,7 @@ bool Solver::is_empty(Demand demand, int depth) {
   if (demand == kAnyValue || depth == 0 || recursion_ > kMaxRecursion / 4) return false;
   const auto known = solutions_.find(demand);
   if (known != solutions_.end() && !known->second.finished) return false;
-  if (!is_empty(solve(demand), depth - 1)) return false;
+  if (!is_empty(*solve(demand).finish(), depth - 1)) return false;
   if (solutions_[demand].narrowed) ++narrowings_;
   return true;
 }

@@ -18,7 +18,7 @@ class Solver {
   Solver(Terms& terms, Rules& rules);
 
   // Throws an Error, or a Refusal if no keyword is at fault.
-  const Shapes& solve(Demand demand);
+  Task<const Shapes*> solve(Demand demand);
 
   // The last keyword whose negation was narrowed, if any.
   const Rule* narrowing_rule() const { return narrowing_rule_; }
@@ -29,10 +29,10 @@ class Solver {
     bool finished = false, narrowed = false;
   };
 
-  Shapes apply(Shapes shapes, Demand demand);
-  Shapes apply_rule(Shapes shapes, const Rule& rule, bool negate);
-  Shapes exactly_one(const Shapes& shapes, const std::vector<Demand>& parts);
-  Shapes not_exactly_one(const Shapes& shapes, const std::vector<Demand>& parts);
+  Task<Shapes> apply(Shapes shapes, Demand demand);
+  Task<Shapes> apply_rule(Shapes shapes, const Rule& rule, bool negate);
+  Task<Shapes> exactly_one(const Shapes& shapes, const std::vector<Demand>& parts);
+  Task<Shapes> not_exactly_one(const Shapes& shapes, const std::vector<Demand>& parts);
   bool is_empty(const Shapes& shapes, int depth);
   bool is_empty(const ArrayShape& array, int depth);
   bool is_empty(const ObjectShape& object, int depth);
@@ -60,6 +60,7 @@ class Solver {
   Shapes all_values_;
   std::map<Demand, Solution> solutions_;
   int recursion_ = 0;
+  std::size_t applied_ = 0;
   std::uint32_t narrowings_ = 0;  // Grows whenever the work in hand is narrowed.
   const Rule* narrowing_rule_ = nullptr;
 };

@@ -26,7 +26,7 @@ std::u32string spelling(const Json& number) {
 bool has_repeats(const Json::array_t& items) {
   std::vector<std::u32string> written;
   for (const Json& item : items) {
-    written.push_back(item.is_number() ? spelling(item) : text::decode_utf8(item.dump()));
+    written.push_back(item.is_number() ? spelling(item) : text::decode_utf8(json_text(item)));
   }
   std::sort(written.begin(), written.end());
   return std::adjacent_find(written.begin(), written.end()) != written.end();
@@ -42,11 +42,20 @@ std::string Validator::key_of(const Property& property) const {
   return key;
 }
 
-Place Validator::member(const ObjectShape& shape, std::string_view key) {
-  const std::u32string name = text::decode_utf8(key);
-  for (const Property& property : shape.properties) {
-    if (program_->names[property.name] == name) return {property.value};
+const Property* Validator::property(const ObjectShape& shape, std::string_view key) {
+  auto known = properties_.find(&shape);
+  if (known == properties_.end()) {
+    decltype(known->second) by_key;
+    for (const Property& each : shape.properties) by_key.emplace(key_of(each), &each);
+    known = properties_.emplace(&shape, std::move(by_key)).first;
   }
+  const auto found = known->second.find(key);
+  return found == known->second.end() ? nullptr : found->second;
+}
+
+Place Validator::member(const ObjectShape& shape, std::string_view key) {
+  if (const Property* named = property(shape, key)) return {named->value};
+  const std::u32string name = text::decode_utf8(key);
   for (const KeyClass& others : shape.others) {
     if (matches(others.keys, name)) return {others.value};
   }
@@ -54,15 +63,11 @@ Place Validator::member(const ObjectShape& shape, std::string_view key) {
 }
 
 Place Validator::member(const Place& object, std::string_view key) {
-  const std::u32string name = text::decode_utf8(key);
   Place declared, allowed;
   for (const Demand demand : object) {
     for (const ObjectShape& shape : shapes(demand).objects) {
-      for (const Property& property : shape.properties) {
-        if (property.declared && program_->names[property.name] == name) {
-          add_to(declared, property.value);
-        }
-      }
+      const Property* named = property(shape, key);
+      if (named != nullptr && named->declared) add_to(declared, named->value);
       for (const Demand value : member(shape, key)) add_to(allowed, value);
     }
   }
@@ -130,7 +135,7 @@ bool Validator::fits(const Json& value, Demand demand) {
     return std::isfinite(value.get<double>()) &&
            matches(allowed.scalars[Shapes::number], spelling(value));
   } else {
-    return matches(allowed.scalars[Shapes::keyword], text::decode_utf8(value.dump()));
+    return matches(allowed.scalars[Shapes::keyword], text::decode_utf8(json_text(value)));
   }
   return false;
 }
@@ -145,9 +150,12 @@ bool Validator::fits(const Json::array_t& items, const ArrayShape& shape) {
 
 bool Validator::fits(const Json::object_t& members, const ObjectShape& shape) {
   if (members.size() < shape.min || members.size() > shape.max) return false;
-  for (const Property& property : shape.properties) {
-    if (property.required && members.count(key_of(property)) == 0) return false;
+  auto lacking = std::ranges::count(shape.properties, true, &Property::required);
+  for (const auto& [key, value] : members) {
+    const Property* named = property(shape, key);
+    lacking -= named != nullptr && named->required ? 1 : 0;
   }
+  if (lacking > 0) return false;
   // Scalars go first: they tell alternatives apart without a walk through what is nested.
   for (const bool nested : {false, true}) {
     for (const auto& [key, value] : members) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ class Validator {
 
   const Shapes& shapes(Demand demand) const { return program_->values[demand]; }
   std::string key_of(const Property& property) const;
+  // Null if the shape does not name the key.
+  const Property* property(const ObjectShape& shape, std::string_view key);
   // Empty if the shape forbids the key.
   Place member(const ObjectShape& shape, std::string_view key);
   // A scalar of this type may stand there that is not one of a list.
@@ -42,6 +45,8 @@ class Validator {
 
   Grammar program_;
   Terms terms_;
+  // Each shape's by key, from when it is first asked about.
+  std::map<const ObjectShape*, std::map<std::string, const Property*, std::less<>>> properties_;
 };
 
 }  // namespace offhand::grammar

@@ -16,7 +16,7 @@ std::size_t plain_length(std::string_view token) {
   std::size_t characters = 0;
   for (std::size_t at = 0; at < token.size(); ++characters) {
     const text::Decoded character = text::decode_utf8(token, at);
-    const bool is_broken = character.length != text::utf8_length(character.code);
+    const bool is_broken = character.length != utf8_length(character.code);
     if (is_broken || !Vocabulary::is_plain(character.code)) return 0;
     at += character.length;
   }

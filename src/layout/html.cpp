@@ -67,12 +67,13 @@ class HtmlReader {
   HtmlReader(std::string_view text, std::size_t start, bool shows_links)
       : text_(text), start_(start), last_close_(text.rfind('>')), shows_links_(shows_links) {}
 
-  Rewriting read() {
+  Task<Rewriting> read() {
     for (std::size_t at = start_; at < text_.size();) {
+      if (text_[at] == '<' || text_[at] == ' ') co_await Pause{};
       const std::size_t next = text_[at] == '<' ? read_tag(at) : at;
       at = next > at ? next : read_character(at);
     }
-    return std::move(shown_);
+    co_return std::move(shown_);
   }
 
  private:
@@ -238,12 +239,15 @@ class HtmlReader {
 
 }  // namespace
 
-Rewriting without_markup(std::string_view text, bool shows_links) {
+Task<Rewriting> without_markup(std::string_view text, bool shows_links) {
   const std::size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  if (is_html(text.substr(start))) return HtmlReader(text, start, shows_links).read();
+  if (is_html(text.substr(start))) {
+    HtmlReader reader(text, start, shows_links);
+    co_return co_await reader.read();
+  }
   Rewriting same;
   same.add(text.substr(start), {start, text.size()});
-  return same;
+  co_return same;
 }
 
 }  // namespace offhand::layout

@@ -69,14 +69,14 @@ Range edge_entry(std::string_view text, Range piece, bool is_first, bool are_fig
 }
 
 // Returns whether it found any.
-bool find_series(std::string_view text, Range line, std::string_view separator,
-                 std::vector<Table>& tables) {
+Task<bool> find_series(std::string_view text, Range line, std::string_view separator,
+                       std::vector<Table>& tables) {
   const std::size_t before = tables.size();
   std::vector<Range> pieces = pieces_of(text, line, separator);
-  if (pieces.size() + 1 < kLeastUnmarked) return false;
+  if (pieces.size() + 1 < kLeastUnmarked) co_return false;
   const bool are_figures = cell_at(text, pieces[pieces.size() / 2]).is_figure();
-  if (!are_figures && !separator.ends_with(' ')) return false;
-  if (!are_figures && separator == " ") return false;
+  if (!are_figures && !separator.ends_with(' ')) co_return false;
+  if (!are_figures && separator == " ") co_return false;
   // "a, b and c" and "a, b, and c" end alike.
   const Range last = pieces.back();
   if (const std::size_t word = slice(text, last).find("and "); word == 0) {
@@ -90,13 +90,14 @@ bool find_series(std::string_view text, Range line, std::string_view separator,
     return is_phrase(slice(text, piece)) && cell_at(text, piece).is_figure() == are_figures;
   };
   for (std::size_t i = 0; i < pieces.size(); ++i) {
+    co_await Pause{};
     const bool is_edge = i == 0 || i + 1 == pieces.size() || !is_entry(pieces[i]);
     const bool is_first = list.rows.empty();
     const Range entry = is_edge ? edge_entry(text, pieces[i], is_first, are_figures) : pieces[i];
     if (is_entry(entry)) add_entry(list, text, entry, entry);
     if (is_edge && !is_first) close(list, text, kLeastUnmarked, tables);
   }
-  return tables.size() > before;
+  co_return tables.size() > before;
 }
 
 // "1,250,000,000,000,000" is one number.
@@ -111,7 +112,7 @@ bool is_one_number(std::string_view line) {
 
 }  // namespace
 
-void find_lists(std::string_view text, Range part, std::vector<Table>& tables) {
+Task<> find_lists(std::string_view text, Range part, std::vector<Table>& tables) {
   text = text.substr(0, part.end);
   Table list;
   bool is_bulleted = false;
@@ -119,6 +120,7 @@ void find_lists(std::string_view text, Range part, std::vector<Table>& tables) {
     close(list, text, is_bulleted ? kLeastBullets : kLeastUnmarked, tables);
   };
   for (std::size_t at = part.begin; at < part.end; at = line_from(text, at).end + 1) {
+    co_await Pause{};
     const Range line = trimmed(text, line_from(text, at));
     const std::string_view words = slice(text, line);
     if (words.empty() && is_bulleted) continue;
@@ -143,7 +145,7 @@ void find_lists(std::string_view text, Range part, std::vector<Table>& tables) {
     }
     for (const std::string_view separator : {"; ", ", ", ";", ",", "\t", " "}) {
       if (separator == "," && is_one_number(words)) continue;
-      if (find_series(text, line, separator, tables)) break;
+      if (co_await find_series(text, line, separator, tables)) break;
     }
   }
   end_list();

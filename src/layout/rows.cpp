@@ -10,6 +10,7 @@ constexpr std::size_t kMostUnitLetters = 3;
 constexpr std::size_t kLongestQuotedCell = 4096;
 
 void unescape(std::string& text, std::string_view escape) {
+  if (text.find(escape) == text.npos) return;
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     at += std::string_view(text).substr(at).starts_with(escape) ? 1 : 0;

@@ -42,11 +42,12 @@ Label label_of(const Row& row) {
 
 // An extra is an item if it has a row's cells and no subtotal comes before it. So is a "Total"
 // with all its cells, if items follow it.
-void mark_summaries(std::span<Row> rows, std::size_t columns) {
+Task<> mark_summaries(std::span<Row> rows, std::size_t columns) {
   std::size_t trailing = rows.size();
   while (trailing > 0 && label_of(rows[trailing - 1]) != Label::other) --trailing;
   bool is_summed = false;
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    co_await Pause{};
     const Label label = label_of(rows[i]);
     const bool is_short = rows[i].filled() < columns;
     is_summed = label != Label::other && (is_summed || label == Label::subtotal ||
@@ -99,17 +100,17 @@ class TableFinder {
               const NamesField& names_field)
       : text_(text), whole_(whole), delimiter_(delimiter), names_field_(names_field) {}
 
-  void find(std::size_t at, std::vector<Table>& tables) const {
+  Task<> find(std::size_t at, std::vector<Table>& tables) const {
     while (at < text_.size()) {
+      co_await Pause{};
       Row first = read_row(text_, line_from(text_, at), delimiter_);
       if (first.filled() < 2 || is_filler(first)) {
         at = line_from(text_, at).end + 1;
         continue;
       }
-      Run run = run_from(std::move(first));
+      Run run = co_await run_from(first);
       at = run.rows.back().bytes.end + 1;
-      if (std::optional<Table> table = table_of(std::move(run)))
-        tables.push_back(std::move(*table));
+      if (std::optional<Table> table = co_await table_of(run)) tables.push_back(std::move(*table));
     }
   }
 
@@ -147,13 +148,14 @@ class TableFinder {
            label_of(run.rows.back()) >= Label::total;
   }
 
-  [[nodiscard]] Run run_from(Row first) const {
+  Task<Run> run_from(Row& first) const {
     Run run{.may_be_headed = could_be_header(first, true), .is_spaced = spaced(first) > 0};
     std::size_t at = first.bytes.end + 1;
     const std::size_t columns = first.cells.size();
     run.rows.push_back(std::move(first));
     bool is_spaced_out = false, has_words_between = false;
     for (std::size_t between = 0; at < text_.size() && between <= kMostLinesBetween;) {
+      co_await Pause{};
       Row row = read_row(text_, line_from(text_, at), delimiter_);
       at = row.bytes.end + 1;
       if (run.rows.size() == 1 && between == 0 && is_rule(slice(text_, row.bytes)))
@@ -177,7 +179,7 @@ class TableFinder {
       run.has_odd_lines |= has_words_between;
       is_spaced_out |= std::exchange(between, 0) > 0;
     }
-    return run;
+    co_return run;
   }
 
   [[nodiscard]] bool is_headed(const Run& run) const {
@@ -229,24 +231,24 @@ class TableFinder {
            std::ranges::count_if(row.cells, &Cell::is_figure) <= kMostLoneFigures;
   }
 
-  [[nodiscard]] std::optional<Table> table_of(Run run) const {
+  Task<std::optional<Table>> table_of(Run& run) const {
     Table table{
         {run.rows[0].bytes.begin, run.rows.back().bytes.end}, {}, {}, run.rows[0].cells.size()};
     if (is_headed(run)) {
       table.header = std::move(run.rows[0].cells);
       run.rows.erase(run.rows.begin());
     } else {
-      if (run.rows.size() == 1 && !is_lone_row(run.rows[0])) return {};
+      if (run.rows.size() == 1 && !is_lone_row(run.rows[0])) co_return std::nullopt;
       const auto is_plain = [&](const Row& row) { return is_csv(row); };
-      if (is_punctuation() && !std::ranges::all_of(run.rows, is_plain)) return {};
+      if (is_punctuation() && !std::ranges::all_of(run.rows, is_plain)) co_return std::nullopt;
     }
-    mark_summaries(run.rows, table.columns);
+    co_await mark_summaries(run.rows, table.columns);
     table.has_odd_lines = run.has_odd_lines;
     for (Row& row : run.rows) {
       if (!row.is_summary) row.cells.resize(table.columns, {{row.bytes.end, row.bytes.end}, ""});
     }
     table.rows = std::move(run.rows);
-    return table;
+    co_return table;
   }
 
   std::string_view text_;  // Up to the end of the part that is searched.
@@ -255,39 +257,40 @@ class TableFinder {
   const NamesField& names_field_;
 };
 
-// Adds what `find` finds in each part of the text that no table holds yet.
-template <class Find>
-void fill_gaps(std::vector<Table>& tables, std::size_t size, const Find& find) {
+// Adds the tables that have this delimiter, or with none the lists, where no table is yet.
+Task<> fill_gaps(std::vector<Table>& tables, std::string_view text,
+                 std::optional<Delimiter> delimiter, const NamesField& names_field) {
+  const Range whole = trimmed(text, {0, text.size()});
   std::vector<Table> all;
-  std::size_t at = 0;
-  for (Table& table : tables) {
-    find(Range{at, table.bytes.begin}, all);
-    at = std::min(table.bytes.end + 1, size);
-    all.push_back(std::move(table));
+  for (std::size_t at = 0, next = 0; next <= tables.size(); ++next) {
+    const Range gap{at, next < tables.size() ? tables[next].bytes.begin : text.size()};
+    if (delimiter) {
+      const TableFinder finder(text.substr(0, gap.end), whole, *delimiter, names_field);
+      co_await finder.find(gap.begin, all);
+    } else {
+      co_await find_lists(text, gap, all);
+    }
+    if (next == tables.size()) break;
+    at = std::min(tables[next].bytes.end + 1, text.size());
+    all.push_back(std::move(tables[next]));
   }
-  find(Range{at, size}, all);
   tables = std::move(all);
 }
 
 }  // namespace
 
-std::vector<Table> find_tables(std::string_view text, const NamesField& names_field) {
+Task<std::vector<Table>> find_tables(std::string_view text, const NamesField& names_field) {
+  static constexpr Delimiter kOrder[] = {Delimiter::pipe, Delimiter::tab, Delimiter::semicolon,
+                                         Delimiter::gap, Delimiter::comma};
   std::vector<Table> tables;
-  const Range whole = trimmed(text, {0, text.size()});
-  for (const Delimiter delimiter :
-       {Delimiter::pipe, Delimiter::tab, Delimiter::semicolon, Delimiter::gap, Delimiter::comma}) {
-    fill_gaps(tables, text.size(), [&](Range part, std::vector<Table>& all) {
-      TableFinder(text.substr(0, part.end), whole, delimiter, names_field).find(part.begin, all);
-    });
-  }
-  fill_gaps(tables, text.size(),
-            [&](Range part, std::vector<Table>& all) { find_lists(text, part, all); });
+  for (const Delimiter delimiter : kOrder) co_await fill_gaps(tables, text, delimiter, names_field);
+  co_await fill_gaps(tables, text, std::nullopt, names_field);
   for (Table& table : tables) {
     const std::size_t start = table.bytes.begin - std::min(table.bytes.begin, kLongestHeader);
     const std::string_view before = slice(text, trimmed(text, {start, table.bytes.begin}));
     table.caption = before.substr(before.rfind('\n') + 1);
   }
-  return tables;
+  co_return tables;
 }
 
 }  // namespace offhand::layout

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/task.h"
 #include "layout/rows.h"
 
 namespace offhand::layout {
@@ -25,9 +26,9 @@ struct Table {
 using NamesField = std::function<bool(std::string_view)>;
 
 // The Markdown, CSV, TSV and aligned tables, and then the lists outside them. All are in order.
-std::vector<Table> find_tables(std::string_view text, const NamesField& names_field);
+Task<std::vector<Table>> find_tables(std::string_view text, const NamesField& names_field);
 
 // Bulleted and numbered lines, lines of a few words, and series within a line.
-void find_lists(std::string_view text, Range part, std::vector<Table>& tables);
+Task<> find_lists(std::string_view text, Range part, std::vector<Table>& tables);
 
 }  // namespace offhand::layout

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,13 +12,25 @@
 // Input is never cut and never guessed at: what a model cannot take whole, it refuses.
 namespace offhand::model {
 
-// Throws `ineligible` for a text far past any limit, which would take much memory just to count.
-void require_countable(std::string_view text, const std::string& pointer);
+// A lower bound on a text's tokens, which takes no tokenizer.
+std::size_t least_tokens(std::string_view text);
+
+// Throws `ineligible` for a text so far past any limit, or past `limit` tokens, that just to count
+// them would take much time and memory.
+void require_countable(std::string_view text, const std::string& pointer,
+                       std::size_t limit = SIZE_MAX);
+// The same for a prompt, which may be of any size if its pieces are not.
+void require_countable(std::span<const text::Piece> pieces, const std::string& pointer,
+                       std::size_t limit);
 
 // `require_countable`, and then it throws `ineligible` if most of the letters of `text` are unknown
 // tokens or in a script that the recipe does not list, or if it has nothing readable at all.
 void require_readable(const Component& component, std::string_view text,
                       const std::string& pointer);
+
+// Whether a text with these tokens is sure to pass that, as most are.
+bool is_plainly_readable(const Component& component, std::string_view text,
+                         std::span<const TokenId> tokens);
 
 // For each byte of `text`, whether it is in an unknown token.
 std::vector<bool> unknown_bytes(const text::Tokenizer& tokenizer, std::string_view text);
@@ -29,9 +42,14 @@ bool has_unknown_token(const Component& component, std::span<const TokenId> toke
 inline constexpr std::string_view kShortenOrEnlarge =
     "Shorten it, or load with a larger contextLength.";
 
+inline constexpr std::string_view kShortenOrSplit =
+    "Shorten it, split it into parts, or use a backend that reads more.";
+
+enum class Count : std::uint8_t { exact, least };
+
 // `subject` starts the message, as in "The text"; `way_out` ends it.
 Error too_long(std::string_view subject, std::size_t tokens, std::size_t limit,
-               std::string_view way_out, const std::string& pointer);
+               std::string_view way_out, const std::string& pointer, Count count = Count::exact);
 
 // An `ineligible` error about one field.
 Error refusal(const char* reason, const std::string& message, const std::string& pointer);

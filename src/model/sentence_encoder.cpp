@@ -26,11 +26,11 @@ arch::Tokens SentenceEncoder::tokenize(std::string_view text) const {
 }
 
 arch::Tokens SentenceEncoder::admit(std::string_view text, const std::string& pointer) const {
-  require_readable(component_, text, pointer);
+  require_countable(text, pointer, max_embed_tokens());
   arch::Tokens tokens = tokenize(text);
+  if (!is_plainly_readable(component_, text, tokens)) require_readable(component_, text, pointer);
   if (tokens.size() > max_embed_tokens()) {
-    throw too_long("The text", tokens.size(), max_embed_tokens(),
-                   "Shorten it, split it into parts, or use a backend that reads more.", pointer);
+    throw too_long("The text", tokens.size(), max_embed_tokens(), kShortenOrSplit, pointer);
   }
   if (tokens.empty()) throw refusal("unreadable", "The text has no tokens.", pointer);
   return tokens;
@@ -68,6 +68,7 @@ Job embed(contract::EmbedRequest request, const SentenceEncoder& encoder) {
   for (const arch::Floats& vector : vectors) {
     if (!std::isfinite(vector.front())) throw numeric_fault();
     response["embeddings"].emplace_back(vector);
+    co_await Pause{};
   }
   co_return response;
 }

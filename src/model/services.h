@@ -17,7 +17,7 @@ namespace offhand::model {
 class SentenceEncoder;
 class TextGenerator;
 
-// `status` outlives a job, and `context` does not. `limits` is the object that `capabilities`
+// `status` and `context` outlive a job. `limits` is the object that `capabilities`
 // shows.
 class Decider {
  public:
@@ -25,7 +25,7 @@ class Decider {
   virtual Job evaluate(contract::EvaluateRequest request, JobStatus& status) = 0;
   virtual Job teach(contract::TeachRequest request, JobStatus& status) = 0;
   // The verdict on a request that is eligible. Throws `ineligible` for one that is not.
-  virtual Json preflight(const contract::EvaluateRequest& request) = 0;
+  virtual Job preflight(const contract::EvaluateRequest& request) = 0;
   virtual void add_limits(Json& limits) const = 0;
 };
 

@@ -13,6 +13,7 @@ using contract::GenerateRequest;
 
 // Under a sliding window, the part that moves must hold at least this many tokens.
 constexpr std::size_t kMinWindow = 16;
+constexpr std::size_t kBytesASlice = std::size_t{128} << 10;
 
 std::string prompt_pointer(const GenerateRequest& request) {
   return request.prompt ? "/prompt" : "/messages";
@@ -33,9 +34,12 @@ std::string plain_prompt(const GenerateRequest& request) {
   return text;
 }
 
-grammar::Grammar compile(const GenerateRequest& request) {
-  if (request.schema) return grammar::compile_schema(*request.schema);
-  return request.regex ? grammar::compile_regex(*request.regex) : grammar::any_text();
+Task<grammar::Grammar> compile(const GenerateRequest& request) {
+  if (request.schema) {
+    co_return co_await grammar::compile_schema(*request.schema, "/schema",
+                                               grammar::OtherKeys::left_out);
+  }
+  co_return request.regex ? grammar::compile_regex(*request.regex) : grammar::any_text();
 }
 
 double per_second(std::size_t tokens, double milliseconds) {
@@ -68,14 +72,16 @@ const grammar::Vocabulary& TextGenerator::vocabulary() {
   return *vocabulary_;
 }
 
-TextGenerator::Prompt TextGenerator::tokenize(const GenerateRequest& request,
-                                              const JobContext& context) const {
+Task<TextGenerator::Prompt> TextGenerator::tokenize(const GenerateRequest& request,
+                                                    const JobContext& context) const {
   const text::Tokenizer& tokenizer = component_.tokenizer();
   Prompt prompt;
   std::size_t pinned = 0;
+  const bool slides = request.sliding_window && generator().limits().shared;
+  const std::size_t limit = slides ? SIZE_MAX : generator().limits().prompt;
   if (context.chat.empty()) {
     const std::string text = plain_prompt(request);
-    require_countable(text, prompt_pointer(request));
+    require_countable(text, prompt_pointer(request), limit);
     if (tokenizer.unknown_id()) require_readable(component_, text, prompt_pointer(request));
     prompt.tokens = tokenizer.wrap(tokenizer.encode(text));
   } else {
@@ -83,27 +89,40 @@ TextGenerator::Prompt TextGenerator::tokenize(const GenerateRequest& request,
     std::size_t pinned_bytes = 0;
     for (const auto& [text, trusted] : context.chat) {
       if (pieces.size() < context.pinned_pieces) pinned_bytes += text.size();
-      require_countable(text, prompt_pointer(request));
       pieces.push_back({text, trusted});
     }
-    for (const text::Token& token : tokenizer.encode(pieces)) {
-      prompt.tokens.push_back(token.id);
-      pinned += token.begin < pinned_bytes ? 1 : 0;
+    require_countable(pieces, prompt_pointer(request), limit);
+    for (std::size_t next = 0, start = 0; next < pieces.size();) {
+      // A long chat is cut before control tokens, which no other token can span.
+      const std::size_t first = next;
+      std::size_t bytes = 0;
+      while (next < pieces.size() && (bytes < kBytesASlice || !pieces[next].trusted)) {
+        bytes += pieces[next++].text.size();
+      }
+      for (const text::Token& token : tokenizer.encode({&pieces[first], next - first})) {
+        prompt.tokens.push_back(token.id);
+        pinned += start + token.begin < pinned_bytes ? 1 : 0;
+      }
+      start += bytes;
+      co_await Pause{};
     }
   }
   if (prompt.tokens.empty()) {
     throw refusal("empty_prompt", "This model needs some text to continue.",
                   prompt_pointer(request));
   }
-  if (request.sliding_window && generator().limits().shared) prompt.pinned = pinned;
-  return prompt;
+  if (slides) prompt.pinned = pinned;
+  co_return prompt;
 }
 
 std::size_t TextGenerator::budget(const GenerateRequest& request, const Prompt& prompt) const {
   const arch::Generator::Limits limits = generator().limits();
   const std::string pointer = prompt_pointer(request);
   const std::size_t length = prompt.tokens.size();
-  const std::size_t wanted = request.max_tokens.value_or(kDefaultMaxTokens);
+  // A budget that runs out under a constraint puts placeholders in the place of values.
+  const std::size_t most = limits.shared ? limits.prompt : limits.output;
+  const std::size_t wanted =
+      request.max_tokens.value_or(request.schema || request.regex ? most : kDefaultMaxTokens);
   if (prompt.pinned) {
     if (*prompt.pinned + kMinWindow <= limits.prompt) return wanted;
     throw too_long("With room for a reply, the pinned system prompt", *prompt.pinned + kMinWindow,
@@ -159,11 +178,13 @@ decode::GenerationOptions TextGenerator::options(const GenerateRequest& request,
   return options;
 }
 
-Job TextGenerator::generate(GenerateRequest request, JobContext context, JobStatus& status) {
+Job TextGenerator::generate(GenerateRequest request, const JobContext& context, JobStatus& status) {
   if (!request.seed) request.seed = context.seed;
-  const grammar::Grammar grammar = compile(request);
-  const Prompt prompt = tokenize(request, context);
-  decode::Generation generation(grammar, vocabulary(), options(request, prompt),
+  const grammar::Grammar grammar = co_await compile(request);
+  const Prompt prompt = co_await tokenize(request, context);
+  const grammar::Vocabulary& tokens = vocabulary();
+  co_await Pause{};
+  decode::Generation generation(grammar, tokens, options(request, prompt),
                                 [&status](std::string_view text) { status.text += text; });
 
   const Turns::Ticket ticket(turns_);

@@ -32,8 +32,8 @@ class TextGenerator {
   // Options that know only how this tokenizer splits forced text.
   [[nodiscard]] decode::GenerationOptions greedy_options() const;
 
-  // `status` must outlive the job.
-  Job generate(contract::GenerateRequest request, JobContext context, JobStatus& status);
+  // `context` and `status` must outlive the job.
+  Job generate(contract::GenerateRequest request, const JobContext& context, JobStatus& status);
 
  private:
   struct Prompt {
@@ -41,8 +41,7 @@ class TextGenerator {
     std::optional<std::size_t> pinned;  // Only under a sliding window.
   };
 
-  [[nodiscard]] Prompt tokenize(const contract::GenerateRequest& request,
-                                const JobContext& context) const;
+  Task<Prompt> tokenize(const contract::GenerateRequest& request, const JobContext& context) const;
   [[nodiscard]] std::size_t budget(const contract::GenerateRequest& request,
                                    const Prompt& prompt) const;
   [[nodiscard]] decode::GenerationOptions options(const contract::GenerateRequest& request,

@@ -19,6 +19,7 @@ TokenKind kind_of(std::string_view content, bool special) {
 void AddedTokenFinder::add(CharacterSpan content, Entry entry) {
   std::u32string codes;
   for (const Character& character : content) codes += character.code;
+  starts_[codes[0] % starts_.size()] = true;
   entries_.emplace(std::move(codes), entry);
 }
 
@@ -27,7 +28,8 @@ void AddedTokenFinder::split(CharacterSpan text, const std::vector<bool>& truste
                              const std::function<void(CharacterSpan)>& on_text) const {
   std::size_t done = 0;
   for (std::size_t at = 0; at < text.size() && !entries_.empty();) {
-    const auto [entry, length] = match_at_start(text.subspan(at), trusted);
+    const bool may_start = starts_[text[at].code % starts_.size()];
+    const auto [entry, length] = may_start ? match_at_start(text.subspan(at), trusted) : Match{};
     if (entry == nullptr) {
       ++at;
       continue;

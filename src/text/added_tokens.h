@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <map>
 #include <string>
@@ -38,6 +39,7 @@ class AddedTokenFinder {
   [[nodiscard]] Match match_at_start(CharacterSpan text, const std::vector<bool>& trusted) const;
 
   std::map<std::u32string, Entry> entries_;
+  std::bitset<256> starts_;  // The low byte of the first character of each.
 };
 
 // tokenizer.json's `added_tokens`, by whether they are sought before or after normalization.

@@ -64,6 +64,7 @@ CharacterMap::CharacterMap(std::string_view base64) {
   trie_.resize(trie_bytes / 4);
   std::memcpy(trie_.data(), body.data(), trie_bytes);
   replacements_ = body.substr(trie_bytes);
+  for (char code = ' '; code <= '~'; ++code) kept_[code] = !replacement({&code, 1});
 }
 
 Characters CharacterMap::operator()(CharacterSpan text) const {
@@ -74,7 +75,8 @@ Characters CharacterMap::operator()(CharacterSpan text) const {
     text = text.subspan(grapheme.size());
     if (grapheme.size() > 1 && replace(grapheme, out)) continue;
     for (const Character& character : grapheme) {
-      if (!replace({&character, 1}, out)) out.push_back(character);
+      const bool is_kept = character.code < kept_.size() && kept_[character.code];
+      if (is_kept || !replace({&character, 1}, out)) out.push_back(character);
     }
   }
   return out;

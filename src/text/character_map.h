@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +27,7 @@ class CharacterMap {
 
   std::vector<std::uint32_t> trie_;
   std::string replacements_;
+  std::bitset<0x80> kept_;  // The ASCII characters that it leaves as they are.
 };
 
 }  // namespace offhand::text

@@ -37,14 +37,17 @@ class WordEncoder {
       : model_(model), tokens_(tokens), lost_(lost) {}
 
   void encode(CharacterSpan word) {
-    bytes_.clear();
-    owners_.clear();
-    parts_.clear();
-    for (const Character& character : word) {
-      append_utf8(bytes_, character.code);
-      owners_.resize(bytes_.size(), &character);
+    if (bytes_.size() < 4 * word.size()) {
+      bytes_.resize(4 * word.size());
+      owners_.resize(bytes_.size());
     }
-    model_.split(bytes_, parts_);
+    std::size_t size = 0;
+    for (const Character& character : word) {
+      const std::size_t end = write_utf8(&bytes_[size], character.code) - bytes_.data();
+      while (size < end) owners_[size++] = &character;
+    }
+    parts_.clear();
+    model_.split({bytes_.data(), size}, parts_);
     for (const Token& part : parts_) {
       const Token token{part.id, owners_[part.begin]->begin, owners_[part.end - 1]->end};
       if (token.id != kLostText) {
@@ -59,7 +62,7 @@ class WordEncoder {
   const WordModel& model_;
   std::vector<Token>& tokens_;
   std::vector<LostCharacter>& lost_;
-  std::string bytes_;
+  std::vector<char> bytes_;               // With room for the longest word so far.
   std::vector<const Character*> owners_;  // One for each of `bytes_`.
   std::vector<Token> parts_;
 };

@@ -35,7 +35,8 @@ std::string loosely(std::string_view name) {
 }
 
 template <class Predicate>
-std::vector<CodePointRange> ranges_where(tables::Runs runs, Predicate wanted) {
+std::vector<CodePointRange> ranges_where(const tables::Runs& table, Predicate wanted) {
+  const std::span runs = table.entries;
   std::vector<CodePointRange> ranges;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (!wanted(runs[i] & 0xFF)) continue;
@@ -79,12 +80,9 @@ std::u32string decode_utf8(std::string_view text) {
 }
 
 void append_utf8(std::string& text, char32_t code) {
-  const std::uint32_t length = utf8_length(code);
-  const std::uint32_t marker = length == 1 ? 0 : 0xFF00 >> length;
-  text += static_cast<char>(marker | code >> (6 * (length - 1)));
-  for (std::uint32_t left = length - 1; left > 0; --left) {
-    text += static_cast<char>(0x80 | (code >> (6 * (left - 1)) & 0x3F));
-  }
+  if (code < 0x80) return text.push_back(static_cast<char>(code));
+  std::array<char, 4> bytes{};
+  text.append(bytes.data(), write_utf8(bytes.data(), code));
 }
 
 std::size_t whole_characters_length(std::string_view text) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.h"
+
 namespace offhand::text {
 
 inline constexpr char32_t kMaxCodePoint = 0x10FFFF;
@@ -24,10 +26,6 @@ void append_utf8(std::string& text, char32_t code);
 
 constexpr bool is_continuation_byte(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
-
-constexpr std::uint32_t utf8_length(char32_t code) {
-  return code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
 }
 
 // The length of `text` without a last character that still lacks bytes.

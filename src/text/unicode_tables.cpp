@@ -446,7 +446,7 @@ constexpr std::uint32_t kCategoriesData[] = {
   0x3134b00, 0x3135007, 0x3347a00, 0xe000102, 0xe000200, 0xe002002, 0xe008000, 0xe01000c, 0xe01f000,
   0xf000003, 0xffffe00, 0x10000003, 0x10fffe00
 };
-const std::span<const std::uint32_t> kCategories =
+const Runs kCategories =
   unpacked<std::uint32_t, kCategoriesData, 2, 8>();
 
 constexpr Names kCategoryNamesData[] = {
@@ -649,7 +649,7 @@ constexpr std::uint32_t kScriptsData[] = {
   0x2ee5eb2, 0x2f80032, 0x2fa1eb2, 0x3000032, 0x3134bb2, 0x3135032, 0x3347ab2, 0x3d00082, 0x3fc40b2,
   0xe0001b1, 0xe0002b2, 0xe0020b1, 0xe0080b2, 0xe0100b0, 0xe01f0b2
 };
-const std::span<const std::uint32_t> kScripts =
+const Runs kScripts =
   unpacked<std::uint32_t, kScriptsData, 2, 8>();
 
 constexpr Names kScriptNamesData[] = {
@@ -936,7 +936,7 @@ constexpr std::uint32_t kGraphemeClassesData[] = {
   0x1f9470b, 0x1fa0000, 0x1fa580b, 0x1fa6000, 0x1fa6e0b, 0x1fb0000, 0x1fc000b, 0x1fffe00, 0xe000001,
   0xe00200d, 0xe008001, 0xe01000d, 0xe01f001, 0xe100000
 };
-const std::span<const std::uint32_t> kGraphemeClasses =
+const Runs kGraphemeClasses =
   unpacked<std::uint32_t, kGraphemeClassesData, 2, 8>();
 
 constexpr std::uint32_t kTraitsData[] = {
@@ -1189,7 +1189,7 @@ constexpr std::uint32_t kTraitsData[] = {
   0x323b000, 0xe000108, 0xe000200, 0xe002008, 0xe008000, 0xe010050, 0xe01f000, 0xf000008, 0xffffe00,
   0x10000008, 0x10fffe00
 };
-const std::span<const std::uint32_t> kTraits =
+const Runs kTraits =
   unpacked<std::uint32_t, kTraitsData, 2, 8>();
 
 constexpr CaseRun kLowercaseData[] = {
@@ -1294,7 +1294,7 @@ constexpr std::uint32_t kCombiningClassesData[] = {
   0x1e000e6, 0x1e00700, 0x1e008e6, 0x1e01900, 0x1e01be6, 0x1e02200, 0x1e023e6, 0x1e02500, 0x1e026e6,
   0x1e02b00, 0x1e8d0dc, 0x1e8d700, 0x1e944e6, 0x1e94a07, 0x1e94b00
 };
-const std::span<const std::uint32_t> kCombiningClasses =
+const Runs kCombiningClasses =
   unpacked<std::uint32_t, kCombiningClassesData, 2, 8>();
 
 constexpr std::uint64_t kDecompositionsData[] = {

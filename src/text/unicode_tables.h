@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -8,11 +9,22 @@
 // The data in unicode_tables.cpp, which scripts/unicode_tables.py writes. Keep their orders alike.
 namespace offhand::text::tables {
 
-// Each entry is `first code point << 8 | value`, and holds until the next entry.
-using Runs = std::span<const std::uint32_t>;
+struct Runs {
+  // Each entry is `first code point << 8 | value`, and holds until the next entry.
+  Runs(std::span<const std::uint32_t> all) noexcept : entries(all) {
+    for (char32_t code = 0; code < ascii.size(); ++code) ascii[code] = search(code);
+  }
 
-inline std::uint8_t value_at(Runs runs, char32_t code) {
-  return *(std::upper_bound(runs.begin(), runs.end(), code << 8 | 0xFF) - 1) & 0xFF;
+  [[nodiscard]] std::uint8_t search(char32_t code) const {
+    return *(std::upper_bound(entries.begin(), entries.end(), code << 8 | 0xFF) - 1) & 0xFF;
+  }
+
+  std::span<const std::uint32_t> entries;
+  std::array<std::uint8_t, 0x80> ascii{};
+};
+
+inline std::uint8_t value_at(const Runs& runs, char32_t code) {
+  return code < runs.ascii.size() ? runs.ascii[code] : runs.search(code);
 }
 
 struct Names {

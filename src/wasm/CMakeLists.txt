@@ -2,7 +2,7 @@ add_library(exports INTERFACE)
 offhand_headers(exports INTERFACE src/wasm)
 
 add_library(operations OBJECT exports.cpp contract_operations.cpp model_operations.cpp
-                              diagnostics.cpp)
+                              diagnostics.cpp jobs.cpp)
 target_link_libraries(operations PUBLIC exports decide readouts pointer written)
 add_library(conversions OBJECT exports.cpp convert_operations.cpp)
 target_link_libraries(conversions PUBLIC exports convert text)
@@ -20,7 +20,8 @@ function(offhand_binary name)
   target_link_libraries(${name} ${ARGN})
   target_link_options(
     ${name} PRIVATE --no-entry -sSTANDALONE_WASM -sIMPORTED_MEMORY -sINITIAL_MEMORY=4MB
-    -sEXPORTED_FUNCTIONS=__emscripten_stack_restore "LINKER:--compress-relocations,--strip-debug")
+    -sEXPORTED_FUNCTIONS=__emscripten_stack_restore
+    "LINKER:--compress-relocations,--strip-debug,--wrap=emscripten_resize_heap")
   set_target_properties(${name} PROPERTIES SUFFIX ".wasm" RUNTIME_OUTPUT_DIRECTORY
                                                           "${OFFHAND_WASM_DIR}")
 endfunction()

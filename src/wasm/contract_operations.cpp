@@ -6,39 +6,33 @@
 #include "contract/request.h"
 #include "contract/tags.h"
 #include "grammar/grammar.h"
-#include "wasm/operation.h"
+#include "wasm/jobs.h"
 
-// The payload of each operation is a request, as JSON text. None needs a model.
+// The payload of each operation is a request, as JSON text. Each starts a job, and none needs a
+// model.
 namespace offhand::wasm {
 namespace {
 
-const std::string& argument(const Operation& operation, const char* name) {
-  return operation.args.at(name).get_ref<const std::string&>();
+const std::string& argument(const JobInput& input, const char* name) {
+  return input.args.at(name).get_ref<const std::string&>();
 }
 
-contract::EvaluateRequest evaluate_request(const Operation& operation) {
-  return contract::parse_evaluate(contract::parse_request_text(operation.payload));
-}
-
-Json validate(const Operation& operation) {
-  const std::string& task = argument(operation, "task");
-  // These two read the text themselves.
-  const bool has_schemas = task == "call" || task == "extract";
-  const Json request = has_schemas ? Json() : contract::parse_request_text(operation.payload);
+model::Job validate(JobInput& input) {
+  const std::string& task = argument(input, "task");
   if (task == "call") {
-    contract::parse_call(operation.payload);
+    co_await contract::parse_call(input.request);
   } else if (task == "extract") {
-    contract::parse_extract(operation.payload);
+    co_await contract::parse_extract(input.request);
   } else if (task == "teach") {
-    contract::parse_teach(request);
+    co_await contract::parse_teach(input.request);
   } else if (task == "embed") {
-    contract::parse_embed(request);
+    co_await contract::parse_embed(input.request);
   } else if (task == "generate") {
-    contract::parse_generate(request);
+    co_await contract::parse_generate(input.request);
   } else {
-    contract::parse_evaluate(request);
+    co_await contract::parse_evaluate(input.request);
   }
-  return Json::object();
+  co_return Json::object();
 }
 
 Json outline_question(const contract::Question& question, const std::string& id) {
@@ -60,63 +54,75 @@ Json outline_question(const contract::Question& question, const std::string& id)
 }
 
 // A valid evaluate request as ordered lists of text: `Outline` in web/sdk/relay/outline.ts.
-Json outline(const contract::EvaluateRequest& request) {
+model::Job outline(JobInput& input) {
+  const auto request = co_await contract::parse_evaluate(input.request);
   Json questions = Json::array();
   const std::vector<contract::Question> relayed = contract::with_tags_as_nouls(request.questions);
   const std::vector<std::string> ids = contract::relayed_ids(request.questions);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     questions.push_back(outline_question(relayed[i], ids[i]));
+    co_await Pause{};
   }
   Json outline = Json::object();
   append_member(outline, "state", request.state);
   append_member(outline, "questions", std::move(questions));
-  return outline;
+  co_return outline;
 }
 
-contract::GenerateRequest generate_request(const Operation& operation) {
-  return contract::parse_generate(contract::parse_request_text(operation.payload));
+model::Job check_reply(JobInput& input) {
+  const auto request = co_await contract::parse_evaluate(input.request);
+  co_return contract::check_reply(request, argument(input, "reply"));
 }
 
 // Refuses a constraint that cannot be enforced, before the request is sent anywhere.
-Json check_schema(const Operation& operation) {
-  if (argument(operation, "task") == "extract") {
-    grammar::compile_schema(contract::parse_extract(operation.payload).schema);
+model::Job check_schema(JobInput& input) {
+  if (argument(input, "task") == "extract") {
+    const auto request = co_await contract::parse_extract(input.request);
+    co_await grammar::compile_schema(request.schema);
   } else {
-    const contract::GenerateRequest request = generate_request(operation);
-    if (request.schema) grammar::compile_schema(*request.schema);
+    const auto request = co_await contract::parse_generate(input.request);
+    if (request.schema) co_await grammar::compile_schema(*request.schema);
     if (request.regex) grammar::compile_regex(*request.regex);
   }
-  return Json::object();
+  co_return Json::object();
 }
 
-float confidence(const Operation& operation) {
-  const auto given = operation.args.find("confidence");
-  return given != operation.args.end() && given->is_number()
-             ? static_cast<float>(given->get<double>())
-             : 1;
+model::Job list_tools(JobInput& input) {
+  const auto request = co_await contract::parse_call(input.request);
+  co_return co_await forms::list_tools(request);
+}
+
+float confidence(const JobInput& input) {
+  const auto given = input.args.find("confidence");
+  return given != input.args.end() && given->is_number() ? static_cast<float>(given->get<double>())
+                                                         : 1;
+}
+
+model::Job check_calls(JobInput& input) {
+  const auto request = co_await contract::parse_call(input.request);
+  co_return co_await forms::check_calls(request, input.args.at("calls"), confidence(input));
+}
+
+model::Job check_record(JobInput& input) {
+  const auto request = co_await contract::parse_extract(input.request);
+  co_return co_await forms::check_record(request, argument(input, "reply"), confidence(input));
+}
+
+model::Job check_text(JobInput& input) {
+  const auto request = co_await contract::parse_generate(input.request);
+  co_return co_await forms::check_text(request, argument(input, "reply"));
 }
 
 }  // namespace
 
 std::optional<Json> run_contract_operation(const Operation& operation) {
-  if (operation.name == "validate") return validate(operation);
-  if (operation.name == "outline") return outline(evaluate_request(operation));
-  if (operation.name == "check_reply") {
-    return contract::check_reply(evaluate_request(operation), argument(operation, "reply"));
+  static constexpr std::pair<std::string_view, model::Job (*)(JobInput&)> kJobs[] = {
+      {"validate", validate},         {"outline", outline},       {"check_reply", check_reply},
+      {"check_schema", check_schema}, {"list_tools", list_tools}, {"check_calls", check_calls},
+      {"check_record", check_record}, {"check_text", check_text}};
+  for (const auto& [name, work] : kJobs) {
+    if (name == operation.name) return start_job(operation, work);
   }
-  if (operation.name == "check_schema") return check_schema(operation);
-  if (operation.name == "list_tools")
-    return forms::list_tools(contract::parse_call(operation.payload));
-  if (operation.name == "check_calls") {
-    return forms::check_calls(contract::parse_call(operation.payload), operation.args.at("calls"),
-                              confidence(operation));
-  }
-  if (operation.name == "check_record") {
-    return forms::check_record(contract::parse_extract(operation.payload),
-                               argument(operation, "reply"), confidence(operation));
-  }
-  if (operation.name == "check_text")
-    return forms::check_text(generate_request(operation), argument(operation, "reply"));
   return std::nullopt;
 }
 

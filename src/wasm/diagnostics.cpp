@@ -78,15 +78,16 @@ Json read_pointer(model::Model& model, const contract::CallRequest& request) {
     throw model::refusal("unsupported_task", "This takes a reader with a pointer adapter.", "");
   }
   const contract::Tool& tool = request.tools[0];
-  const forms::Form form = forms::read_form(tool.parameters(), tool.schema_pointer);
-  const Input input(forms::transcript_of(request), request.conventions, request.query_pointer);
-  Subject subject = whole(Purpose::tool, tool.name, tool.description, form);
+  const forms::Form form = forms::read_form(tool).finish();
+  const Input input =
+      Input::of(forms::transcript_of(request), request.conventions, request.query_pointer).finish();
+  Subject subject = whole(Purpose::tool, tool, form);
   if (!request.pending.empty()) {
     subject.purpose = Purpose::reply;
     subject.asked = slots_under(form, request.pending[0].missing);
   }
   const Pointer reader(*adapted, model.workspace());
-  const Evidence evidence = reader.read(input.words, reader.plan(input, subject)).finish();
+  const Evidence evidence = reader.read(input.words, reader.plan(input, subject).finish()).finish();
 
   Floats scores(evidence.verdict.counts.begin(), evidence.verdict.counts.end());
   scores.push_back(evidence.verdict.called);
@@ -105,7 +106,8 @@ Json read_pointer(model::Model& model, const contract::CallRequest& request) {
   }
   Work work;
   const Tuning tuning(*adapted);
-  const Fillings fillings = fill_calls(find_mentions(subject, evidence, input, tuning));
+  const Fillings fillings =
+      fill_calls(find_mentions(subject, evidence, input, tuning).finish()).finish();
   return {{"pointer", scores},
           {"check", Check(*adapted, input, work).calls(tool, form, fillings.calls).finish()}};
 }
@@ -116,17 +118,18 @@ Json read_extractor(model::Model& model, const contract::ExtractRequest& request
   if (adapted == nullptr) {
     throw model::refusal("unsupported_task", "This takes a reader with an extractor adapter.", "");
   }
-  const forms::Form form = forms::read_form(request.schema, "/schema");
-  const Input input({request.text}, request.conventions, "/text");
-  const Subject subject = whole(Purpose::record, "", "", form);
+  const forms::Form form = forms::read_form(request.schema, "/schema").finish();
+  const Input input = Input::of({request.text}, request.conventions, "/text").finish();
+  const contract::Tool unnamed;
+  const Subject subject = whole(Purpose::record, unnamed, form);
   const Pointer reader(*adapted, model.workspace());
-  const Pointer::Plan plan = reader.plan(input, subject);
+  const Pointer::Plan plan = reader.plan(input, subject).finish();
   const Evidence evidence = reader.read(input.words, plan).finish();
   Floats scores;
   for (const Track& track : evidence.tracks) scores.push_back(track.evidence);
 
   const Tuning tuning(*adapted);
-  const Findings found = find_mentions(subject, evidence, input, tuning);
+  const Findings found = find_mentions(subject, evidence, input, tuning).finish();
   std::vector<Doubt> doubts;
   doubts.reserve(found.slots.size());
   for (std::size_t slot = 0; slot < found.slots.size(); ++slot) {

@@ -1,6 +1,5 @@
 // Loading a model and running its jobs.
 #include <list>
-#include <map>
 
 #include "calls/pointer/caller.h"
 #include "calls/written/methods.h"
@@ -9,10 +8,7 @@
 #include "kernels/pool.h"
 #include "model/model.h"
 #include "wasm/diagnostics.h"
-#include "wasm/operation.h"
-
-// The host's monotonic clock, in milliseconds: the engine's only import besides its memory.
-extern "C" [[clang::import_module("env"), clang::import_name("now_ms")]] double now_ms();
+#include "wasm/jobs.h"
 
 namespace offhand::wasm {
 namespace {
@@ -26,15 +22,7 @@ constexpr const model::Method<model::Caller>* kCallers[] = {
 // A pool thread only runs kernels, whose largest frames are a few kilobytes.
 constexpr std::size_t kThreadStackBytes = 64 << 10;
 
-struct RunningJob {
-  model::JobStatus status;
-  std::optional<model::Job> job;
-};
-
-// In the order of their lifetimes: jobs refer to the model.
 std::optional<model::Model> loaded;
-std::map<std::uint32_t, RunningJob> jobs;
-std::uint32_t last_job = 0;
 std::list<kernels::Buffer> thread_stacks;
 
 model::Model& loaded_model() {
@@ -76,7 +64,7 @@ Json plan(const Operation& operation) {
 Json load(const Operation& operation) {
   model::Plan plan = read_plan(operation.args);
   Json description = describe(plan);
-  jobs.clear();
+  cancel_all();  // They refer to the model.
   loaded.emplace(std::move(plan));
   return description;
 }
@@ -98,16 +86,20 @@ Json add_thread(const Operation& /*operation*/) {
   return {{"stack", reinterpret_cast<std::uintptr_t>(stack.data<char>() + kThreadStackBytes)}};
 }
 
-Json preflight(const Operation& operation) {
-  const auto request = contract::parse_evaluate(contract::parse_request_text(operation.payload));
+model::Job judge_eligibility(JobInput& input) {
+  const auto request = co_await contract::parse_evaluate(input.request);
   try {
-    return loaded_model().decider().preflight(request);
+    co_return co_await loaded_model().decider().preflight(request);
   } catch (const Error& error) {
     if (error.code != ErrorCode::ineligible) throw;
     Json verdict = {{"eligible", false}, {"message", error.what()}};
     verdict.update(error_details(error));
-    return verdict;
+    co_return verdict;
   }
+}
+
+Json preflight(const Operation& operation) {
+  return start_job(operation, judge_eligibility);
 }
 
 model::JobContext job_context(const Json& args) {
@@ -135,71 +127,36 @@ Conventions host_conventions(const Json& args) {
 }
 
 // Each request is parsed before the model is asked, so that a bad one is invalid everywhere.
-model::Job create_job(const Operation& operation, model::JobStatus& status) {
-  const auto& task = operation.args.at("task").get_ref<const std::string&>();
+model::Job answer_request(JobInput& input) {
+  const auto& task = input.args.at("task").get_ref<const std::string&>();
+  const model::JobContext context = job_context(input.args);
+  const Conventions host = host_conventions(input.args);
+  model::JobStatus& status = input.status;
+  std::optional<model::Job> job;
   if (task == "call") {
-    contract::CallRequest request =
-        contract::parse_call(operation.payload, host_conventions(operation.args));
-    return loaded_model().caller(task).call(std::move(request), job_context(operation.args),
-                                            status);
+    auto request = co_await contract::parse_call(input.request, host);
+    job = loaded_model().caller(task).call(std::move(request), context, status);
+  } else if (task == "extract") {
+    auto request = co_await contract::parse_extract(input.request, host);
+    job = loaded_model().caller(task).extract(std::move(request), context, status);
+  } else if (task == "evaluate") {
+    auto request = co_await contract::parse_evaluate(input.request);
+    job = loaded_model().decider().evaluate(std::move(request), status);
+  } else if (task == "teach") {
+    auto request = co_await contract::parse_teach(input.request);
+    job = loaded_model().decider().teach(std::move(request), status);
+  } else if (task == "embed") {
+    auto request = co_await contract::parse_embed(input.request);
+    job = model::embed(std::move(request), loaded_model().encoder());
+  } else {
+    auto request = co_await contract::parse_generate(input.request);
+    job = loaded_model().text_generator().generate(std::move(request), context, status);
   }
-  if (task == "extract") {
-    contract::ExtractRequest request =
-        contract::parse_extract(operation.payload, host_conventions(operation.args));
-    return loaded_model().caller(task).extract(std::move(request), job_context(operation.args),
-                                               status);
-  }
-  const Json json = contract::parse_request_text(operation.payload);
-  if (task == "evaluate") {
-    contract::EvaluateRequest request = contract::parse_evaluate(json);
-    return loaded_model().decider().evaluate(std::move(request), status);
-  }
-  if (task == "teach") {
-    contract::TeachRequest request = contract::parse_teach(json);
-    return loaded_model().decider().teach(std::move(request), status);
-  }
-  if (task == "embed") {
-    contract::EmbedRequest request = contract::parse_embed(json);
-    return model::embed(std::move(request), loaded_model().encoder());
-  }
-  contract::GenerateRequest request = contract::parse_generate(json);
-  return loaded_model().text_generator().generate(std::move(request), job_context(operation.args),
-                                                  status);
+  co_return co_await std::move(*job);
 }
 
 Json start(const Operation& operation) {
-  RunningJob& running = jobs[++last_job];
-  try {
-    running.job = create_job(operation, running.status);
-  } catch (...) {
-    jobs.erase(last_job);
-    throw;
-  }
-  return {{"job", last_job}};
-}
-
-Json step(const Operation& operation) {
-  const double deadline = now_ms() + operation.args.at("budget_ms").get<double>();
-  // Held here while it runs, so that a job that ends or throws is freed.
-  auto entry = jobs.extract(operation.args.at("job").get<std::uint32_t>());
-  if (entry.empty()) throw Error(ErrorCode::backend_failed, "internal", "There is no such job.");
-  auto& [status, job] = entry.mapped();
-  bool done = job->step();
-  while (!done && !status.is_waiting && now_ms() < deadline) done = job->step();
-
-  Json progress = {{"done", done}};
-  if (!status.text.empty()) progress["text"] = std::exchange(status.text, {});
-  if (done) {
-    append_member(progress, "result", job->result());
-  } else {
-    jobs.insert(std::move(entry));
-  }
-  return progress;
-}
-
-Json cancel(const Operation& operation) {
-  jobs.erase(operation.args.at("job").get<std::uint32_t>());
-  return Json::object();
+  return start_job(operation, answer_request);
 }
 
 Json logits(const Operation& operation) {
@@ -222,9 +179,9 @@ Json tree(const Operation& operation) {
 
 Json point(const Operation& operation) {
   if (operation.args.value("extract", false)) {
-    return read_extractor(loaded_model(), contract::parse_extract(operation.payload));
+    return read_extractor(loaded_model(), contract::parse_extract(operation.payload).finish());
   }
-  return read_pointer(loaded_model(), contract::parse_call(operation.payload));
+  return read_pointer(loaded_model(), contract::parse_call(operation.payload).finish());
 }
 
 Json surprisal(const Operation& operation) {

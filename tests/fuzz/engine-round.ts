@@ -1,6 +1,7 @@
 // Damaged models and requests for an engine, native or wasm. Each must be answered, or refused
 // with a named error.
 
+import { engineJob, finish } from "../../web/sdk/engine/slices.ts";
 import { OffhandError } from "../../web/sdk/errors.ts";
 import { renderChat } from "../../web/sdk/worker/job.ts";
 import { type Files, jsonFile, safetensors, splitSafetensors } from "../support/small-models.ts";
@@ -31,7 +32,7 @@ const MOST_SLICES = 60;
 
 export function runJob(model: Loaded, task: Task, request: string | Buffer): unknown {
   const { engine } = model;
-  const chat = renderChat(model, { task, request: request.toString(), now: NOW });
+  const chat = finish(renderChat(model, { task, request: request.toString(), now: NOW }));
   const { job } = engine.run<{ job: number }>("start", { task, seed: 1, now: NOW, chat }, request);
   try {
     for (let slice = 0; slice < MOST_SLICES; slice++) {
@@ -188,7 +189,8 @@ export class EngineFuzzer {
       runJob(loaded, "evaluate", jsonFile({ state: "late", questions }));
     } else {
       const request = this.damagedRequest(random.pick<object>(REQUESTS[task]));
-      if (task === "evaluate" && random.oneIn(3)) loaded.engine.run("preflight", {}, request);
+      if (task === "evaluate" && random.oneIn(3))
+        finish(engineJob(loaded.engine, "preflight", {}, request));
       else runJob(loaded, task, request);
     }
   }
@@ -216,7 +218,7 @@ export class EngineFuzzer {
     ]);
     const request = REQUESTS[task].at(task === "generate" ? -1 : 0);
     const payload = random.oneIn(2) ? jsonFile(request) : this.damagedRequest(request);
-    this.engines.engine.run(name, { task, ...args }, payload);
+    finish(engineJob(this.engines.engine, name, { task, ...args }, payload));
   }
 
   /** Numbers, units, dates and times, as a record's fields look for them. */

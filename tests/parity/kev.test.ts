@@ -73,21 +73,26 @@ for (const [model, tolerance] of Object.entries(TOLERANCES)) {
   });
 
   test(`${model} runs its layers over the state once`, async () => {
-    const slices = async (count: number) => {
+    const slices = async (count: number, state: EvaluateRequest["state"]) => {
       const question = long.request.questions.urgent;
       const asked = Array.from({ length: count }, (_, i) => [
         i,
         { ...question, instructions: `${i}` },
       ]);
       const { step } = begin(await fresh(), {
-        ...long.request,
+        state,
         questions: Object.fromEntries(asked),
       });
       let steps = 1;
       while (!step()) steps++;
       return steps;
     };
-    assert.ok((await slices(3)) < 1.5 * (await slices(1)));
+    // Questions take slices of their own, whatever the state.
+    const ofState = async (count: number) =>
+      (await slices(count, long.request.state)) - (await slices(count, "a"));
+    const once = await ofState(1);
+    assert.ok(once > 0, "The state is too short to take slices.");
+    assert.equal(await ofState(3), once);
   });
 
   test(`${model} is not changed by an abort, or by a request in between`, async () => {

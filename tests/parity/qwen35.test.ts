@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Engine } from "../../web/sdk/engine/engine.ts";
+import { finish } from "../../web/sdk/engine/slices.ts";
 import type { ChatMessage, GenerateResponse } from "../../web/sdk/types.ts";
 import { ChatTemplate } from "../../web/sdk/worker/chat.ts";
 import {
@@ -80,7 +81,7 @@ test("a chat on Qwen3.5 reuses its earlier turns, and a system turn that repeats
   const { engine, chat } = await fresh();
   assert.ok(chat);
   const reply = (...messages: ChatMessage[]) => {
-    const rendered = new ChatTemplate(chat).render(messages, []);
+    const rendered = finish(new ChatTemplate(chat).render(messages, []));
     const request = { messages, max_tokens: 4 };
     const { usage, stats } = runTask<GenerateResponse>(engine, "generate", request, rendered);
     return { read: usage.input_tokens ?? 0, reused: stats?.cached_tokens ?? 0 };

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { finish } from "../../web/sdk/engine/slices.ts";
 import type { ChatMessage, EmbedResponse, GenerateResponse } from "../../web/sdk/types.ts";
 import { ChatTemplate } from "../../web/sdk/worker/chat.ts";
 import {
@@ -68,7 +69,7 @@ for (const tier of TIERS) {
 
     assert.ok(chat);
     for (const { messages, max_tokens, text } of chats) {
-      const rendered = new ChatTemplate(chat).render(messages, []);
+      const rendered = finish(new ChatTemplate(chat).render(messages, []));
       const request = { messages, max_tokens };
       assert.equal(runTask<GenerateResponse>(engine, "generate", request, rendered).text, text);
     }

@@ -17,6 +17,7 @@ import {
   USUAL_LAYOUT,
 } from "../../web/sdk/engine/converter.ts";
 import { createMemory, Engine } from "../../web/sdk/engine/engine.ts";
+import { engineJob, finish } from "../../web/sdk/engine/slices.ts";
 import { chooseKernel } from "../../web/sdk/local/kernel.ts";
 import { nodeHost } from "../../web/sdk/local/node-host.ts";
 import { PACK_FORMAT, PACK_VERSION } from "../../web/sdk/store/manifest.ts";
@@ -119,15 +120,7 @@ export function runTask<Result>(
   request: object,
   chat?: ChatPrompt,
 ): Result {
-  const { job } = engine.run<{ job: number }>(
-    "start",
-    { task, seed: 0, chat },
-    JSON.stringify(request),
-  );
-  for (;;) {
-    const step = engine.run<{ done: boolean; result: Result }>("step", { job, budget_ms: 1000 });
-    if (step.done) return step.result;
-  }
+  return finish(engineJob(engine, "start", { task, seed: 0, chat }, JSON.stringify(request)));
 }
 
 /** The logits after the last token. An exact cache keeps keys and values in float. */

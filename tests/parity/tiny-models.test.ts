@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Engine } from "../../web/sdk/engine/engine.ts";
+import { finish } from "../../web/sdk/engine/slices.ts";
 import type { ChatMessage, GenerateResponse } from "../../web/sdk/types.ts";
 import { ChatTemplate } from "../../web/sdk/worker/chat.ts";
 import {
@@ -64,7 +65,7 @@ for (const { model, prompt, tokens, prefixes, chat } of cases) {
     const { engine, chat: settings } = await loadModel("simd128", [tinyModel(model)], []);
     assert.ok(settings);
     const { messages, tools } = chat;
-    const rendered = new ChatTemplate(settings).render(messages, tools);
+    const rendered = finish(new ChatTemplate(settings).render(messages, tools));
     assert.equal(rendered.pieces.map(({ text }) => text).join(""), chat.rendered);
     const request = { messages, tools, max_tokens: 1 };
     const { usage } = runTask<GenerateResponse>(engine, "generate", request, rendered);

@@ -67,6 +67,10 @@ test("each provider's limits are applied before anything is sent", async (t) => 
   const labels = (count: number) => asking({ q: choice(count) });
   const levels = (count: number) => asking({ q: score(count) });
   const questions = (count: number) => asking(copies(count, choice(2)));
+  const described = (count: number) =>
+    asking({ q: { ...choice(2), criteria: { a: "word ".repeat(count - 1), b: null } } });
+  const instructed = (count: number) =>
+    asking({ q: { ...choice(2), instructions: "word ".repeat(count) } });
   const cases: Case[] = [
     ["typesafe", 10, levels],
     ["openrouter", 10, levels],
@@ -77,6 +81,9 @@ test("each provider's limits are applied before anything is sent", async (t) => 
     ["llamacpp", 52, labels, "openjev"],
     ["llamacpp", 10, levels],
     ["laya", 100, labels],
+    ["llamacpp", 48, described, "laya-f16"],
+    ["laya", 48, described],
+    ["laya", 256, instructed],
     ["laya", 32, levels],
     ["laya", 64, questions],
     ["laya", 12, (count) => asking({ ...copies(5, choice(100)), q: choice(count) })],

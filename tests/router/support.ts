@@ -4,8 +4,10 @@ import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { buildDir } from "../../scripts/setup/paths.ts";
 import { createMemory, Engine } from "../../web/sdk/engine/engine.ts";
+import { engineJob, finish } from "../../web/sdk/engine/slices.ts";
 import { OffhandError } from "../../web/sdk/errors.ts";
 import { checkRouterOptions } from "../../web/sdk/options.ts";
+import { runOperation } from "../../web/sdk/relay/operations.ts";
 import { createRemoteBackend } from "../../web/sdk/relay/remote.ts";
 import type { Backend, Contract, RouterOptions, RunOptions } from "../../web/sdk/router/backend.ts";
 import { createRouter } from "../../web/sdk/router/router.ts";
@@ -17,7 +19,8 @@ const engine = await Engine.start(wasm, createMemory(false));
 
 /** The shipped validator, on this thread. */
 export const contract: Contract = {
-  run: async (operation, args, payload) => engine.run(operation, args, payload),
+  run: async (operation, args, payload) =>
+    finish(runOperation(engine, operation, args, payload)) as never,
   dispose: async () => {},
 };
 
@@ -43,13 +46,13 @@ export function scripted(
     slots: 1,
     runs: 0,
     async run(task: TaskName, text: string, options: RunOptions) {
-      engine.run("validate", { task }, text);
+      finish(engineJob(engine, "validate", { task }, text));
       backend.runs++;
       const answers = { sure: { confidence: 1 }, other: { confidence: await behave(options) } };
       return { response: { model: name, answers, usage: { input_tokens: 1, output_tokens: 0 } } };
     },
     async preflight(text: string) {
-      engine.run("validate", { task: "evaluate" }, text);
+      finish(engineJob(engine, "validate", { task: "evaluate" }, text));
       return { eligible: true };
     },
     capabilities: async () => ({

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { finish } from "../../web/sdk/engine/slices.ts";
 import { TAGGED_JSON } from "../../web/sdk/worker/call-syntax.ts";
 import { ChatTemplate } from "../../web/sdk/worker/chat.ts";
 import { callPrompt, extractPrompt } from "../../web/sdk/worker/form-prompts.ts";
@@ -10,7 +11,7 @@ const CONTROLS = ["<|im_start|>", "<|im_end|>", "<tool_call>", "</tool_call>", "
 const chatOf = (template: string) => new ChatTemplate({ template, control_tokens: CONTROLS });
 const textOf = ({ pieces }) => pieces.map(({ text }) => text).join("");
 const promptOf = (template: string, query = "Dim") =>
-  callPrompt(chatOf(template), { query, earlier: [], tools: [LIGHTS], pending: [] }, NOW);
+  finish(callPrompt(chatOf(template), { query, earlier: [], tools: [LIGHTS], pending: [] }, NOW));
 
 const SPACED = TEMPLATES.hermes.replace(
   "{{ '<tool_call>",
@@ -68,6 +69,6 @@ test("the time follows the schemas, and the user's text is never a control token
 
 test("instructions go in the user's turn if the template drops a system message", () => {
   const chat = chatOf(TEMPLATES.plain.replace("in messages", "in messages if m.role != 'system'"));
-  const prompt = extractPrompt(chat, { text: "Hi", schema: { title: "Note" } }, undefined);
+  const prompt = finish(extractPrompt(chat, { text: "Hi", schema: { title: "Note" } }, undefined));
   assert.match(textOf(prompt), /^<\|im_start\|>user\n.*"Note"\}\n\nHi<\|im_end\|>/);
 });

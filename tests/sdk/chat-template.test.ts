@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { finish } from "../../web/sdk/engine/slices.ts";
 import { ChatTemplate } from "../../web/sdk/worker/chat.ts";
 
 const START = "<|im_start|>";
@@ -12,7 +13,7 @@ const WITH_TOOLS = `{% if tools %}${START}system\n{{ tools | tojson }}${END}\n{%
 
 function render(template, messages, tools = []) {
   const chat = new ChatTemplate({ template, eos_token: END, control_tokens: [START, END] });
-  const { pieces, pinned_pieces } = chat.render(messages, tools);
+  const { pieces, pinned_pieces } = finish(chat.render(messages, tools));
   const join = (some) => some.map(({ text }) => text).join("");
   return {
     text: join(pieces),

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import Ajv from "ajv";
 import { inspect, load } from "offhand";
+import { z } from "zod";
 import { ensurePack, useEmptyCache } from "../support/packs.ts";
 import { failure, fixture } from "./support.ts";
 
@@ -82,6 +83,23 @@ test("output under a schema is valid, even when the budget runs out", async () =
     chat("Hi", { schema: { type: "object", unevaluatedProperties: false } }),
     "unsupported_schema",
   );
+});
+
+test("a model adds no keys of its own to a plain Zod object", async () => {
+  const schema = z.object({ city: z.string().max(12) });
+  for (let seed = 0; seed < 4; seed++) {
+    const settings = { schema, seed, temperature: 1, max_tokens: 40 };
+    const { value } = await chat("Give the city, country and size of Paris as JSON.", settings);
+    assert.deepEqual(Object.keys(value), ["city"]);
+  }
+});
+
+test("under a constraint, the default budget is the rest of the context", async (t) => {
+  const small = await load({ model: fixture("tiny-llama"), contextLength: 512, threads: 1 });
+  t.after(() => small.dispose());
+  const { text, usage } = await small.generate({ prompt: "a", regex: "(a1b2c3d4){45}" });
+  assert.equal(text.length, 360);
+  assert.ok(usage.output_tokens > 256, `${usage.output_tokens}`);
 });
 
 test("a regex and block_scripts are enforced", async () => {

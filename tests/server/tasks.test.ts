@@ -69,6 +69,22 @@ test("extract, with the device's date for today", async () => {
   await assertSameElsewhere("extract", request, response);
 });
 
+test("extract takes its locale from Accept-Language, unless the request has one", async () => {
+  const schema = { properties: { due: { type: "string", format: "date" } }, required: ["due"] };
+  const due = async (language: string, locale?: string) => {
+    const response = await fetch(new URL("/v1/extract", server.url), {
+      method: "POST",
+      headers: { "accept-language": language },
+      body: JSON.stringify({ text: "It is due on 03/04/2026.", schema, locale }),
+    });
+    return (await response.json()).value.due;
+  };
+  assert.deepEqual(
+    [await due("en-GB,en;q=0.9"), await due("en-US"), await due("en-GB", "en-US")],
+    ["2026-04-03", "2026-03-04", "2026-03-04"],
+  );
+});
+
 test("teach, which is never relayed", async () => {
   const examples = [
     { state: "I was charged twice.", answer: "red" },

@@ -64,6 +64,18 @@ test("a small part that is not read is quoted, and every type of answer is less 
   ]);
 });
 
+test("options that are described in another language make an answer less sure", async () => {
+  const state = "I was charged twice and want a refund.";
+  const criteria = {
+    shipping: "Fragen zur Lieferung und zu verlorenen Paketen",
+    billing: "Fragen zu einer Rechnung oder zu einer Erstattung",
+  };
+  const answer = await onTiny(state, { ...TEAM, criteria });
+  assert.match(`${answer.unread}`, /Rechnung/);
+  assert.ok((answer.confidence as number) < 0.67, `${answer.confidence}`);
+  assert.equal((await onTiny(state, TEAM)).unread, undefined);
+});
+
 test("a choice of the language itself takes any in the Latin script", async () => {
   const criteria = ["English", "German", "Spanish"];
   const asked = { type: "choice", instructions: "Which language is it in?", criteria };

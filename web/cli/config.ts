@@ -23,7 +23,7 @@ export const MODEL_HELP = `  -m, --model M         A preset (standard, the defau
                         variable that holds its key in "apiKeyEnv"
   --threads N           By default, one a core, up to 4
   --context-length N    The most tokens that a request may use
-  --refresh             Ask the host whether a cached model has changed`;
+  --refresh             Ask the host first whether a cached model has changed`;
 
 const CONFIG_KEYS: readonly string[] = [
   "model",

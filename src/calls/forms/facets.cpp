@@ -21,9 +21,8 @@ Facets::Facets(const Json& root, const grammar::References& references) : Facets
 Facets Facets::member(std::string_view key) const {
   Facets inner(references_);
   for (const auto& [schema, pointer] : facets_) {
-    const Json* properties = grammar::member(*schema, "properties");
-    const Json* found = properties != nullptr ? grammar::member(*properties, key) : nullptr;
-    if (found != nullptr) inner.add(*found, child_pointer(pointer + "/properties", key));
+    std::string own = child_pointer(pointer + "/properties", key);
+    if (const Json* found = references_->at(own)) inner.add(*found, std::move(own));
   }
   inner.follow_links();
   return inner;
@@ -41,7 +40,7 @@ Facets Facets::items() const {
 
 const Json* Facets::find(std::string_view keyword) const {
   for (const Facet& facet : facets_) {
-    if (const Json* value = grammar::member(*facet.schema, keyword)) return value;
+    if (const Json* value = find_member(*facet.schema, keyword)) return value;
   }
   return nullptr;
 }
@@ -53,7 +52,7 @@ std::string Facets::text(std::string_view keyword) const {
 
 bool Facets::names_type(std::string_view type) const {
   for (const Facet& facet : facets_) {
-    const Json* types = grammar::member(*facet.schema, "type");
+    const Json* types = find_member(*facet.schema, "type");
     if (types == nullptr) continue;
     for (const Json& name : *types) {
       if (is_text(name, type)) return true;
@@ -63,7 +62,7 @@ bool Facets::names_type(std::string_view type) const {
 }
 
 void Facets::add_under(const Facet& parent, std::string_view keyword) {
-  const Json* value = grammar::member(*parent.schema, keyword);
+  const Json* value = find_member(*parent.schema, keyword);
   if (value == nullptr) return;
   const std::string pointer = child_pointer(parent.pointer, keyword);
   if (!value->is_array()) return add(*value, pointer);
@@ -83,13 +82,13 @@ void Facets::add(const Json& schema, std::string pointer) {
 void Facets::follow_links() {
   for (std::size_t next = 0; next < facets_.size(); ++next) {
     const Facet facet = facets_[next];
-    if (const Json* link = grammar::member(*facet.schema, "$ref");
+    if (const Json* link = find_member(*facet.schema, "$ref");
         link != nullptr && link->is_string()) {
       const auto& target = references_->resolve(facet.pointer, link->get_ref<const std::string&>());
       add(*target.schema, target.pointer);
     }
     for (const char* keyword : {"allOf", "anyOf", "oneOf"}) add_under(facet, keyword);
-    if (grammar::member(*facet.schema, "if") == nullptr) continue;
+    if (find_member(*facet.schema, "if") == nullptr) continue;
     for (const char* keyword : {"then", "else"}) add_under(facet, keyword);
   }
 }

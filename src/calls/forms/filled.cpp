@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "grammar/references.h"
-
 namespace offhand::forms {
 
 bool Filled::lacks() const {
@@ -63,9 +61,9 @@ Filled& least_confident(std::vector<Filled>& parts) {
   return *least;
 }
 
-Given Given::member(std::string_view key) const {
+Given Given::member(std::string_view key, MemberIndex& index) const {
   if (value == nullptr) return {};
-  return {grammar::member(*value, key), child_pointer(pointer, key)};
+  return {index.find(*value, key), child_pointer(pointer, key)};
 }
 
 std::size_t Given::items() const {
@@ -80,7 +78,7 @@ Given Given::item(std::size_t index) const {
 KnownFields::KnownFields(const Known& known, std::string_view text) : known_(known), text_(text) {
   if (known.fields.is_object()) {
     for (const auto& [pointer, field] : known.fields.get_ref<const Json::object_t&>()) {
-      const Json* confidence = grammar::member(field, "confidence");
+      const Json* confidence = find_member(field, "confidence");
       if (confidence != nullptr && confidence->is_number())
         listed_[pointer] = {"", false, static_cast<float>(confidence->get<double>())};
     }

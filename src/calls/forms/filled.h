@@ -45,7 +45,7 @@ struct Given {
   const Json* value = nullptr;
   std::string pointer{};
 
-  [[nodiscard]] Given member(std::string_view key) const;
+  [[nodiscard]] Given member(std::string_view key, MemberIndex& index) const;
   [[nodiscard]] std::size_t items() const;
   [[nodiscard]] Given item(std::size_t index) const;
 };

@@ -6,6 +6,7 @@
 
 #include "calls/forms/facets.h"
 #include "calls/forms/wording.h"
+#include "text/unicode.h"
 
 namespace offhand::forms {
 namespace {
@@ -14,6 +15,11 @@ using grammar::Demand;
 using grammar::Place;
 using grammar::Shapes;
 using Kind = FormPart::Kind;
+
+// Definitions that refer to each other have too many paths to follow them further.
+constexpr std::size_t kMaxRecursiveDepth = 6;
+// A model is shown less, and the rules would take long over more.
+constexpr std::size_t kMaxDescriptionBytes = 4096;
 
 // The way from the root to a part.
 struct Trail {
@@ -28,7 +34,7 @@ class FormReader {
  public:
   explicit FormReader(Form& form) : form_(form), validator_(*form.validator) {}
 
-  void read(FormPart& part, const Facets& facets, const Trail& trail) {
+  Task<> read(FormPart& part, const Facets& facets, const Trail& trail) {
     part.first_slot = form_.slots.size();
     const bool is_untyped = takes_anything(part.place);
     if (const Json* given = facets.find("default");
@@ -37,15 +43,21 @@ class FormReader {
     } else if (!is_untyped && validator_.accepts(Json(), part.place)) {
       part.fallback.emplace();
     }
-    if (trail.depth <= kMaxFormDepth && ++parts_ <= kMaxFormParts) read_kind(part, facets, trail);
+    if (!is_recursive_ || trail.depth <= kMaxRecursiveDepth) {
+      form_.is_whole &= trail.depth <= kMaxFormDepth && parts_++ <= kMaxFormParts;
+      if (form_.is_whole) co_await read_kind(part, facets, trail);
+      co_await Pause{};
+    }
     part.end_slot = form_.slots.size();
+    if (trail.depth == 0) co_await settle_units({&part, 1}, 0);
   }
 
  private:
-  void read_kind(FormPart& part, const Facets& facets, Trail trail) {
+  Task<> read_kind(FormPart& part, const Facets& facets, const Trail& outer) {
+    Trail trail = outer;
     if (has_keys(part.place) && facets.find("const") == nullptr && facets.find("enum") == nullptr) {
       part.kind = Kind::object;
-      return read_members(part, part.place, facets, trail);
+      co_return co_await read_members(part, part.place, facets, trail);
     }
     const Place items = validator_.items(part.place);
     const Facets item_facets = facets.items();
@@ -54,9 +66,9 @@ class FormReader {
                           (!takes_anything(part.place) || !item_facets.all().empty());
     if (!is_array) {
       if (trail.depth > 0 || !is_object(part.place))
-        return read_slot(part, part.place, facets, facets, trail);
+        co_return co_await read_slot(part, part.place, facets, facets, trail);
       part.kind = Kind::object;  // A tool with no parameters.
-      return;
+      co_return;
     }
     // A list of records, of which a text may have none.
     if (trail.depth == 0 && validator_.accepts(Json::array(), part.place))
@@ -64,16 +76,16 @@ class FormReader {
     trail.path += "/-";
     if (!has_keys(items)) {
       part.kind = Kind::list;
-      return read_slot(part, items, facets, item_facets, trail);
+      co_return co_await read_slot(part, items, facets, item_facets, trail);
     }
-    if (opened_twice(item_facets)) return;
+    if (opened_twice(item_facets)) co_return;
     part.kind = Kind::objects;
     trail.repeats = trail.group.has_value();
     if (!trail.repeats) {
       trail.group = form_.groups++;
       trail.required = true;
     }
-    read_members(part, items, item_facets, trail);
+    co_await read_members(part, items, item_facets, trail);
   }
 
   bool is_object(const Place& place) const {
@@ -100,10 +112,11 @@ class FormReader {
     return properties != nullptr && std::count(open_.begin(), open_.end(), properties) >= 2;
   }
 
-  void read_members(FormPart& part, const Place& place, const Facets& facets, const Trail& trail) {
+  Task<> read_members(FormPart& part, const Place& place, const Facets& facets,
+                      const Trail& trail) {
     if (opened_twice(facets)) {
       part.kind = Kind::literal;
-      return;
+      co_return;
     }
     std::map<std::string, std::uint32_t> demanded;  // By how many of the shapes.
     std::uint32_t shapes = 0;
@@ -117,26 +130,27 @@ class FormReader {
         }
       }
     }
-    open_.push_back(facets.find("properties"));
+    const Json* properties = facets.find("properties");
+    is_recursive_ |= properties != nullptr && std::ranges::count(open_, properties) > 0;
+    open_.push_back(properties);
     for (FormPart& member : part.members) {
       member.place = validator_.member(place, member.key);
-      read(member, facets.member(member.key),
-           {child_pointer(trail.path, member.key),
-            trail.name + (trail.name.empty() ? "" : ".") + member.key,
-            trail.required && demanded[member.key] == shapes, trail.group, trail.repeats,
-            trail.depth + 1});
+      const Facets own = facets.member(member.key);
+      const Trail inner{child_pointer(trail.path, member.key),
+                        trail.name + (trail.name.empty() ? "" : ".") + member.key,
+                        trail.required && demanded[member.key] == shapes,
+                        trail.group,
+                        trail.repeats,
+                        trail.depth + 1};
+      co_await read(member, own, inner);
     }
     open_.pop_back();
-    for (const FormPart& member : part.members) {
-      if (member.members.empty() && member.end_slot > member.first_slot) {
-        settle_unit(member.first_slot, part.first_slot);
-      }
-    }
+    co_await settle_units(part.members, part.first_slot);
   }
 
   // `facets` are of one value, and `whole` of the list if it is in one.
-  void read_slot(FormPart& part, const Place& place, const Facets& whole, const Facets& facets,
-                 const Trail& trail) {
+  Task<> read_slot(FormPart& part, const Place& place, const Facets& whole, const Facets& facets,
+                   const Trail& trail) {
     Slot slot;
     slot.path = trail.path;
     slot.name = trail.name.empty() ? "value" : trail.name;
@@ -144,6 +158,9 @@ class FormReader {
       if (slot.description.empty()) slot.description = whole.text(keyword);
       if (slot.description.empty()) slot.description = facets.text(keyword);
     }
+    const std::string_view kept =
+        std::string_view(slot.description).substr(0, kMaxDescriptionBytes);
+    slot.description.resize(text::whole_characters_length(kept));
     slot.is_list = part.kind == Kind::list || trail.repeats;
     slot.group = trail.group;
     slot.required = trail.required && !part.fallback;
@@ -151,49 +168,42 @@ class FormReader {
     slot.place = place;
     slot.format = facets.text("format");
     if (slot.format.empty() && facets.find("pattern") != nullptr) slot.format = "pattern";
-    if (!choose_kind(slot, facets)) {
+    choose_kind(slot, facets);
+    if (slot.kind == SlotKind::options) co_await read_options(slot, facets);
+    if (slot.kind == SlotKind::options && slot.options.empty()) {
       part.kind = Kind::literal;
-      return;
+      co_return;
     }
     if (part.kind != Kind::list) {
       part.kind = Kind::slot;
       if (slot.options.size() == 1 && !part.fallback) {
         part.fallback = slot.options[0].value;
-        if (trail.required) return;  // There is nothing to choose.
+        if (trail.required) co_return;  // There is nothing to choose.
       }
     }
     form_.slots.push_back(std::move(slot));
     maxima_.push_back(facets.find(facets.find("maximum") ? "maximum" : "exclusiveMaximum"));
-    if (trail.depth == 0) settle_unit(0, 0);
   }
 
-  // False if no span or option can fill it.
-  bool choose_kind(Slot& slot, const Facets& facets) {
+  void choose_kind(Slot& slot, const Facets& facets) {
     const bool takes_numbers = validator_.is_open(slot.place, Shapes::number);
     if (validator_.is_open(slot.place, Shapes::string)) {
       const Json* example = facets.find("default");
       const bool looks_numeric = facets.find("minimum") || facets.find("maximum") ||
                                  (example != nullptr && example->is_number());
       if (!takes_numbers || !looks_numeric || facets.names_type("string")) {
-        choose_layout(slot, facets);
-        return true;
+        return choose_layout(slot, facets);
       }
     }
-    if (takes_numbers) {
-      const bool whole = facets.names_type("integer") && !facets.names_type("number");
-      slot.kind = whole ? SlotKind::integer : SlotKind::number;
-      return true;
-    }
-    slot.kind = SlotKind::options;
-    read_options(slot, facets);
-    return !slot.options.empty();
+    const bool whole = facets.names_type("integer") && !facets.names_type("number");
+    slot.kind = !takes_numbers ? SlotKind::options : whole ? SlotKind::integer : SlotKind::number;
   }
 
-  void read_options(Slot& slot, const Facets& facets) {
+  Task<> read_options(Slot& slot, const Facets& facets) {
     std::map<std::string, std::uint32_t> seen;
     const auto offer = [&](const Json& value, const Json* title) {
       if (value.is_null() || !validator_.accepts(value, slot.place)) return;
-      const auto [entry, is_new] = seen.try_emplace(value.dump(), 0);
+      const auto [entry, is_new] = seen.try_emplace(json_text(value), 0);
       if (!is_new) return;
       const Json& label = !value.is_string() && title != nullptr ? *title : value;
       slot.options.push_back(
@@ -202,52 +212,72 @@ class FormReader {
     offer(true, nullptr);
     offer(false, nullptr);
     for (const Facets::Facet& facet : facets.all()) {
-      if (const Json* value = grammar::member(*facet.schema, "const")) {
+      if (const Json* value = find_member(*facet.schema, "const")) {
         offer(*value,
-              &facet == facets.all().data() ? nullptr : grammar::member(*facet.schema, "title"));
+              &facet == facets.all().data() ? nullptr : find_member(*facet.schema, "title"));
       }
-      if (const Json* values = grammar::member(*facet.schema, "enum")) {
-        for (const Json& value : *values) offer(value, nullptr);
+      if (const Json* values = find_member(*facet.schema, "enum")) {
+        for (const Json& value : *values) {
+          if (++options_ > kMaxFormOptions) {
+            form_.is_whole = false;
+            slot.options.clear();
+            co_return;
+          }
+          offer(value, nullptr);
+          co_await Pause{};
+        }
       }
     }
   }
 
-  // Once its object is read, since another slot there may hold the unit.
-  void settle_unit(std::size_t index, std::size_t first_sibling) {
-    Slot& slot = form_.slots[index];
-    if ((slot.kind == SlotKind::integer || slot.kind == SlotKind::number) && slot.layout.empty()) {
-      choose_unit(slot, maxima_[index], std::span(form_.slots).subspan(first_sibling));
-      // Feet beside inches, or hours beside minutes.
-      for (Slot& other : std::span(form_.slots).subspan(first_sibling)) {
-        if (other.unit.dimension == slot.unit.dimension && other.unit.size != slot.unit.size)
-          other.takes_term = slot.takes_term = true;
-      }
+  // Once their object is read, since another slot there may hold the unit.
+  Task<> settle_units(std::span<const FormPart> parts, std::size_t first_sibling) {
+    std::optional<Siblings> siblings;
+    for (const FormPart& part : parts) {
+      if (!part.members.empty() || part.first_slot == part.end_slot) continue;
+      Slot& slot = form_.slots[part.first_slot];
+      if ((slot.kind != SlotKind::integer && slot.kind != SlotKind::number) || !slot.layout.empty())
+        continue;
+      if (!siblings) siblings.emplace(std::span(form_.slots).subspan(first_sibling));
+      siblings->choose_unit(slot, maxima_[part.first_slot]);
+      co_await Pause{};
     }
+    if (siblings) siblings->find_terms();
   }
 
   Form& form_;
   grammar::Validator& validator_;
-  std::size_t parts_ = 0;
+  std::size_t parts_ = 0, options_ = 0;
+  bool is_recursive_ = false;
   std::vector<const Json*> open_;    // The `properties` of the objects being read.
   std::vector<const Json*> maxima_;  // Of each slot.
 };
 
 }  // namespace
 
-Form read_form(const Json& schema, std::string_view pointer) {
+Task<Form> read_form(const Json& schema, std::string_view pointer) {
+  const grammar::Grammar compiled = co_await grammar::compile_schema(schema, pointer);
   Form form;
-  form.validator = std::make_shared<grammar::Validator>(grammar::compile_schema(schema, pointer));
+  form.validator = std::make_shared<grammar::Validator>(compiled);
   form.root.place = grammar::Validator::root();
   try {
     if (form.validator->shapes(0).empty()) {
       throw grammar::Refusal{grammar::Refusal::Kind::unsatisfiable, "nothing satisfies it"};
     }
     const grammar::References references(schema);
-    FormReader(form).read(form.root, Facets(schema, references), {});
+    const Facets facets(schema, references);
+    const Trail start;
+    FormReader reader(form);
+    co_await reader.read(form.root, facets, start);
   } catch (const grammar::Refusal& refusal) {
     throw refusal.at("schema", std::string(pointer));
   }
-  return form;
+  co_return form;
+}
+
+Task<Form> read_form(const contract::Tool& tool) {
+  const Json schema = co_await tool.parameters();
+  co_return co_await read_form(schema, tool.schema_pointer);
 }
 
 }  // namespace offhand::forms

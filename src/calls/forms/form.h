@@ -9,14 +9,16 @@
 #include <vector>
 
 #include "base/json.h"
+#include "contract/call.h"
 #include "english/units.h"
 #include "grammar/validator.h"
 
 // A schema as a flat list of slots, each of which a span of the input or a listed option can fill.
 namespace offhand::forms {
 
-inline constexpr std::size_t kMaxFormDepth = 6;  // Objects and arrays within one another.
+inline constexpr std::size_t kMaxFormDepth = 32;  // Objects within one another.
 inline constexpr std::size_t kMaxFormParts = 2000;
+inline constexpr std::size_t kMaxFormOptions = 20'000;
 
 inline constexpr std::string_view kDurationLayout = "PT";
 
@@ -66,10 +68,12 @@ struct Form {
   std::vector<Slot> slots;  // In the schema's order.
   std::size_t groups = 0;
   FormPart root;
+  bool is_whole = true;  // Or else it passed a limit, and the rest has no slots.
   std::shared_ptr<grammar::Validator> validator;
 };
 
 // Throws as `grammar::compile_schema` does. `pointer` is the schema's place in the request.
-Form read_form(const Json& schema, std::string_view pointer);
+Task<Form> read_form(const Json& schema, std::string_view pointer);
+Task<Form> read_form(const contract::Tool& tool);
 
 }  // namespace offhand::forms

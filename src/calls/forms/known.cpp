@@ -1,8 +1,9 @@
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "calls/forms/record.h"
-#include "grammar/references.h"
 
 namespace offhand::forms {
 
@@ -11,12 +12,13 @@ void overlay(Json& base, const Json& over) {
     if (!over.is_null()) base = over;
     return;
   }
+  std::map<std::string, std::size_t> places;
   Json::object_t::Container& members = base.get_ref<Json::object_t&>();
-  const std::size_t earlier = members.size();
+  for (const auto& [key, value] : members) places.emplace(key, places.size());
   for (const auto& [key, value] : over.get_ref<const Json::object_t&>()) {
-    std::size_t same = 0;
-    while (same < earlier && members[same].first != key) ++same;
-    overlay(same < earlier ? members[same].second : append_member(base, key, nullptr), value);
+    const auto same = places.find(key);
+    overlay(same != places.end() ? members[same->second].second : append_member(base, key, nullptr),
+            value);
   }
 }
 
@@ -25,23 +27,22 @@ Known known_for(const contract::CallRequest& request, std::size_t tool,
   Known known{Json::object(), {}};
   if (request.defaults.is_object()) {
     const std::string& name = request.tools[tool].name;
+    std::set<std::string_view> names;
+    for (const contract::Tool& each : request.tools) names.insert(each.name);
     for (const auto& [key, value] : request.defaults.get_ref<const Json::object_t&>()) {
-      bool is_for_a_tool = false;
-      for (std::size_t i = 0; value.is_object() && i < request.tools.size(); ++i) {
-        is_for_a_tool = is_for_a_tool || request.tools[i].name == key;
-      }
+      const bool is_for_a_tool = value.is_object() && names.contains(key);
       if (!is_for_a_tool && !value.is_null()) append_member(known.arguments, key, value);
     }
-    const Json* own = grammar::member(request.defaults, name);
+    const Json* own = find_member(request.defaults, name);
     if (own != nullptr && own->is_object()) overlay(known.arguments, *own);
   }
   if (pending != nullptr) {
     overlay(known.arguments, pending->arguments);
     known.fields = pending->fields;
     // What was missing is asked for again, so that loss is made good.
+    const std::set<std::string_view> missing(pending->missing.begin(), pending->missing.end());
     for (const Dropped& dropped : pending->dropped) {
-      if (std::ranges::find(pending->missing, dropped.pointer) == pending->missing.end())
-        known.dropped.push_back(dropped);
+      if (!missing.contains(dropped.pointer)) known.dropped.push_back(dropped);
     }
   }
   return known;
@@ -51,8 +52,9 @@ Known with_reply(Known known, const Form& form, const Json& reply) {
   if (!known.arguments.is_null()) {
     // Only what this tool takes: the defaults may be for others.
     Json taken = Json::object();
+    MemberIndex index;
     for (const FormPart& member : form.root.members) {
-      const Json* value = grammar::member(known.arguments, member.key);
+      const Json* value = index.find(known.arguments, member.key);
       if (value != nullptr) append_member(taken, member.key, *value);
     }
     known.arguments = std::move(taken);

@@ -10,7 +10,6 @@
 #include "calls/forms/filled.h"
 #include "calls/forms/literals.h"
 #include "calls/forms/response.h"
-#include "grammar/references.h"
 #include "text/unicode.h"
 
 namespace offhand::forms {
@@ -82,42 +81,42 @@ class Builder {
         query_start_(query_start) {}
 
   // A part that is `needed` comes to a value or says what it lacks.
-  Filled fill(const FormPart& part, const Picks& outer, const Given& given, bool needed) {
+  Task<Filled> fill(const FormPart& part, const Picks& outer, const Given& given, bool needed) {
     Picks picks;
     for (const Pick* pick : outer) {
       if (pick->slot >= part.first_slot && pick->slot < part.end_slot) picks.push_back(pick);
     }
-    if (picks.empty() && is_valid(given, part)) return known_fields_.fill(given);
+    if (picks.empty() && is_valid(given, part)) co_return known_fields_.fill(given);
     const bool is_leaf = part.kind == Kind::slot || part.kind == Kind::list;
-    if (is_leaf && std::ranges::any_of(picks, &Pick::is_unfit)) return lacking();
+    if (is_leaf && std::ranges::any_of(picks, &Pick::is_unfit)) co_return lacking();
     Filled filled;
     switch (part.kind) {
       case Kind::slot:
         filled = fill_slot(part, picks);
         break;
       case Kind::list:
-        filled = fill_list(part, picks);
+        filled = co_await fill_list(part, picks);
         break;
       case Kind::object:
-        filled = fill_object(part, part.place, picks, given, needed && !part.fallback);
+        filled = co_await fill_object(part, part.place, picks, given, needed && !part.fallback);
         break;
       case Kind::objects:
-        filled = fill_objects(part, picks, given);
+        filled = co_await fill_objects(part, picks, given);
         break;
       case Kind::literal:
         if (!known_.is_reply) filled = fill_literal(part);
         break;
     }
-    if (filled.value || filled.lacks()) return filled;
+    if (filled.value || filled.lacks()) co_return filled;
     if (is_valid(given, part)) {
       filled.replace(known_fields_.fill(given));
-      return filled;
+      co_return filled;
     }
     if (known_.is_reply && filled.dropped.empty() && given.items() > 0) {
       filled.dropped.push_back({"", given.items(), reason_to_refuse(part, given.items())});
     }
     if (needed) filled.replace(part.fallback ? Filled{part.fallback} : lacking());
-    return filled;
+    co_return filled;
   }
 
  private:
@@ -151,16 +150,17 @@ class Builder {
     return picks.empty() ? Filled{} : rejected();
   }
 
-  Filled fill_list(const FormPart& part, const Picks& picks) {
+  Task<Filled> fill_list(const FormPart& part, const Picks& picks) {
     std::vector<Filled> items;
     for (const Pick* pick : picks) {
       const bool fits = validator_.accepts(pick->value.json, form_.slots[pick->slot].place);
       items.push_back(fits ? from_pick(*pick) : rejected());
+      co_await Pause{};
     }
-    return fill_array(part, items);
+    co_return co_await fill_array(part, items);
   }
 
-  Filled fill_objects(const FormPart& part, const Picks& picks, const Given& given) {
+  Task<Filled> fill_objects(const FormPart& part, const Picks& picks, const Given& given) {
     // Within an item of a group, a slot's second pick starts the second object.
     std::vector<std::size_t> counts(part.end_slot - part.first_slot);
     const bool is_inner = std::exchange(in_group_, true);
@@ -171,10 +171,12 @@ class Builder {
     const grammar::Place place = validator_.items(part.place);
     std::vector<Filled> items;
     items.reserve(by_item.size());
-    for (const auto& [index, own] : by_item)
-      items.push_back(fill_object(part, place, own, given.item(index), false));
+    for (const auto& [index, own] : by_item) {
+      const Given item = given.item(index);
+      items.push_back(co_await fill_object(part, place, own, item, false));
+    }
     in_group_ = is_inner;
-    return fill_array(part, items);
+    co_return co_await fill_array(part, items);
   }
 
   [[nodiscard]] Reason reason_to_refuse(const FormPart& part, std::size_t length) const {
@@ -186,7 +188,7 @@ class Builder {
   }
 
   // Drops the least confident items, until the array is valid or empty. A repeat is no loss.
-  Filled fill_array(const FormPart& part, std::vector<Filled>& items) {
+  Task<Filled> fill_array(const FormPart& part, std::vector<Filled>& items) {
     const ArrayBounds bounds(validator_, part.place);
     std::size_t invalid = 0;
     std::set<std::string> seen;
@@ -194,7 +196,7 @@ class Builder {
     for (Filled& item : items) {
       if (!item.value) {
         invalid += item.dropped.empty() ? 0 : 1;
-      } else if (!bounds.is_unique || seen.insert(item.value->dump()).second) {
+      } else if (!bounds.is_unique || seen.insert(json_text(*item.value)).second) {
         kept.push_back(std::move(item));
       }
     }
@@ -209,6 +211,7 @@ class Builder {
         continue;
       }
       Filled tried = array_of(kept, ranks, length);
+      co_await Pause{};
       if (!tried.lacks() && !validator_.accepts(*tried.value, part.place)) continue;
       array = std::move(tried);
       break;
@@ -217,22 +220,24 @@ class Builder {
       array.dropped.push_back({"", kept.size() - length, reason_to_refuse(part, kept.size())});
     }
     if (invalid > 0) array.dropped.push_back({"", invalid, Reason::invalid});
-    return array;
+    co_return array;
   }
 
-  Filled fill_object(const FormPart& part, const grammar::Place& place, const Picks& picks,
-                     const Given& given, bool needed) {
+  Task<Filled> fill_object(const FormPart& part, const grammar::Place& place, const Picks& picks,
+                           const Given& given, bool needed) {
     std::vector<Filled> members;
     bool is_empty = given.value == nullptr || !given.value->is_object();
     for (const FormPart& member : part.members) {
-      members.push_back(fill(member, picks, given.member(member.key), false));
+      const Given own = given.member(member.key, index_);
+      members.push_back(co_await fill(member, picks, own, false));
+      co_await Pause{};
       is_empty = is_empty && !members.back().value && !members.back().lacks();
     }
     if (is_empty && !needed) {
       Filled nothing;
       for (std::size_t i = 0; i < members.size(); ++i)
         nothing.adopt_notes(members[i], part.members[i].key);
-      return nothing;
+      co_return nothing;
     }
 
     // A union, a condition or a dependency gives several shapes. The one that loses least is taken.
@@ -241,13 +246,14 @@ class Builder {
     for (const Demand demand : place) {
       for (const auto& shape : validator_.shapes(demand).objects) {
         const float loss = loss_in(shape, part, members);
+        co_await Pause{};
         if (loss >= least_loss) continue;
         least_loss = loss;
         best = &shape;
       }
     }
-    if (best != nullptr) return shape_object(*best, part, members, picks, given);
-    return picks.empty() ? Filled{} : rejected();
+    if (best != nullptr) co_return co_await shape_object(*best, part, members, picks, given);
+    co_return picks.empty() ? Filled{} : rejected();
   }
 
   bool suits(const grammar::ObjectShape& shape, const FormPart& member, const Filled& filled) {
@@ -256,11 +262,9 @@ class Builder {
     return !place.empty() && !validator_.shapes(place[0]).empty();
   }
 
-  bool demands(const grammar::ObjectShape& shape, const FormPart& member) const {
-    for (const grammar::Property& property : shape.properties) {
-      if (property.required && validator_.key_of(property) == member.key) return true;
-    }
-    return false;
+  bool demands(const grammar::ObjectShape& shape, const FormPart& member) {
+    const grammar::Property* property = validator_.property(shape, member.key);
+    return property != nullptr && property->required;
   }
 
   // Dropping what was said costs its confidence. Having to ask costs a little.
@@ -286,8 +290,8 @@ class Builder {
     return only;
   }
 
-  Filled shape_object(const grammar::ObjectShape& shape, const FormPart& part,
-                      std::vector<Filled>& members, const Picks& picks, const Given& given) {
+  Task<Filled> shape_object(const grammar::ObjectShape& shape, const FormPart& part,
+                            std::vector<Filled>& members, const Picks& picks, const Given& given) {
     std::size_t count = 0;
     for (std::size_t i = 0; i < members.size(); ++i) {
       const FormPart& member = part.members[i];
@@ -297,12 +301,14 @@ class Builder {
         if (was_given && is_picked(member, picks)) filled.drop(Reason::invalid);
         filled.replace({});
         if (!demands(shape, member)) continue;
-        if (!was_given) filled.replace(fill(member, picks, given.member(member.key), true));
+        const Given own = given.member(member.key, index_);
+        if (!was_given) filled.replace(co_await fill(member, picks, own, true));
         if (!suits(shape, member, filled) || (member.kind == Kind::slot && filled.lacks())) {
           filled.replace(only_option(shape, member));
         }
       }
       count += filled.value ? 1 : 0;
+      co_await Pause{};
     }
     for (; count > shape.max; --count) {
       Filled& least = least_confident(members);
@@ -320,18 +326,19 @@ class Builder {
     }
     if (known_.is_reply) count += keep_others(shape, given, object);
     if (count < shape.min && !object.lacks()) object.notes.push_back({"", true});
-    return object;
+    co_return object;
   }
 
   // Adds the given members that the schema allows without naming them, and counts them.
   std::size_t keep_others(const grammar::ObjectShape& shape, const Given& given, Filled& object) {
     if (given.value == nullptr || !given.value->is_object()) return 0;
     const Json named = *object.value;
+    MemberIndex of_named;
     std::size_t count = 0;
     for (const auto& [key, value] : given.value->get_ref<const Json::object_t&>()) {
-      if (grammar::member(named, key) != nullptr) continue;
+      if (of_named.find(named, key) != nullptr) continue;
       if (!validator_.accepts(value, validator_.member(shape, key))) continue;
-      object.adopt_notes(known_fields_.fill(given.member(key)), key);
+      object.adopt_notes(known_fields_.fill(given.member(key, index_)), key);
       append_member(*object.value, key, value);
       ++count;
     }
@@ -374,6 +381,7 @@ class Builder {
   const Known& known_;
   const KnownFields known_fields_;
   std::size_t query_start_;
+  MemberIndex index_;  // Of what is known.
   bool in_group_ = false;
   std::optional<std::vector<Value>> literals_;  // One that is used becomes null.
 };
@@ -390,21 +398,23 @@ std::vector<std::uint32_t> utf16_indices(std::string_view text) {
 
 }  // namespace
 
-Record build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
-                    const Known& known, std::size_t query_start) {
+Task<Record> build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
+                          const Known& known, std::size_t query_start) {
   Picks listed;
   for (const Pick& pick : picks) listed.push_back(&pick);
   const Given given{known.arguments.is_null() ? nullptr : &known.arguments};
-  Filled filled =
-      Builder(form, listed, text, known, query_start).fill(form.root, listed, given, true);
+  Builder builder(form, listed, text, known, query_start);
+  Filled filled = co_await builder.fill(form.root, listed, given, true);
 
   Record record;
   record.dropped = known.dropped;
   for (Dropped& loss : filled.dropped) record.dropped.push_back(std::move(loss));
   if (filled.value) record.value = std::move(*filled.value);
+  co_await Pause{};
   if (!filled.lacks() && !form.validator->accepts(record.value)) filled.notes.push_back({"", true});
   const std::vector<std::uint32_t> indices = utf16_indices(text.substr(query_start));
   for (Note& note : filled.notes) {
+    co_await Pause{};
     if (note.is_missing) {
       record.missing.push_back(std::move(note.pointer));
       continue;
@@ -416,7 +426,7 @@ Record build_record(const Form& form, const std::vector<Pick>& picks, std::strin
     span.push_back(indices[note.begin - query_start]);
     span.push_back(indices[note.end - query_start]);
   }
-  return record;
+  co_return record;
 }
 
 }  // namespace offhand::forms

@@ -63,7 +63,7 @@ struct Record {
 };
 
 // Spans count from `query_start`, and a value from before it has none.
-Record build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
-                    const Known& known = {}, std::size_t query_start = 0);
+Task<Record> build_record(const Form& form, const std::vector<Pick>& picks, std::string_view text,
+                          const Known& known, std::size_t query_start = 0);
 
 }  // namespace offhand::forms

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "calls/forms/response.h"
-#include "grammar/references.h"
 
 // No message here quotes the reply: a server may echo the key anywhere in it.
 namespace offhand::forms {
@@ -31,8 +30,9 @@ Json parse_reply(std::string_view reply) {
 bool survives(const Json& given, const Json* kept) {
   if (given.is_null()) return true;
   if (given.is_object()) {
+    MemberIndex index;
     for (const auto& [key, value] : given.get_ref<const Json::object_t&>()) {
-      if (!survives(value, kept != nullptr ? grammar::member(*kept, key) : nullptr)) return false;
+      if (!survives(value, kept != nullptr ? index.find(*kept, key) : nullptr)) return false;
     }
     return true;
   }
@@ -45,22 +45,22 @@ bool survives(const Json& given, const Json* kept) {
   return true;
 }
 
-Record checked_record(const Json& schema, const std::string& pointer, const Json& reply,
-                      std::string_view text, Known known, float confidence) {
-  const Form form = read_form(schema, pointer);
+Task<Record> checked_record(const Form& form, const std::string& pointer, const Json& reply,
+                            std::string_view text, Known& known, float confidence) {
   known = with_reply(std::move(known), form, reply);
   known.fields = nullptr;
   known.confidence = confidence;
-  Record record = build_record(form, {}, text, known);
+  const std::vector<Pick> none;
+  Record record = co_await build_record(form, none, text, known);
   if (!survives(reply, &record.value) || reply.is_object() != record.value.is_object()) {
     throw breaks_schema(pointer);
   }
-  return record;
+  co_return record;
 }
 
-Call checked_call(const contract::CallRequest& request, const Json& call, float confidence,
-                  std::vector<const contract::Pending*>& waiting) {
-  const Json* name = grammar::member(call, "name");
+Task<Call> checked_call(const contract::CallRequest& request, const Json& call, float confidence,
+                        std::vector<const contract::Pending*>& waiting) {
+  const Json* name = find_member(call, "name");
   const bool is_named = name != nullptr && name->is_string();
   std::size_t index = 0;
   while (index < request.tools.size() &&
@@ -71,7 +71,7 @@ Call checked_call(const contract::CallRequest& request, const Json& call, float 
     throw bad_reply("The reply calls a tool that was not offered.");
   const contract::Tool& tool = request.tools[index];
 
-  const Json* given = grammar::member(call, "arguments");
+  const Json* given = find_member(call, "arguments");
   Json arguments = given != nullptr && !given->is_null() ? *given : Json::object();
   if (const auto* text = arguments.get_ptr<const std::string*>()) {
     arguments = text->empty() ? Json::object() : parse_reply(*text);
@@ -81,22 +81,23 @@ Call checked_call(const contract::CallRequest& request, const Json& call, float 
   for (const contract::Pending*& other : waiting) {
     if (pending == nullptr && other != nullptr && other->tool == index) std::swap(pending, other);
   }
-  return {tool.name,
-          checked_record(tool.parameters(), tool.schema_pointer, arguments, request.query,
-                         known_for(request, index, pending), confidence),
-          confidence};
+  const Form form = co_await read_form(tool);
+  Known known = known_for(request, index, pending);
+  Record record = co_await checked_record(form, tool.schema_pointer, arguments, request.query,
+                                          known, confidence);
+  co_return Call{tool.name, std::move(record), confidence};
 }
 
 }  // namespace
 
-Json list_tools(const contract::CallRequest& request) {
+Task<Json> list_tools(const contract::CallRequest& request) {
   Json tools = Json::array();
   for (const contract::Tool& tool : request.tools) {
     Json entry = Json::object();
     append_member(entry, "name", tool.name);
     append_member(entry, "description", tool.description);
-    grammar::compile_schema(append_member(entry, "parameters", tool.parameters()),
-                            tool.schema_pointer);
+    const Json& schema = append_member(entry, "parameters", co_await tool.parameters());
+    co_await grammar::compile_schema(schema, tool.schema_pointer);
     tools.push_back(std::move(entry));
   }
   Json pending = Json::array();
@@ -120,38 +121,41 @@ Json list_tools(const contract::CallRequest& request) {
   append_member(listing, "earlier", std::move(earlier));
   append_member(listing, "tools", std::move(tools));
   append_member(listing, "pending", std::move(pending));
-  return listing;
+  co_return listing;
 }
 
-Json check_calls(const contract::CallRequest& request, const Json& calls, float confidence) {
+Task<Json> check_calls(const contract::CallRequest& request, const Json& calls, float confidence) {
   if (!calls.is_array()) throw bad_reply("The reply's tool calls are not a list.");
   std::vector<const contract::Pending*> waiting;
   waiting.reserve(request.pending.size());
   for (const contract::Pending& pending : request.pending) waiting.push_back(&pending);
   std::vector<Call> checked;
   for (const Json& call : calls)
-    checked.push_back(checked_call(request, call, confidence, waiting));
-  return call_response(std::move(checked), confidence, Json::object());
+    checked.push_back(co_await checked_call(request, call, confidence, waiting));
+  co_return call_response(std::move(checked), confidence, Json::object());
 }
 
-Json check_record(const contract::ExtractRequest& request, std::string_view reply,
-                  float confidence) {
-  return extract_response(
-      checked_record(request.schema, "/schema", parse_reply(reply), request.text, {}, confidence),
-      confidence, Json::object());
+Task<Json> check_record(const contract::ExtractRequest& request, std::string_view reply,
+                        float confidence) {
+  const Json value = parse_reply(reply);
+  const std::string pointer = "/schema";
+  const Form form = co_await read_form(request.schema, pointer);
+  Known known;
+  Record record = co_await checked_record(form, pointer, value, request.text, known, confidence);
+  co_return extract_response(std::move(record), confidence, Json::object());
 }
 
-Json check_text(const contract::GenerateRequest& request, std::string_view reply) {
+Task<Json> check_text(const contract::GenerateRequest& request, std::string_view reply) {
   Json result = Json::object();
   if (request.schema) {
-    grammar::Validator validator(grammar::compile_schema(*request.schema));
+    grammar::Validator validator(co_await grammar::compile_schema(*request.schema));
     if (!validator.accepts(append_member(result, "value", parse_reply(reply))))
       throw breaks_schema("/schema");
   } else if (request.regex &&
              !grammar::Validator(grammar::compile_regex(*request.regex)).accepts_text(reply)) {
     throw bad_reply("The reply does not match the regex.");
   }
-  return result;
+  co_return result;
 }
 
 }  // namespace offhand::forms

@@ -13,14 +13,14 @@ namespace offhand::forms {
 // `{query, earlier: [{role, content}], tools: [{name, description, parameters}], pending: [{name,
 // arguments, missing}]}`. Throws if a schema cannot be enforced, so that nothing is asked that
 // could not be checked.
-Json list_tools(const contract::CallRequest& request);
+Task<Json> list_tools(const contract::CallRequest& request);
 
 // `calls` holds `{name, arguments}`, with the arguments as an object or as JSON text.
-Json check_calls(const contract::CallRequest& request, const Json& calls, float confidence);
-Json check_record(const contract::ExtractRequest& request, std::string_view reply,
-                  float confidence);
+Task<Json> check_calls(const contract::CallRequest& request, const Json& calls, float confidence);
+Task<Json> check_record(const contract::ExtractRequest& request, std::string_view reply,
+                        float confidence);
 
 // `{value}` under a schema, or else `{}`.
-Json check_text(const contract::GenerateRequest& request, std::string_view reply);
+Task<Json> check_text(const contract::GenerateRequest& request, std::string_view reply);
 
 }  // namespace offhand::forms

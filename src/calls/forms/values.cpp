@@ -99,10 +99,14 @@ void offer_moment(std::vector<Value>& values, const Slot& slot, const english::W
 
 }  // namespace
 
-Readings::Readings(std::string_view text, const Conventions& conventions) : text(text) {
+Task<Readings> Readings::of(std::string_view text, const Conventions& conventions) {
   const english::Words words(text);
-  numbers = english::read_numbers(words, conventions.decimal_mark);
-  dates = english::read_dates(words, numbers, conventions.now, conventions.date_order);
+  Readings readings;
+  readings.text = text;
+  readings.numbers = co_await english::read_numbers(words, conventions.decimal_mark);
+  readings.dates = co_await english::read_dates(words, readings.numbers, conventions.now,
+                                                conventions.date_order);
+  co_return readings;
 }
 
 std::vector<Value> candidates(const Slot& slot, const Readings& readings) {
@@ -131,7 +135,7 @@ std::optional<Value> text_value(const Slot& slot, std::string_view text, std::si
   std::vector<Value> values;
   if (ends_in_figure && !is_padded &&
       slot.validator->is_open(slot.place, grammar::Shapes::number)) {
-    for (const english::Number& number : english::read_numbers(english::Words(span))) {
+    for (const english::Number& number : english::read_numbers(english::Words(span)).finish()) {
       if (number.begin != 0 || number.end != span.size() ||
           number.unit.dimension != Dimension::none)
         continue;

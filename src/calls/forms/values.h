@@ -23,7 +23,7 @@ struct Value {
 
 // The numbers, dates and times of one input. It is made once a request.
 struct Readings {
-  Readings(std::string_view text, const Conventions& conventions);
+  static Task<Readings> of(std::string_view text, const Conventions& conventions);
 
   std::string text;
   std::vector<english::Number> numbers;

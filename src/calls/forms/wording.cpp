@@ -36,19 +36,15 @@ const char* layout_by_pattern(const Slot& slot) {
   return "";
 }
 
-// Some slot of the same object says which unit an amount of this dimension is in.
-bool has_unit_slot(std::span<const Slot> siblings, Dimension dimension) {
-  for (const Slot& other : siblings) {
-    if (!english::names_unit_field(english::key_words(other.name))) continue;
-    if (other.kind == SlotKind::text) return true;
-    for (const SlotOption& option : other.options) {
-      const Words label(option.label);
-      std::size_t at = 0;
-      const bool is_system = english::names_unit_system(label) && dimension > Dimension::months;
-      if (is_system || english::read_unit(label, at).dimension == dimension) return true;
-    }
-  }
-  return false;
+// Whether a slot that holds a unit can hold one of this dimension.
+bool holds_unit_of(const Slot& slot, Dimension dimension) {
+  const auto names_one = [&](const SlotOption& option) {
+    const Words label(option.label);
+    std::size_t at = 0;
+    const bool is_system = english::names_unit_system(label) && dimension > Dimension::months;
+    return is_system || english::read_unit(label, at).dimension == dimension;
+  };
+  return slot.kind == SlotKind::text || std::ranges::any_of(slot.options, names_one);
 }
 
 bool wants_fraction(const Slot& slot, const Json* maximum, const Words& key, const Words& words) {
@@ -82,24 +78,46 @@ void choose_layout(Slot& slot, const Facets& facets) {
   slot.kind = !has_time ? SlotKind::date : has_day ? SlotKind::date_time : SlotKind::time;
 }
 
-void choose_unit(Slot& slot, const Json* maximum, std::span<const Slot> siblings) {
+Siblings::Siblings(std::span<Slot> slots) : slots_(slots) {
+  for (const Slot& slot : slots) {
+    const Words key = english::key_words(slot.name);
+    has_hour_ |= slot.kind == SlotKind::integer && english::names_hour(key);
+    if (english::names_unit_field(key)) unit_slots_.push_back(&slot);
+  }
+}
+
+bool Siblings::has_unit_slot(Dimension dimension) {
+  const auto [known, is_new] = has_unit_slot_.try_emplace(dimension);
+  if (is_new) {
+    known->second = std::ranges::any_of(
+        unit_slots_, [&](const Slot* slot) { return holds_unit_of(*slot, dimension); });
+  }
+  return known->second;
+}
+
+void Siblings::choose_unit(Slot& slot, const Json* maximum) {
   const Words key = english::key_words(slot.name);
   const Words description(slot.description);
-  const auto is_hour = [](const Slot& other) {
-    return other.kind == SlotKind::integer && english::names_hour(english::key_words(other.name));
-  };
-  if (is_hour(slot)) slot.layout = "h";
-  if (english::names_minute(key) && std::any_of(siblings.begin(), siblings.end(), is_hour)) {
-    slot.layout = "m";
-  }
+  if (slot.kind == SlotKind::integer && english::names_hour(key)) slot.layout = "h";
+  if (has_hour_ && english::names_minute(key)) slot.layout = "m";
   slot.takes_range_end = slot.is_list || english::names_range_end(key, description);
   slot.unit = english::unit_of_key(key);
   if (slot.unit.dimension == Dimension::none) {
     const Unit unit = english::unit_of_description(description);
-    if (!has_unit_slot(siblings, unit.dimension)) slot.unit = unit;
+    if (!has_unit_slot(unit.dimension)) slot.unit = unit;
   }
   if (slot.unit.dimension == Dimension::none || slot.unit.dimension == Dimension::ratio) {
     if (wants_fraction(slot, maximum, key, description)) slot.unit = {Dimension::ratio};
+  }
+  chosen_.insert(slot.unit.dimension);
+}
+
+void Siblings::find_terms() {
+  std::map<Dimension, std::set<double>> all;
+  for (const Slot& slot : slots_) all[slot.unit.dimension].insert(slot.unit.size);
+  for (Slot& slot : slots_) {
+    const Dimension dimension = slot.unit.dimension;
+    slot.takes_term |= all[dimension].size() > 1 && chosen_.contains(dimension);
   }
 }
 

@@ -33,6 +33,7 @@ struct Choice {
 
 struct Path {
   std::vector<const Choice*> choices;
+  std::vector<const Choice*> said;  // Those that have values. No other bears on another slot.
   float score = 0;
 };
 
@@ -146,7 +147,7 @@ float pair_score(const Choice& a, const Choice& b, std::size_t calls) {
 // Takes from a list the words that a single-valued slot has won.
 Mentions remainder(const Choice& list, const Path& path) {
   Mentions values = list.values;
-  for (const Choice* other : path.choices) {
+  for (const Choice* other : path.said) {
     if (takes_several(*other->slot) || is_option(*other->slot)) continue;
     for (const Mention* won : other->values) {
       std::erase_if(values, [&](const Mention* own) { return own->words.overlaps(won->words); });
@@ -156,20 +157,23 @@ Mentions remainder(const Choice& list, const Path& path) {
 }
 
 // The best ways to go on from these paths with one more slot.
-std::vector<Path> extended(const std::vector<Path>& paths, const std::vector<Choice>& choices,
-                           std::size_t calls) {
+Task<std::vector<Path>> extended(const std::vector<Path>& paths, const std::vector<Choice>& choices,
+                                 std::size_t calls) {
   std::vector<Path> best;
   for (const Path& path : paths) {
     for (const Choice& choice : choices) {
       float score = path.score + choice.score;
-      for (const Choice* earlier : path.choices) score += pair_score(*earlier, choice, calls);
+      for (const Choice* earlier : path.said) score += pair_score(*earlier, choice, calls);
       if (best.size() == kBeam && score <= best.back().score) continue;
       const auto worse = std::ranges::find_if(best, [&](const Path& p) { return p.score < score; });
-      best.insert(worse, {path.choices, score})->choices.push_back(&choice);
+      Path& longer = *best.insert(worse, {path.choices, path.said, score});
+      longer.choices.push_back(&choice);
+      if (!choice.values.empty()) longer.said.push_back(&choice);
       best.resize(std::min(best.size(), kBeam));
     }
+    co_await Pause{};
   }
-  return best;
+  co_return best;
 }
 
 void weigh_agreement(Arrangement& best, const std::vector<Path>& paths) {
@@ -206,7 +210,8 @@ bool is_series(const Mentions& values, const Words& words) {
   return values.size() > 1;
 }
 
-Arrangement arrange(const Findings& found, const std::vector<Mentions>& lists, std::size_t calls) {
+Task<Arrangement> arrange(const Findings& found, const std::vector<Mentions>& lists,
+                          std::size_t calls) {
   std::vector<std::vector<Choice>> choices(found.slots.size());
   std::vector<Path> paths(1);
   for (std::size_t i = 0; i < found.slots.size(); ++i) {
@@ -217,7 +222,7 @@ Arrangement arrange(const Findings& found, const std::vector<Mentions>& lists, s
     } else {
       choices[i] = choices_of(slot, found.slots[i], found.input.words, calls);
     }
-    paths = extended(paths, choices[i], calls);
+    paths = co_await extended(paths, choices[i], calls);
   }
   Arrangement arrangement{{}, paths[0].score, std::vector<float>(found.slots.size())};
   weigh_agreement(arrangement, paths);
@@ -225,7 +230,7 @@ Arrangement arrange(const Findings& found, const std::vector<Mentions>& lists, s
     const bool yields = takes_several(*choice->slot) && !is_option(*choice->slot);
     arrangement.values.push_back(yields ? remainder(*choice, paths[0]) : choice->values);
   }
-  return arrangement;
+  co_return arrangement;
 }
 
 }  // namespace offhand::pointer

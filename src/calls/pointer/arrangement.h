@@ -20,7 +20,8 @@ struct Arrangement {
 
 // The slots choose together, so that no words serve two of them and the calls are worded alike.
 // `lists` has the values of each slot that takes several in one call, which are already settled.
-Arrangement arrange(const Findings& found, const std::vector<Mentions>& lists, std::size_t calls);
+Task<Arrangement> arrange(const Findings& found, const std::vector<Mentions>& lists,
+                          std::size_t calls);
 
 inline bool takes_several(const forms::Slot& slot) {
   return slot.is_list || slot.group;

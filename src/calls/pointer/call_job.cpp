@@ -7,6 +7,7 @@
 #include "calls/pointer/rivals.h"
 #include "calls/pointer/tool_choice.h"
 #include "english/commands.h"
+#include "model/eligibility.h"
 
 namespace offhand::pointer {
 namespace {
@@ -95,13 +96,8 @@ std::vector<Range> spare_clauses(const std::vector<Proposal>& meant, const Input
 
 class CallJob {
  public:
-  CallJob(const contract::CallRequest& request, Ensemble& ensemble)
-      : request_(request),
-        ensemble_(ensemble),
-        tuning_(ensemble.tuning()),
-        input_(
-            forms::transcript_of(request, ensemble.reader() ? kMostTurns : 0, kMostTranscriptBytes),
-            request.conventions, request.query_pointer) {
+  CallJob(const contract::CallRequest& request, const Input& input, Ensemble& ensemble)
+      : request_(request), ensemble_(ensemble), tuning_(ensemble.tuning()), input_(input) {
     if (ensemble.reader()) check_.emplace(*ensemble.reader(), input_, work_);
     if (input_.said.earlier.size() < request.earlier.size()) abridged_.push_back("/messages");
   }
@@ -146,19 +142,20 @@ class CallJob {
         continue;
       }
       const contract::Tool& tool = *tools[i];
-      const auto form = ensemble_.form_of(tool);
-      ReadPlan plan =
-          ensemble_.plan(whole(Purpose::tool, tool.name, tool.description, *form), input_, work_);
+      const auto form = co_await ensemble_.form_of(tool);
+      const Subject subject = whole(Purpose::tool, tool, *form);
+      ReadPlan plan = co_await ensemble_.plan(subject, input_, work_);
       if (plan.is_abridged()) abridged_.push_back("/tools/" + std::to_string(candidates[i].tool));
       plans.emplace_back(i, form, std::move(plan));
     }
 
     for (const auto& [i, form, plan] : plans) {
       const Evidence evidence = co_await ensemble_.read(plan, input_, work_);
-      const Findings found = find_mentions(plan.subject, evidence, input_, tuning_);
+      const Findings found = co_await find_mentions(plan.subject, evidence, input_, tuning_);
+      Fillings fillings = co_await fill_calls(found);
       proposals.push_back({candidates[i], form, checked[i],
                            attention_by_clause(evidence.tracks[0], input_), found,
-                           fill_calls(found).calls});
+                           std::move(fillings.calls)});
       if (check_ && own_logit(proposals.back(), tuning_) > kWorthChecking) {
         co_await check(proposals.back());
       }
@@ -227,8 +224,8 @@ class CallJob {
         const auto place = std::ranges::upper_bound(positions, position) - positions.begin();
         positions.insert(positions.begin() + place, position);
         call.probability *= proposal.probability * std::exp(tuning_.check_weight * call.check);
-        forms::Call made =
-            ensemble_.finish(request_, proposal.candidate.tool, *proposal.form, call, input_);
+        forms::Call made = co_await ensemble_.finish(request_, proposal.candidate.tool,
+                                                     *proposal.form, call, input_);
         if (prohibition || co_await may_be_echo(proposal, call))
           made.confidence = std::min(made.confidence, 0.5F);
         outcome.calls.insert(outcome.calls.begin() + place, std::move(made));
@@ -253,8 +250,8 @@ class CallJob {
   Task<bool> is_command(Range prohibition, const Proposal& proposal) {
     const Range clause = trimmed(prohibition, input_);  // Empty if it is in an earlier turn.
     if (!check_ || clause.size() == 0) co_return false;
-    const std::string text(input_.words.text_of(clause));
-    const Input alone(forms::Transcript{text}, request_.conventions, input_.pointer);
+    const forms::Transcript said{std::string(input_.words.text_of(clause))};
+    const Input alone = co_await Input::of(said, request_.conventions, input_.pointer);
     co_return co_await asks_for(alone, proposal) > kNegativeCommand;
   }
 
@@ -278,18 +275,18 @@ class CallJob {
     }
   }
 
-  // Without the earlier turns.
+  // Without the earlier turns. Only a short query has any.
   const Input& query() {
     if (input_.said.earlier.empty()) return input_;
     if (!query_)
-      query_.emplace(forms::Transcript{request_.query}, request_.conventions, input_.pointer);
+      query_ = Input::of({request_.query}, request_.conventions, input_.pointer).finish();
     return *query_;
   }
 
   const contract::CallRequest& request_;
   Ensemble& ensemble_;
   const Tuning& tuning_;
-  Input input_;
+  const Input& input_;
   std::optional<Input> query_;
   Work work_;
   std::optional<Check> check_;
@@ -299,8 +296,12 @@ class CallJob {
 }  // namespace
 
 Task<Json> find_calls(contract::CallRequest request, Ensemble& ensemble) {
-  ensemble.admit(request.query, request.query_pointer);
-  CallJob job(request, ensemble);
+  model::require_countable(request.query, request.query_pointer);
+  co_await ensemble.admit(request.query, request.query_pointer);
+  const forms::Transcript said =
+      forms::transcript_of(request, ensemble.reader() ? kMostTurns : 0, kMostTranscriptBytes);
+  const Input input = co_await Input::of(said, request.conventions, request.query_pointer);
+  CallJob job(request, input, ensemble);
   co_return co_await job.respond();
 }
 

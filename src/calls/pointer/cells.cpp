@@ -52,19 +52,23 @@ bool has_words(std::string_view text) {
 
 }  // namespace
 
-Cells::Cells(const layout::Table& table, const Conventions& conventions)
-    : table_(table), readings_(joined_cells(), conventions) {
+Task<Cells> Cells::of(const layout::Table& table, const Conventions& conventions) {
+  Cells cells(table);
+  const std::string text = cells.joined_cells();
+  cells.readings_ = co_await forms::Readings::of(text, conventions);
   // "Weight (g)" gives its unit to the numbers under it.
   std::vector<english::Unit> units;
   for (const layout::Cell& header : table.header) {
     const std::size_t bracket = std::min(header.text.find_first_of("(["), header.text.size());
     units.push_back(english::unit_of_description(english::Words(header.text.substr(bracket))));
   }
-  for (english::Number& number : readings_.numbers) {
+  for (english::Number& number : cells.readings_.numbers) {
     if (units.empty() || number.unit.dimension != english::Dimension::none) continue;
-    const auto cell = std::ranges::upper_bound(starts_, number.begin) - starts_.begin() - 1;
+    const auto cell =
+        std::ranges::upper_bound(cells.starts_, number.begin) - cells.starts_.begin() - 1;
     number.unit = units[cell / table.rows.size()];
   }
+  co_return cells;
 }
 
 std::string Cells::joined_cells() {
@@ -78,11 +82,12 @@ std::string Cells::joined_cells() {
   return text;
 }
 
-std::vector<Cells::Reading> Cells::read(const forms::Slot& slot, std::size_t column) const {
+Task<std::vector<Cells::Reading>> Cells::read(const forms::Slot& slot, std::size_t column) const {
   const std::vector<forms::Value> all = forms::candidates(slot, readings_);
   std::vector<Reading> cells(table_.rows.size());
   std::vector<std::size_t> plain, wordy;
   for (std::size_t row = 0; row < cells.size(); ++row) {
+    co_await Pause{};
     cells[row].is_blank =
         table_.rows[row].is_summary || is_blank(table_.rows[row].cells[column].text);
     if (table_.rows[row].is_summary) continue;
@@ -111,7 +116,7 @@ std::vector<Cells::Reading> Cells::read(const forms::Slot& slot, std::size_t col
   }
   for (const std::size_t row : wordy)
     cells[row].value->certainty *= plain.size() >= wordy.size() ? kOddCell : 1;
-  return cells;
+  co_return cells;
 }
 
 }  // namespace offhand::pointer

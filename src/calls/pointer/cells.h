@@ -11,7 +11,7 @@ namespace offhand::pointer {
 // first or have a decimal comma settles the others, and apart, so that "5,120" in CSV is two.
 class Cells {
  public:
-  Cells(const layout::Table& table, const Conventions& conventions);
+  static Task<Cells> of(const layout::Table& table, const Conventions& conventions);
 
   struct Reading {
     std::optional<forms::Value> value{};  // At the bytes of the table's text.
@@ -19,9 +19,11 @@ class Cells {
     bool is_open = false;  // It has no value by rule, but a model might find one.
   };
   // For each row, its cell of this column as a whole.
-  [[nodiscard]] std::vector<Reading> read(const forms::Slot& slot, std::size_t column) const;
+  Task<std::vector<Reading>> read(const forms::Slot& slot, std::size_t column) const;
 
  private:
+  explicit Cells(const layout::Table& table) : table_(table) {}
+
   [[nodiscard]] std::string joined_cells();
 
   const layout::Table& table_;

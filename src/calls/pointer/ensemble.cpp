@@ -27,16 +27,15 @@ float Calibration::of(float probability) const {
   return sigmoid(slope * std::log(bounded / (1 - bounded)) + shift);
 }
 
-Subject whole(Purpose purpose, std::string_view name, std::string_view description,
-              const forms::Form& form) {
-  Subject subject{purpose, name, description, &form, {}};
+Subject whole(Purpose purpose, const contract::Tool& tool, const forms::Form& form) {
+  Subject subject{purpose, tool.name, tool.description, tool.schema_pointer, &form, {}};
   for (std::size_t slot = 0; slot < form.slots.size(); ++slot) subject.slots.push_back(slot);
   return subject;
 }
 
 Ensemble::Ensemble(std::span<const model::Adapted* const> adapters, model::SentenceEncoder* encoder,
                    nn::Workspace& workspace)
-    : admitter_(encoder != nullptr ? encoder->component() : adapters[0]->base) {
+    : admitter_(is_reader(adapters[0]->base) ? adapters[0]->base : encoder->component()) {
   if (encoder != nullptr) retriever_.emplace(*encoder);
   for (const model::Adapted* each : adapters) {
     const model::Adapted& adapted = *each;
@@ -55,34 +54,48 @@ Ensemble::Ensemble(std::span<const model::Adapted* const> adapters, model::Sente
   }
 }
 
-void Ensemble::admit(std::string_view text, const std::string& pointer) const {
+Task<> Ensemble::admit(std::string_view text, const std::string& pointer) const {
+  if (text.size() > kMaxWork) {
+    Work().plan(model::least_tokens(text), pointer);
+    Work().plan(pointers_.back().tokenizer().encode(text).size(), pointer);
+    co_await Pause{};
+  }
   model::require_readable(admitter_, text, pointer);
 }
 
-std::shared_ptr<const forms::Form> Ensemble::form_of(const contract::Tool& tool) {
+Task<std::shared_ptr<const forms::Form>> Ensemble::form_of(const contract::Tool& tool) {
   const auto known =
       std::ranges::find_if(forms_, [&](const auto& entry) { return entry.first == tool.hash; });
   if (known != forms_.end()) {
     forms_.splice(forms_.begin(), forms_, known);
   } else {
-    forms_.emplace_front(tool.hash, std::make_shared<const forms::Form>(
-                                        forms::read_form(tool.parameters(), tool.schema_pointer)));
+    forms::Form form = co_await forms::read_form(tool);
+    forms_.emplace_front(tool.hash, std::make_shared<const forms::Form>(std::move(form)));
     if (forms_.size() > kCachedForms) forms_.pop_back();
   }
-  return forms_.front().second;
+  co_return forms_.front().second;
 }
 
-ReadPlan Ensemble::plan(Subject subject, const Input& input, Work& work) const {
-  ReadPlan read_plan{std::move(subject), {}};
+Task<ReadPlan> Ensemble::plan(const Subject& subject, const Input& input, Work& work) const {
+  if (!subject.form->is_whole) {
+    throw model::refusal(
+        "too_much_work",
+        "This model fills up to " + std::to_string(forms::kMaxFormParts) + " fields with " +
+            std::to_string(forms::kMaxFormOptions) + " options in all, up to " +
+            std::to_string(forms::kMaxFormDepth) +
+            " objects deep, and this schema has more. Ask for part of it at a time.",
+        std::string(subject.pointer));
+  }
+  ReadPlan read_plan{subject, {}};
   for (const Pointer& model : pointers_) {
-    read_plan.plans.push_back(model.plan(input, read_plan.subject));
+    read_plan.plans.push_back(co_await model.plan(input, read_plan.subject));
     if (read_plan.plans.back().text.empty()) {
       throw model::refusal("unreadable", "The text has nothing that this model can read.",
                            input.pointer);
     }
   }
   work.plan(read_plan.plans.back().tokens, input.pointer);
-  return read_plan;
+  co_return read_plan;
 }
 
 Task<Evidence> Ensemble::read(const ReadPlan& read_plan, const Input& input, Work& work) const {
@@ -114,14 +127,15 @@ float Ensemble::calibrate(Filling& filling, Purpose purpose) const {
   return (purpose == Purpose::record ? record_ : call_).of(filling.probability) * certainty;
 }
 
-forms::Call Ensemble::finish(const contract::CallRequest& request, std::size_t tool,
-                             const forms::Form& form, Filling& filling, const Input& input,
-                             const contract::Pending* pending) const {
+Task<forms::Call> Ensemble::finish(const contract::CallRequest& request, std::size_t tool,
+                                   const forms::Form& form, Filling& filling, const Input& input,
+                                   const contract::Pending* pending) const {
   const float confidence = calibrate(filling, Purpose::tool);
-  return {request.tools[tool].name,
-          forms::build_record(form, filling.picks, input.said.text,
-                              forms::known_for(request, tool, pending), input.said.query_start),
-          confidence * (pending ? pending->confidence : 1)};
+  const forms::Known known = forms::known_for(request, tool, pending);
+  forms::Record record = co_await forms::build_record(form, filling.picks, input.said.text, known,
+                                                      input.said.query_start);
+  co_return forms::Call{request.tools[tool].name, std::move(record),
+                        confidence * (pending ? pending->confidence : 1)};
 }
 
 }  // namespace offhand::pointer

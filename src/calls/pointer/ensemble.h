@@ -30,25 +30,25 @@ class Ensemble {
   Ensemble(std::span<const model::Adapted* const> adapters, model::SentenceEncoder* encoder,
            nn::Workspace& workspace);
 
-  // Throws `ineligible` for a text that is unreadable or far too long.
-  void admit(std::string_view text, const std::string& pointer) const;
+  // Throws `ineligible` for a text that is unreadable, or too much work beside any schema.
+  Task<> admit(std::string_view text, const std::string& pointer) const;
 
-  std::shared_ptr<const forms::Form> form_of(const contract::Tool& tool);
+  Task<std::shared_ptr<const forms::Form>> form_of(const contract::Tool& tool);
   Retriever& retriever() { return *retriever_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   // The pointer on a reader, which checks its own values. Null if the pointers are on other models.
   [[nodiscard]] const model::Adapted* reader() const { return reader_; }
 
-  ReadPlan plan(Subject subject, const Input& input, Work& work) const;
+  Task<ReadPlan> plan(const Subject& subject, const Input& input, Work& work) const;
   // The smallest model reads first. The others are spared a tool that it rules out.
   Task<Evidence> read(const ReadPlan& read_plan, const Input& input, Work& work) const;
 
   // Calibrates the picks' confidences, and returns the filling's.
   float calibrate(Filling& filling, Purpose purpose) const;
   // The calibrated call, over the request's defaults and the call that it continues, if any.
-  forms::Call finish(const contract::CallRequest& request, std::size_t tool,
-                     const forms::Form& form, Filling& filling, const Input& input,
-                     const contract::Pending* pending = nullptr) const;
+  Task<forms::Call> finish(const contract::CallRequest& request, std::size_t tool,
+                           const forms::Form& form, Filling& filling, const Input& input,
+                           const contract::Pending* pending = nullptr) const;
 
  private:
   const model::Component& admitter_;  // Whose tokenizer says what is readable.
@@ -60,8 +60,7 @@ class Ensemble {
   Calibration field_, call_, record_;
 };
 
-// Every slot of a form.
-Subject whole(Purpose purpose, std::string_view name, std::string_view description,
-              const forms::Form& form);
+// Every slot of a tool's form. A record's schema stands for a tool.
+Subject whole(Purpose purpose, const contract::Tool& tool, const forms::Form& form);
 
 }  // namespace offhand::pointer

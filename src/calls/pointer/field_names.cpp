@@ -8,6 +8,7 @@ namespace offhand::pointer {
 namespace {
 
 constexpr std::size_t kLongestLabel = 4;  // In words.
+constexpr std::size_t kMostLabelBytes = 200;
 constexpr const char* kAbbreviations = "qty desc|descr amt no|num|nr|# tel dept";
 constexpr const char* kInFull[] = {"quantity", "description", "amount",
                                    "number",   "phone",       "department"};
@@ -31,6 +32,11 @@ std::string_view before_brackets(std::string_view label) {
   return label.substr(0, label.find_first_of("(["));
 }
 
+// None for a description that is too long to be a label.
+Stems stems_as_label(std::string_view description) {
+  return description.size() <= kMostLabelBytes ? stems_of(description) : Stems();
+}
+
 Stems key_stems(const forms::Slot& slot) {
   return stems_of(std::string_view(slot.name).substr(slot.name.rfind('.') + 1));
 }
@@ -40,7 +46,8 @@ Stems key_stems(const forms::Slot& slot) {
 Likeness likeness_of(std::string_view label, const forms::Slot& slot) {
   const Stems stems = stems_of(before_brackets(label)), key = key_stems(slot);
   if (stems.empty()) return Likeness::none;
-  if (stems == key || stems == stems_of(before_brackets(slot.description))) return Likeness::same;
+  if (stems == key || stems == stems_as_label(before_brackets(slot.description)))
+    return Likeness::same;
   const bool shares = std::ranges::find_first_of(stems, key) != stems.end();
   return shares ? Likeness::shares_word : Likeness::none;
 }
@@ -58,7 +65,7 @@ bool names_array(std::string_view label, const forms::Slot& slot) {
 FieldNames::FieldNames(const forms::Form& form) {
   for (const forms::Slot& slot : form.slots) {
     for (std::string& stem : key_stems(slot)) stems_.insert(std::move(stem));
-    Stems described = stems_of(slot.description);
+    Stems described = stems_as_label(slot.description);
     if (described.size() == 1) stems_.insert(std::move(described[0]));
   }
 }

@@ -305,7 +305,7 @@ Filling fill_once(const Findings& found) {
   return Assembler(found).assemble(values, values);
 }
 
-Fillings fill_calls(const Findings& found) {
+Task<Fillings> fill_calls(const Findings& found) {
   const Shares lists = likely_values(found);
 
   // Each count is weighed by the head, and by how well the values fit that many calls.
@@ -314,7 +314,7 @@ Fillings fill_calls(const Findings& found) {
   Floats scores;
   float best = kNever;
   for (const std::size_t count : counts_to_try(found)) {
-    Arrangement arrangement = arrange(found, lists, count);
+    Arrangement arrangement = co_await arrange(found, lists, count);
     Mentions own = count > 1 ? leaders_of(found, arrangement.values, count) : Mentions{};
     if (count > 1 && own.empty()) continue;
     scores.push_back(found.verdict.counts[std::min(count, kMaxCount) - 1] + arrangement.score -
@@ -333,8 +333,9 @@ Fillings fill_calls(const Findings& found) {
     Filling call = Assembler(found).assemble(own, used, chosen.agreement);
     call.probability *= chosen.probability * std::exp(best - kernels::log_sum_exp(scores));
     spread(std::move(call), found, fillings.calls);
+    co_await Pause{};
   }
-  return fillings;
+  co_return fillings;
 }
 
 }  // namespace offhand::pointer

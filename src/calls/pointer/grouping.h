@@ -26,6 +26,6 @@ struct Fillings {
 // The values of a form that is filled once.
 Filling fill_once(const Findings& found);
 
-Fillings fill_calls(const Findings& found);
+Task<Fillings> fill_calls(const Findings& found);
 
 }  // namespace offhand::pointer

@@ -29,6 +29,22 @@ void add_lines(std::vector<text::Token>& tokens, std::string_view text, Range by
 
 }  // namespace
 
+Task<Input> Input::of(const forms::Transcript& said, const Conventions& conventions,
+                      std::string_view pointer) {
+  forms::Readings readings = co_await forms::Readings::of(said.text, conventions);
+  Words words(said.text, Words::Split::spans);
+  std::vector<Range> clauses = english::split_clauses(words);
+  co_await Pause{};
+  co_return Input{said,
+                  std::string(pointer),
+                  std::move(words),
+                  std::move(clauses),
+                  std::move(readings),
+                  layout::find_keyed(said.text),
+                  layout::find_tick_boxes(said.text),
+                  layout::find_history(said.text)};
+}
+
 std::vector<text::Token> tokens_of(const forms::Transcript& said, const model::Component& base) {
   const text::Tokenizer& tokenizer = base.tokenizer();
   if (!is_reader(base)) return tokenizer.encode(said.text);

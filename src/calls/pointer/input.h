@@ -16,15 +16,8 @@ using english::Words;
 
 // A request's text, with all that is read from it once.
 struct Input {
-  Input(forms::Transcript transcript, const Conventions& conventions, std::string text_pointer)
-      : said(std::move(transcript)),
-        pointer(std::move(text_pointer)),
-        words(said.text, Words::Split::spans),
-        clauses(english::split_clauses(words)),
-        readings(said.text, conventions),
-        keyed(layout::find_keyed(said.text)),
-        boxes(layout::find_tick_boxes(said.text)),
-        history(layout::find_history(said.text)) {}
+  static Task<Input> of(const forms::Transcript& said, const Conventions& conventions,
+                        std::string_view pointer);
 
   forms::Transcript said;
   std::string pointer;  // To the text in its request, for errors.

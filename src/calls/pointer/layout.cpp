@@ -41,9 +41,10 @@ class Arranger {
     pages_.push_back(header_);
   }
 
-  void add(std::size_t index) {
+  Task<> add(std::size_t index) {
     const forms::Slot& slot = subject_.form->slots[index];
     const Wording::Heading words = wording_.heading(slot.name, slot.description);
+    co_await Pause{};
     const auto open = [&] {
       Item item = describe(page(), words);
       item.kind = trait_of(slot.kind);
@@ -57,6 +58,8 @@ class Arranger {
     if (slot.kind != forms::SlotKind::options) page().items.push_back(item);
 
     for (const forms::SlotOption& option : slot.options) {
+      if (is_too_long()) co_return;
+      co_await Pause{};
       const bool is_boolean = option.value.is_boolean();
       const bool is_yes = is_boolean && option.value.get<bool>();
       const nn::Tokens label = wording_.tokenize(words_of(option) + ",");
@@ -67,6 +70,7 @@ class Arranger {
     }
   }
 
+  [[nodiscard]] bool is_too_long() const { return full_tokens_ > kMaxWork; }
   Layout take() { return {std::move(pages_), wording_.is_abridged()}; }
 
  private:
@@ -85,6 +89,7 @@ class Arranger {
   // Returns true if that took a new page.
   bool make_room(std::size_t tokens) {
     if (page().items.size() == 1 || page().tokens.size() + tokens <= kFullPage) return false;
+    full_tokens_ += page().tokens.size();
     pages_.push_back(header_);
     return true;
   }
@@ -93,14 +98,17 @@ class Arranger {
   Wording wording_;
   Page header_;
   std::vector<Page> pages_;
+  std::size_t full_tokens_ = 0;  // Of all the pages but the last.
 };
 
 }  // namespace
 
-Layout lay_out(const Subject& subject, const model::Component& base) {
+Task<Layout> lay_out(const Subject& subject, const model::Component& base) {
   Arranger arranger(subject, base);
-  for (const std::size_t slot : subject.slots) arranger.add(slot);
-  return arranger.take();
+  for (const std::size_t slot : subject.slots) {
+    if (!arranger.is_too_long()) co_await arranger.add(slot);
+  }
+  co_return arranger.take();
 }
 
 nn::Tokens Wording::tokenize(std::string_view words, std::size_t most) {

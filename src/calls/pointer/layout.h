@@ -21,6 +21,7 @@ struct Subject {
   Purpose purpose = Purpose::tool;
   std::string_view name;
   std::string_view description;
+  std::string_view pointer;  // To its schema in the request, for errors.
   const forms::Form* form = nullptr;
   std::vector<std::size_t> slots;    // Those of the form that are shown.
   std::vector<std::size_t> asked{};  // Those of them that a reply was asked for.
@@ -69,7 +70,8 @@ struct Layout {
 
 inline constexpr std::size_t kMaxPageTokens = 272;
 
-Layout lay_out(const Subject& subject, const model::Component& base);
+// It stops once the pages hold more than `kMaxWork` tokens.
+Task<Layout> lay_out(const Subject& subject, const model::Component& base);
 
 // Turns a schema's words into tokens, and notes whether any were too many to show.
 class Wording {

@@ -30,7 +30,7 @@ void weigh_needs(std::vector<Claim*>& own, const forms::Slot& slot, std::size_t 
 }
 
 // The claims are in the order of their first words.
-void set_prices(std::vector<Claim>& claims) {
+Task<> set_prices(std::vector<Claim>& claims) {
   Floats demand(claims.size());
   for (std::size_t i = 0; i < claims.size(); ++i) {
     const std::size_t end = claims[i].mention->words.end;
@@ -39,12 +39,13 @@ void set_prices(std::vector<Claim>& claims) {
       demand[j] = log_add(demand[j], claims[i].need);
     }
     claims[i].price = kExclusion * demand[i];
+    co_await Pause{};
   }
 }
 
 }  // namespace
 
-void settle_claims(const forms::Form& form, std::vector<SlotMentions>& found, std::size_t calls) {
+Task<> settle_claims(const forms::Form& form, std::vector<SlotMentions>& found, std::size_t calls) {
   std::vector<Claim> claims;
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (form.slots[found[i].slot].kind == forms::SlotKind::options) continue;
@@ -58,7 +59,7 @@ void settle_claims(const forms::Form& form, std::vector<SlotMentions>& found, st
     for (std::size_t i = 0; i < found.size(); ++i) {
       weigh_needs(by_owner[i], form.slots[found[i].slot], calls);
     }
-    set_prices(claims);
+    co_await set_prices(claims);
   }
   for (const Claim& claim : claims) {
     claim.mention->score -= claim.price;

@@ -78,14 +78,25 @@ float reading_score(const Track& track, Range span) {
   const auto distance = [](std::size_t a, std::size_t b) { return a > b ? a - b : b - a; };
   const std::size_t limit = std::min(track.words.size(), span.end + kSlack);
   float best = kNever;
-  for (std::size_t first = span.begin - std::min(span.begin, kSlack); first < span.end; ++first) {
-    for (std::size_t last = std::max(first, span.begin); last < limit; ++last) {
-      // Words that it marked beyond the reading may be another value, so they cost more.
-      const std::size_t beyond = (first < span.begin ? 1 : 0) + (last >= span.end ? 1 : 0);
-      const std::size_t off = distance(first, span.begin) + distance(last + 1, span.end);
-      const auto cost = static_cast<float>(std::min(off, kSlack) + beyond);
-      best = std::max(best, span_score(track, first, last) - kSlackCost * cost);
+  const auto offer = [&](std::size_t first, std::size_t last) {
+    // Words that it marked beyond the reading may be another value, so they cost more.
+    const std::size_t beyond = (first < span.begin ? 1 : 0) + (last >= span.end ? 1 : 0);
+    const std::size_t off = distance(first, span.begin) + distance(last + 1, span.end);
+    const auto cost = static_cast<float>(std::min(off, kSlack) + beyond);
+    best = std::max(best, span_score(track, first, last) - kSlackCost * cost);
+  };
+  // Starts from this word on all cost the same, so only the best of them is tried.
+  const std::size_t inner = span.begin + kSlack;
+  for (std::size_t last = span.begin, best_inner = inner; last < limit; ++last) {
+    const std::size_t starts_end = std::min(last + 1, span.end);
+    for (std::size_t first = span.begin - std::min(span.begin, kSlack);
+         first < std::min(inner, starts_end); ++first) {
+      offer(first, last);
     }
+    if (starts_end <= inner) continue;
+    if (track.words[starts_end - 1].opening > track.words[best_inner].opening)
+      best_inner = starts_end - 1;
+    offer(best_inner, last);
   }
   return best;
 }
@@ -319,8 +330,8 @@ std::vector<Range> places_naming(const forms::SlotOption& option, const Words& w
   return places;
 }
 
-Findings find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
-                       const Tuning& tuning) {
+Task<Findings> find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
+                             const Tuning& tuning) {
   Findings found{*subject.form, input, tuning, evidence.verdict};
   std::span tracks(evidence.tracks);
   found.boundaries = votes(tracks.first(1), &WordScores::boundary);
@@ -331,12 +342,14 @@ Findings find_mentions(const Subject& subject, const Evidence& evidence, const I
     SlotFinder finder(slot, tracks.first(count), input, tuning);
     found.slots.push_back({index, finder.find(subject.purpose == Purpose::record)});
     tracks = tracks.subspan(count);
+    co_await Pause{};
   }
   const auto& counts = evidence.verdict.counts;
   const std::size_t calls = 1 + (std::ranges::max_element(counts) - counts.begin());
-  settle_claims(*subject.form, found.slots, subject.purpose == Purpose::record ? 1 : calls);
+  co_await settle_claims(*subject.form, found.slots,
+                         subject.purpose == Purpose::record ? 1 : calls);
   for (SlotMentions& each : found.slots) sort_best_first(each.best_first);
-  return found;
+  co_return found;
 }
 
 }  // namespace offhand::pointer

@@ -48,7 +48,7 @@ struct Findings {
 std::vector<Range> places_naming(const forms::SlotOption& option, const Words& words);
 
 // The valid values for each slot that is shown. Two slots share words only if both need them.
-Findings find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
-                       const Tuning& tuning);
+Task<Findings> find_mentions(const Subject& subject, const Evidence& evidence, const Input& input,
+                             const Tuning& tuning);
 
 }  // namespace offhand::pointer

@@ -87,12 +87,11 @@ Pointer::Pointer(const model::Adapted& adapted, nn::Workspace& workspace)
       is_extractor_(is_extractor(adapted)),
       head_(adapted.tensors, encoder_.width(), is_reader(base_), !is_extractor_, workspace) {}
 
-Pointer::Plan Pointer::plan(const Input& input, const Subject& subject) const {
-  Plan plan{is_extractor_ ? document_tokens(input.said.text, base_.tokenizer())
-                          : tokens_of(input.said, base_),
-            {},
-            {},
-            lay_out(subject, base_)};
+Task<Pointer::Plan> Pointer::plan(const Input& input, const Subject& subject) const {
+  Plan plan;
+  plan.text = is_extractor_ ? document_tokens(input.said.text, base_.tokenizer())
+                            : tokens_of(input.said, base_);
+  plan.layout = co_await lay_out(subject, base_);
   for (const text::Token& token : plan.text)
     plan.shapes.push_back(shape_of(input.said.text, token.begin));
   plan.windows = windows_over(plan.text.size(), is_extractor_ ? kWholeDocument : kWholeText);
@@ -100,7 +99,7 @@ Pointer::Plan Pointer::plan(const Input& input, const Subject& subject) const {
     plan.tokens += plan.windows.size() * plan.windows[0].size() +
                    (is_extractor_ ? 1 : plan.windows.size()) * page.tokens.size();
   }
-  return plan;
+  co_return plan;
 }
 
 Task<PageScores> Pointer::read_page(const Plan& plan, Range window, const Page& page) const {

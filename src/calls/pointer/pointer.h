@@ -40,9 +40,10 @@ class Pointer {
     Layout layout;
     std::size_t tokens = 0;  // In all the passes.
   };
-  [[nodiscard]] Plan plan(const Input& input, const Subject& subject) const;
+  Task<Plan> plan(const Input& input, const Subject& subject) const;
   Task<Evidence> read(const Words& words, const Plan& plan) const;
 
+  [[nodiscard]] const text::Tokenizer& tokenizer() const { return base_.tokenizer(); }
   [[nodiscard]] std::size_t width() const { return encoder_.width(); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "calls/pointer/logits.h"
 #include "english/commands.h"
@@ -40,8 +41,8 @@ std::size_t first_item(const std::string& path, std::span<const std::string> mis
 
 // The calls that the text makes of a pending one, which are several if it lists values. One for an
 // array of objects goes to the first item that `missing` names.
-std::vector<Filling> fill_reply(const Subject& subject, Findings found,
-                                std::span<const std::string> missing) {
+Task<std::vector<Filling>> fill_reply(const Subject& subject, Findings& found,
+                                      std::span<const std::string> missing) {
   Mention* best = nullptr;
   for (SlotMentions& each : found.slots) {
     if (!subject.asks(each.slot)) {
@@ -55,13 +56,13 @@ std::vector<Filling> fill_reply(const Subject& subject, Findings found,
     best->alone += kAskedBonus;
     best->rivals += kAskedBonus;
   }
-  std::vector<Filling> calls = fill_calls(found).calls;
+  std::vector<Filling> calls = (co_await fill_calls(found)).calls;
   for (Filling& call : calls) {
     for (forms::Pick& pick : call.picks) {
       pick.item += first_item(subject.form->slots[pick.slot].path, missing);
     }
   }
-  return calls;
+  co_return calls;
 }
 
 // Whether there is nothing but padding outside these places.
@@ -130,15 +131,15 @@ void keep_missing(Filling& filling, const forms::Form& form, const contract::Pen
 Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const contract::Tool& tool,
                                       const forms::Form& form, const Input& query,
                                       float command_logit, Ensemble& ensemble, Work& work) {
-  Subject subject = whole(Purpose::reply, tool.name, tool.description, form);
+  Subject subject = whole(Purpose::reply, tool, form);
   subject.asked = slots_under(form, pending.missing);
   if (auto named = named_option(subject, query.words, pending.missing))
     co_return std::vector{std::move(*named)};
   if (ensemble.reader() == nullptr) subject.slots = subject.asked;
-  const ReadPlan plan = ensemble.plan(subject, query, work);
+  const ReadPlan plan = co_await ensemble.plan(subject, query, work);
   const Evidence evidence = co_await ensemble.read(plan, query, work);
-  std::vector<Filling> calls = fill_reply(
-      subject, find_mentions(subject, evidence, query, ensemble.tuning()), pending.missing);
+  Findings found = co_await find_mentions(subject, evidence, query, ensemble.tuning());
+  std::vector<Filling> calls = co_await fill_reply(subject, found, pending.missing);
   if (!is_reply(subject, calls, evidence.verdict.called, command_logit, query)) calls.clear();
   co_return calls;
 }
@@ -147,13 +148,13 @@ Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const co
 
 std::vector<std::size_t> slots_under(const forms::Form& form,
                                      std::span<const std::string> pointers) {
+  std::set<std::string> paths(pointers.begin(), pointers.end());
+  for (const std::string& pointer : pointers) paths.insert(without_indices(pointer));
   std::vector<std::size_t> slots;
   for (std::size_t slot = 0; slot < form.slots.size(); ++slot) {
-    const std::string path = form.slots[slot].path + "/";
-    const auto is_above = [&](const std::string& pointer) {
-      return path.starts_with(pointer + "/") || path.starts_with(without_indices(pointer) + "/");
-    };
-    if (std::ranges::any_of(pointers, is_above)) slots.push_back(slot);
+    std::string path = form.slots[slot].path;
+    while (!path.empty() && !paths.contains(path)) path.erase(path.rfind('/'));
+    if (paths.contains(path)) slots.push_back(slot);
   }
   return slots;
 }
@@ -167,7 +168,7 @@ Task<std::vector<forms::Call>> read_reply(const contract::CallRequest& request, 
   const auto is_taken = [&](Range place) { return overlaps_any(place, taken); };
   for (const contract::Pending& pending : request.pending) {
     const contract::Tool& tool = request.tools[pending.tool];
-    const std::shared_ptr<const forms::Form> form = ensemble.form_of(tool);
+    const std::shared_ptr<const forms::Form> form = co_await ensemble.form_of(tool);
     std::vector<Filling> calls =
         co_await replies_to(pending, tool, *form, query, command_logit, ensemble, work);
     const auto is_alike = [&](const contract::Pending& other) {
@@ -183,7 +184,8 @@ Task<std::vector<forms::Call>> read_reply(const contract::CallRequest& request, 
     for (Filling& call : calls) {
       taken.insert(taken.end(), call.places.begin(), call.places.end());
       keep_missing(call, *form, pending);
-      continued.push_back(ensemble.finish(request, pending.tool, *form, call, query, &pending));
+      continued.push_back(
+          co_await ensemble.finish(request, pending.tool, *form, call, query, &pending));
     }
   }
   if (taken.empty()) continued.clear();

@@ -19,10 +19,10 @@ std::string cache_key(const contract::Tool& tool) {
   return {reinterpret_cast<const char*>(&tool.hash), sizeof tool.hash};
 }
 
-std::string summary_of(const contract::Tool& tool) {
+std::string summary_of(const contract::Tool& tool, const forms::Form& form) {
   std::string summary =
       english::words_of(tool.name) + ": " + tool.description.substr(0, kMostToolBytes);
-  for (const forms::Slot& slot : forms::read_form(tool.parameters(), tool.schema_pointer).slots) {
+  for (const forms::Slot& slot : form.slots) {
     if (summary.size() > kMostToolBytes) break;
     summary += ", " + english::words_of(slot.name);
     for (const forms::SlotOption& option :
@@ -68,7 +68,8 @@ Task<std::vector<Floats>> Retriever::tool_vectors(std::span<const contract::Tool
       vectors[i] = *known;
     } else {
       fresh.push_back(i);
-      arch::Tokens& tokens = summaries.emplace_back(encoder_.tokenize(summary_of(tools[i])));
+      const forms::Form form = co_await forms::read_form(tools[i]);
+      arch::Tokens& tokens = summaries.emplace_back(encoder_.tokenize(summary_of(tools[i], form)));
       tokens.resize(std::min(tokens.size(), encoder_.max_tokens()));
     }
     if (fresh.empty() || (fresh.size() < kToolsAtOnce && i + 1 < tools.size())) continue;
@@ -93,12 +94,14 @@ Task<std::vector<Candidate>> Retriever::shortlist(std::span<const contract::Tool
     for (const Range clause : input.clauses) {
       arch::Tokens& tokens = texts.emplace_back(encoder_.tokenize(input.words.text_of(clause)));
       tokens.resize(std::min(tokens.size(), encoder_.max_tokens()));
+      co_await Pause{};
     }
   }
   std::vector<Candidate> candidates;
   const std::vector<Floats> embedded = co_await encoder_.embed(texts);
   for (std::size_t i = 0; i < embedded.size(); ++i) {
     add_closest(candidates, embedded[i], vectors, fits && i == 0);
+    co_await Pause{};
   }
   co_return candidates;
 }

@@ -30,7 +30,7 @@ std::vector<SlotMentions> without(std::vector<SlotMentions> slots, std::size_t s
 }  // namespace
 
 Task<std::vector<Filling>> checked_calls(const contract::Tool& tool, Findings found, Check& check) {
-  Fillings best = fill_calls(found);
+  Fillings best = co_await fill_calls(found);
   float best_score = co_await weigh(best, tool, found, check);
   float all_scores = best_score;
   for (std::size_t round = 0; round < kMostRounds; ++round) {
@@ -41,7 +41,7 @@ Task<std::vector<Filling>> checked_calls(const contract::Tool& tool, Findings fo
     std::vector<SlotMentions> best_slots;
     for (std::size_t i = 0; i < std::min(doubted.picks.size(), kMostDoubtedValues); ++i) {
       rival.slots = without(found.slots, doubted.picks[i].slot, doubted.places[i]);
-      Fillings fillings = fill_calls(rival);
+      Fillings fillings = co_await fill_calls(rival);
       // The check can only lower a score, so most rivals need no verdict.
       if (fillings.score <= best_score) continue;
       const float score = co_await weigh(fillings, tool, rival, check);

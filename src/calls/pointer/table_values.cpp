@@ -26,18 +26,18 @@ class RowReader {
       : found_(found), shown_(shown), columns_(columns), view_(view), filling_(filling) {}
 
   // False if the model must see rows that it did not.
-  bool read(const Slots& slots, const Cells& cells, float most_confidence) {
+  Task<bool> read(const Slots& slots, const Cells& cells, float most_confidence) {
     most_confidence_ = most_confidence;
     for (const std::size_t slot : slots) {
       const auto own = std::ranges::find(columns_.matches(), slot, &Match::slot);
       const bool is_matched = own != columns_.matches().end();
       if (is_matched && own->is_whole) {
-        read_column(*own, cells.read(found_.slot(slot), own->column));
+        read_column(*own, co_await cells.read(found_.slot(slot), own->column));
       } else {
         read_mentions(slot, is_matched ? own->column : SIZE_MAX);
       }
     }
-    return !needs_all_rows_;
+    co_return !needs_all_rows_;
   }
 
  private:
@@ -168,8 +168,8 @@ float standing(const Bid& bid, const std::list<Bid>& bids, std::size_t groups,
 
 }  // namespace
 
-TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
-                        const layout::View& view, const Conventions& conventions) {
+Task<TableValues> read_tables(Findings& found, std::span<const layout::Table> tables,
+                              const layout::View& view, const Conventions& conventions) {
   const std::vector<Slots> arrays = arrays_of(found);
   std::list<ShownTable> all_shown;
   std::vector<std::list<Bid>> bids(tables.size());
@@ -177,6 +177,7 @@ TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
   for (std::size_t table = 0; table < tables.size(); ++table) {
     const ShownTable& shown = all_shown.emplace_back(tables[table], view.cells[table]);
     for (std::size_t array = 0; array < arrays.size(); ++array) {
+      co_await Pause{};
       const Columns columns(found, shown, arrays[array]);
       if (columns.matches().empty()) continue;
       bids[table].push_back({array, columns, votes_for(columns, found, tables[table].caption)});
@@ -195,9 +196,9 @@ TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
       const float probability =
           standing(bid, bids[table], found.form.groups, most_fields[bid.array]);
       if (probability < 0.5F) continue;
-      if (!cells) cells.emplace(shown.table, conventions);
-      is_whole &= RowReader(found, shown, bid.columns, view, values.filling)
-                      .read(arrays[bid.array], *cells, probability);
+      if (!cells) cells.emplace(co_await Cells::of(shown.table, conventions));
+      RowReader reader(found, shown, bid.columns, view, values.filling);
+      if (!co_await reader.read(arrays[bid.array], *cells, probability)) is_whole = false;
       values.filling.probability *= probability * (shown.table.has_odd_lines ? kPartOfTable : 1);
       for (const std::size_t slot : arrays[bid.array]) {
         const bool is_loose = shown.table.is_list() || shown.table.has_odd_lines;
@@ -217,7 +218,7 @@ TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
       return mention.score < bar || std::ranges::any_of(own, holds);
     });
   }
-  return values;
+  co_return values;
 }
 
 }  // namespace offhand::pointer

@@ -15,7 +15,7 @@ struct TableValues {
 
 // The values of lists and of arrays of objects. It takes from `found` the mentions that they
 // replace.
-TableValues read_tables(Findings& found, std::span<const layout::Table> tables,
-                        const layout::View& view, const Conventions& conventions);
+Task<TableValues> read_tables(Findings& found, std::span<const layout::Table> tables,
+                              const layout::View& view, const Conventions& conventions);
 
 }  // namespace offhand::pointer

@@ -54,10 +54,9 @@ class ChatCaller final : public model::Caller {
   [[nodiscard]] arch::Tokens tokenize(const model::JobContext& context,
                                       const std::string& pointer) const {
     std::vector<text::Piece> pieces;
-    for (const auto& [text, trusted] : context.chat) {
-      model::require_countable(text, pointer);
-      pieces.push_back({text, trusted});
-    }
+    pieces.reserve(context.chat.size());
+    for (const auto& [text, trusted] : context.chat) pieces.push_back({text, trusted});
+    model::require_countable(pieces, pointer, text_generator_.generator().limits().prompt);
     if (pieces.empty()) {
       throw model::refusal("chat_template", "The model's chat template gave no prompt.", pointer);
     }
@@ -102,9 +101,10 @@ class ChatCaller final : public model::Caller {
     decoder.admit(std::move(prompt), request.query.size(), request.query_pointer);
     std::vector<ShownTool> tools;
     tools.reserve(request.tools.size());
-    for (const contract::Tool& tool : request.tools) tools.push_back(show_tool(tool));
+    for (const contract::Tool& tool : request.tools) tools.push_back(co_await show_tool(tool));
+    const std::size_t input_bytes = forms::transcript_of(request).text.size();
     const grammar::Grammar grammar =
-        calls_grammar(tools, syntax.layout, forms::transcript_of(request).text.size(), "/tools");
+        co_await calls_grammar(tools, syntax.layout, input_bytes, "/tools");
     co_await decoder.wait(status);
     co_await decoder.read_prompt();
 
@@ -125,13 +125,13 @@ class ChatCaller final : public model::Caller {
       decoder.put(tokens_of(syntax.closing.substr(decoder.ended_line() ? 1 : 0)));
       goes_on = !decoder.ran_out() && co_await open_call(decoder, syntax.separators, syntax, reply);
     }
-    co_return respond(request, reply, decoder);
+    co_return co_await respond(request, reply, decoder);
   }
 
   model::Job write_record(contract::ExtractRequest request, arch::Tokens prompt,
                           model::JobStatus& status) {
-    const forms::Form form = forms::read_form(request.schema, "/schema");
-    const grammar::Grammar grammar = record_grammar(request.schema, request.text.size());
+    const forms::Form form = co_await forms::read_form(request.schema, "/schema");
+    const grammar::Grammar grammar = co_await record_grammar(request.schema, request.text.size());
     ReplyDecoder decoder(text_generator_, workspace_);
     decoder.admit(std::move(prompt), request.text.size(), "/text");
     co_await decoder.wait(status);
@@ -142,7 +142,7 @@ class ChatCaller final : public model::Caller {
       reply.probability = written->probability;
       reply.values.push_back(std::move(*written));
     }
-    co_return respond(request, form, reply, decoder);
+    co_return co_await respond(request, form, reply, decoder);
   }
 
   model::TextGenerator& text_generator_;

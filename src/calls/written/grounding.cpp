@@ -29,7 +29,7 @@ const char* iso_layout(const english::When& when) {
 }  // namespace
 
 Grounding::Grounding(std::string_view text, const Conventions& conventions)
-    : readings_(text, conventions), quotations_(text) {}
+    : readings_(forms::Readings::of(text, conventions).finish()), quotations_(text) {}
 
 Grounded Grounding::ground(const Written& written, const forms::Form& form) {
   form_ = &form;

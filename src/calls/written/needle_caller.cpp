@@ -51,16 +51,17 @@ class NeedleCaller final : public model::Caller {
         admit(decoder, prompt_.encode(tools, request.conventions.now, request.query, &request),
               request.query.size(), request.query_pointer, "/tools");
     // GCC 12 destroys an aggregate twice if it is made within a `co_await` expression.
-    grammar::Grammar grammar = calls_grammar(tools, {.most_listed = kMaxCalls},
-                                             forms::transcript_of(request).text.size(), "/tools");
+    const CallLayout layout{.most_listed = kMaxCalls};
+    const std::size_t input_bytes = forms::transcript_of(request).text.size();
+    grammar::Grammar grammar = co_await calls_grammar(tools, layout, input_bytes, "/tools");
     const Reply reply = co_await answer(decoder, pinned, std::move(grammar));
-    co_return respond(request, reply, decoder);
+    co_return co_await respond(request, reply, decoder);
   }
 
   model::Job extract(contract::ExtractRequest request, const model::JobContext& /*context*/,
                      model::JobStatus& status) override {
     require_near_context(request.text, "/text");
-    const forms::Form form = forms::read_form(request.schema, "/schema");
+    const forms::Form form = co_await forms::read_form(request.schema, "/schema");
     const bool is_wrapped = form.root.kind != forms::FormPart::Kind::object;
     std::array tools = {tool_for(request.schema, is_wrapped)};
     ReplyDecoder decoder(text_generator_, workspace_);
@@ -70,9 +71,9 @@ class NeedleCaller final : public model::Caller {
               request.text.size(), "/text", "/schema");
     // The grammar wraps it again, since its references start from its own root.
     tools[0].parameters = request.schema;
+    const CallLayout layout{.most_listed = 1, .wrapping_key = is_wrapped ? "value" : ""};
     grammar::Grammar grammar =
-        calls_grammar(tools, {.most_listed = 1, .wrapping_key = is_wrapped ? "value" : ""},
-                      request.text.size(), "/schema");
+        co_await calls_grammar(tools, layout, request.text.size(), "/schema");
     Reply reply = co_await answer(decoder, pinned, std::move(grammar));
     if (!reply.values.empty()) {
       Written arguments = std::move(reply.values[0].parts[1]);
@@ -82,7 +83,7 @@ class NeedleCaller final : public model::Caller {
         reply.values[0] = std::move(arguments);
       }
     }
-    co_return respond(request, form, reply, decoder);
+    co_return co_await respond(request, form, reply, decoder);
   }
 
   void add_limits(Json& limits) const override {
@@ -95,7 +96,8 @@ class NeedleCaller final : public model::Caller {
   // Each cut may add a few tokens, which is why one near the limit is left to the exact count.
   void require_near_context(std::string_view text, const std::string& pointer) const {
     constexpr std::size_t kSliceBytes = 2048;
-    model::require_countable(text, pointer);
+    const std::size_t context = text_generator_.generator().limits().prompt;
+    model::require_countable(text, pointer, context);
     std::size_t tokens = 0;
     for (std::size_t at = 0; at < text.size();) {
       std::size_t end = std::min(at + kSliceBytes, text.size());
@@ -103,7 +105,6 @@ class NeedleCaller final : public model::Caller {
       tokens += text_generator_.component().tokenizer().encode(text.substr(at, end - at)).size();
       at = end;
     }
-    const std::size_t context = text_generator_.generator().limits().prompt;
     if (tokens <= context + context / 16) return;
     throw model::too_long("The text", tokens, context,
                           "Shorten it, or use a model with a longer context.", pointer);

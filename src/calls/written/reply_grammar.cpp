@@ -23,8 +23,7 @@ constexpr std::size_t kLeastStringBound = 32;
 
 class Composer {
  public:
-  Composer(std::span<const grammar::PartSchema> schemas, std::string_view pointer)
-      : parts_(grammar::compile_parts(schemas, pointer)), program_(*parts_.program) {}
+  explicit Composer(grammar::Parts parts) : parts_(std::move(parts)), program_(*parts_.program) {}
 
   // `build` gives the shapes of the document.
   template <class Build>
@@ -120,12 +119,12 @@ class Composer {
 
 }  // namespace
 
-grammar::Grammar calls_grammar(std::span<const ShownTool> tools, const CallLayout& layout,
-                               std::size_t input_bytes, std::string_view pointer) {
+Task<grammar::Grammar> calls_grammar(std::span<const ShownTool> tools, const CallLayout& layout,
+                                     std::size_t input_bytes, std::string_view pointer) {
   std::vector<grammar::PartSchema> schemas;
   for (const ShownTool& tool : tools) schemas.push_back({&tool.parameters, tool.pointer});
-  Composer composer(schemas, pointer);
-  return composer.compose(input_bytes, [&] {
+  Composer composer(co_await grammar::compile_parts(schemas, pointer));
+  co_return composer.compose(input_bytes, [&] {
     grammar::check_limit(tools.size(), grammar::kMaxShapes, "tools to choose from");
     if (layout.may_end_line) composer.allow_line_break();
     Shapes call;
@@ -141,10 +140,10 @@ grammar::Grammar calls_grammar(std::span<const ShownTool> tools, const CallLayou
   });
 }
 
-grammar::Grammar record_grammar(const Json& schema, std::size_t input_bytes) {
+Task<grammar::Grammar> record_grammar(const Json& schema, std::size_t input_bytes) {
   const grammar::PartSchema part{&schema, "/schema"};
-  Composer composer({&part, 1}, part.pointer);
-  return composer.compose(input_bytes, [&] {
+  Composer composer(co_await grammar::compile_parts({&part, 1}, part.pointer));
+  co_return composer.compose(input_bytes, [&] {
     Shapes record = composer.root(0);
     // A schema with `properties` and no `type` also takes any number or string.
     if (schema.contains("properties") && !record.objects.empty()) {

@@ -30,8 +30,8 @@ struct CallLayout {
 };
 
 // `input_bytes` bounds free strings and lists, which are to be copied from the input.
-grammar::Grammar calls_grammar(std::span<const ShownTool> tools, const CallLayout& layout,
-                               std::size_t input_bytes, std::string_view pointer);
-grammar::Grammar record_grammar(const Json& schema, std::size_t input_bytes);
+Task<grammar::Grammar> calls_grammar(std::span<const ShownTool> tools, const CallLayout& layout,
+                                     std::size_t input_bytes, std::string_view pointer);
+Task<grammar::Grammar> record_grammar(const Json& schema, std::size_t input_bytes);
 
 }  // namespace offhand::written

@@ -7,7 +7,6 @@
 #include "calls/forms/transcript.h"
 #include "calls/written/grounding.h"
 #include "english/commands.h"
-#include "grammar/references.h"
 #include "model/eligibility.h"
 
 namespace offhand::written {
@@ -22,18 +21,19 @@ Error reply_too_long(const ReplyDecoder& decoder, const std::string& pointer) {
       .with("limit", decoder.room());
 }
 
-forms::Record record_of(const forms::Form& form, const Grounded& grounded,
-                        const forms::Transcript& said, forms::Known known) {
+Task<forms::Record> record_of(const forms::Form& form, const Grounded& grounded,
+                              const forms::Transcript& said, forms::Known& known) {
   known = forms::with_reply(std::move(known), form, grounded.value);
   known.sources = &grounded.sources;
-  return forms::build_record(form, {}, said.text, known, said.query_start);
+  const std::vector<forms::Pick> none;
+  co_return co_await forms::build_record(form, none, said.text, known, said.query_start);
 }
 
 bool contradicts(const Json& earlier, const Json& later) {
   if (earlier.is_array() && later.is_array()) return false;  // A list may be filled in.
   if (!earlier.is_object() || !later.is_object()) return !later.is_null() && earlier != later;
   for (const auto& [key, value] : earlier.get_ref<const Json::object_t&>()) {
-    const Json* other = grammar::member(later, key);
+    const Json* other = find_member(later, key);
     if (other != nullptr && contradicts(value, *other)) return true;
   }
   return false;
@@ -65,11 +65,11 @@ class CallReader {
         ceiling_(ceiling),
         is_continued_(request.pending.size()) {}
 
-  void read(const Written& call) {
+  Task<> read(const Written& call) {
     const auto& name = call.parts[0].value.get_ref<const std::string&>();
     const auto tool = static_cast<std::size_t>(
         std::ranges::find(request_.tools, name, &contract::Tool::name) - request_.tools.begin());
-    const forms::Form form = form_of(tool);
+    const forms::Form form = co_await forms::read_form(request_.tools[tool]);
     Grounded grounded = grounding_.ground(call.parts[1], form);
     float confidence = std::min(ceiling_, call.probability * grounded.certainty);
 
@@ -77,14 +77,12 @@ class CallReader {
     if (pending != nullptr) {
       Json merged = pending->arguments;
       merge(merged, grounded.value);
-      if (merged == pending->arguments) return;  // The model only said it again.
+      if (merged == pending->arguments) co_return;  // The model only said it again.
       grounded.value = std::move(merged);
       confidence *= pending->confidence;
       is_continued_[pending - request_.pending.data()] = true;
     }
-    calls_.push_back({name,
-                      record_of(form, grounded, said_, forms::known_for(request_, tool, pending)),
-                      confidence});
+    co_await add(tool, form, grounded, pending, confidence);
   }
 
   // Drops the calls from the first repeat on. False if there is none.
@@ -102,22 +100,24 @@ class CallReader {
   }
 
   // An answer to one pending call leaves the others waiting. A new command drops them.
-  std::vector<forms::Call> finish() {
+  Task<std::vector<forms::Call>> finish() {
     const bool is_answer = std::ranges::find(is_continued_, true) != is_continued_.end();
     for (std::size_t i = 0; is_answer && i < is_continued_.size(); ++i) {
       if (is_continued_[i]) continue;
       const contract::Pending& pending = request_.pending[i];
-      calls_.push_back({request_.tools[pending.tool].name,
-                        record_of(form_of(pending.tool), {}, said_,
-                                  forms::known_for(request_, pending.tool, &pending)),
-                        pending.confidence});
+      const forms::Form form = co_await forms::read_form(request_.tools[pending.tool]);
+      const Grounded nothing;
+      co_await add(pending.tool, form, nothing, &pending, pending.confidence);
     }
-    return std::move(calls_);
+    co_return std::move(calls_);
   }
 
  private:
-  [[nodiscard]] forms::Form form_of(std::size_t tool) const {
-    return forms::read_form(request_.tools[tool].parameters(), request_.tools[tool].schema_pointer);
+  Task<> add(std::size_t tool, const forms::Form& form, const Grounded& grounded,
+             const contract::Pending* pending, float confidence) {
+    forms::Known known = forms::known_for(request_, tool, pending);
+    forms::Record record = co_await record_of(form, grounded, said_, known);
+    calls_.push_back({request_.tools[tool].name, std::move(record), confidence});
   }
 
   // The first waiting call to the tool that `arguments` agree with.
@@ -142,10 +142,10 @@ class CallReader {
 
 }  // namespace
 
-ShownTool show_tool(const contract::Tool& tool) {
-  ShownTool shown{tool.name, tool.description, tool.parameters(), tool.schema_pointer};
-  forms::read_form(shown.parameters, shown.pointer);
-  return shown;
+Task<ShownTool> show_tool(const contract::Tool& tool) {
+  Json schema = co_await tool.parameters();
+  co_await forms::read_form(schema, tool.schema_pointer);
+  co_return ShownTool{tool.name, tool.description, std::move(schema), tool.schema_pointer};
 }
 
 std::optional<Json> refuse_unread(const contract::CallRequest& request) {
@@ -157,29 +157,32 @@ std::optional<Json> refuse_unread(const contract::CallRequest& request) {
   return forms::call_response({}, 1, model::usage_json(0, 0));
 }
 
-Json respond(const contract::CallRequest& request, const Reply& reply,
-             const ReplyDecoder& decoder) {
+Task<Json> respond(const contract::CallRequest& request, const Reply& reply,
+                   const ReplyDecoder& decoder) {
   const bool ran_out = decoder.ran_out() || reply.values.size() == kMaxCalls;
   // A model that is stuck in a loop has said all that it will, but is not to be trusted.
   CallReader reader(request, ran_out ? 0 : reply.ceiling);
-  for (const Written& call : reply.values) reader.read(call);
+  for (const Written& call : reply.values) co_await reader.read(call);
   if (ran_out && !reader.drop_loop()) throw reply_too_long(decoder, request.query_pointer);
-  std::vector<forms::Call> calls = reader.finish();
+  std::vector<forms::Call> calls = co_await reader.finish();
   float confidence = std::min(reply.probability, reply.ceiling);
   for (const forms::Call& call : calls) confidence = std::min(confidence, call.confidence);
-  return forms::call_response(std::move(calls), confidence, decoder.usage());
+  co_return forms::call_response(std::move(calls), confidence, decoder.usage());
 }
 
-Json respond(const contract::ExtractRequest& request, const forms::Form& form, const Reply& reply,
-             const ReplyDecoder& decoder) {
+Task<Json> respond(const contract::ExtractRequest& request, const forms::Form& form,
+                   const Reply& reply, const ReplyDecoder& decoder) {
   if (decoder.ran_out()) throw reply_too_long(decoder, "/text");
   Grounded grounded;
   if (!reply.values.empty()) {
     grounded = Grounding(request.text, request.conventions).ground(reply.values[0], form);
   }
-  return forms::extract_response(record_of(form, grounded, {request.text}, {}),
-                                 std::min(reply.probability * grounded.certainty, reply.ceiling),
-                                 decoder.usage());
+  const forms::Transcript said{request.text};
+  forms::Known known;
+  forms::Record record = co_await record_of(form, grounded, said, known);
+  co_return forms::extract_response(std::move(record),
+                                    std::min(reply.probability * grounded.certainty, reply.ceiling),
+                                    decoder.usage());
 }
 
 }  // namespace offhand::written

@@ -18,14 +18,15 @@ struct Reply {
 };
 
 // Throws as `forms::read_form` does.
-ShownTool show_tool(const contract::Tool& tool);
+Task<ShownTool> show_tool(const contract::Tool& tool);
 
 // The refusal, if the query is blank or only drops the pending calls. It needs no model.
 std::optional<Json> refuse_unread(const contract::CallRequest& request);
 
 // Both throw `ineligible` for a reply that ran out of room.
-Json respond(const contract::CallRequest& request, const Reply& reply, const ReplyDecoder& decoder);
-Json respond(const contract::ExtractRequest& request, const forms::Form& form, const Reply& reply,
-             const ReplyDecoder& decoder);
+Task<Json> respond(const contract::CallRequest& request, const Reply& reply,
+                   const ReplyDecoder& decoder);
+Task<Json> respond(const contract::ExtractRequest& request, const forms::Form& form,
+                   const Reply& reply, const ReplyDecoder& decoder);
 
 }  // namespace offhand::written

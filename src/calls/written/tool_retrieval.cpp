@@ -28,15 +28,16 @@ ToolRetrieval::ToolRetrieval(arch::Probed& model, const NeedlePrompt& prompt,
     : model_(model), prompt_(prompt), max_tokens_(max_tokens), vectors_(kCacheBytes) {}
 
 arch::Tokens ToolRetrieval::encode(std::string_view text, const std::string& pointer) const {
-  model::require_countable(text, pointer);
+  model::require_countable(text, pointer, max_tokens_);
   arch::Tokens tokens = prompt_.encode_plain(text);
   if (tokens.size() <= max_tokens_) return tokens;
   throw model::too_long("This", tokens.size(), max_tokens_, "Shorten it.", pointer);
 }
 
-arch::Tokens ToolRetrieval::encode_tool(const contract::CallRequest& request,
-                                        std::size_t tool) const {
-  return encode(prompt_.describe(show_tool(request.tools[tool])), "/tools/" + std::to_string(tool));
+Task<arch::Tokens> ToolRetrieval::encode_tool(const contract::CallRequest& request,
+                                              std::size_t tool) const {
+  const ShownTool shown = co_await show_tool(request.tools[tool]);
+  co_return encode(prompt_.describe(shown), "/tools/" + std::to_string(tool));
 }
 
 Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& request) {
@@ -45,7 +46,7 @@ Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& requ
   std::size_t work = 0;
   for (std::size_t tool = 0; tool < request.tools.size(); ++tool) {
     if (vectors_.find(key_of(request.tools[tool])) != nullptr) continue;
-    work += encode_tool(request, tool).size();
+    work += (co_await encode_tool(request, tool)).size();
     if (work > kMaxNewTokens) {
       throw model::refusal("too_much_work",
                            "The tools that this model has not seen yet take over " +
@@ -74,7 +75,7 @@ Task<arch::Floats> ToolRetrieval::similarities(const contract::CallRequest& requ
     }
   }
   for (const std::size_t tool : unknown) {
-    const arch::Tokens tokens = encode_tool(request, tool);
+    const arch::Tokens tokens = co_await encode_tool(request, tool);
     arch::Floats vector = co_await model_.retrieval_vector(tokens);
     scores[tool] = similarity(vector);
     vectors_.add(key_of(request.tools[tool]), std::move(vector));
@@ -95,8 +96,7 @@ Task<std::vector<ShownTool>> ToolRetrieval::choose(const contract::CallRequest& 
   std::vector<ShownTool> shown;
   for (std::size_t tool = 0; tool < scores.size(); ++tool) {
     if (scores[tool] != kChosen) continue;
-    shown.push_back(show_tool(request.tools[tool]));
-    co_await Pause{};
+    shown.push_back(co_await show_tool(request.tools[tool]));
   }
   co_return shown;
 }

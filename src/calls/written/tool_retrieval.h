@@ -23,8 +23,7 @@ class ToolRetrieval {
 
  private:
   [[nodiscard]] arch::Tokens encode(std::string_view text, const std::string& pointer) const;
-  [[nodiscard]] arch::Tokens encode_tool(const contract::CallRequest& request,
-                                         std::size_t tool) const;
+  Task<arch::Tokens> encode_tool(const contract::CallRequest& request, std::size_t tool) const;
   Task<arch::Floats> similarities(const contract::CallRequest& request);
 
   arch::Probed& model_;

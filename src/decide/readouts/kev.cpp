@@ -44,7 +44,7 @@ class KevReadout final : public Readout {
     arch::Floats temperatures;
   };
 
-  std::unique_ptr<Reading> prepare(const contract::EvaluateRequest& shown) override {
+  Task<std::unique_ptr<Reading>> prepare(const contract::EvaluateRequest& shown) override {
     auto reading = std::make_unique<Branches>(*this);
     const std::size_t room = kev_.max_tokens() - 1;  // After the state's delimiter.
     reading->limit = room;
@@ -58,6 +58,7 @@ class KevReadout final : public Readout {
       }
       reading->work.add(length);
       reading->limit = std::min(reading->limit, room - length);
+      co_await Pause{};
     }
     reading->text = prompt_.state(shown);
     reading->state_tokens = reading->text.size() - 1;
@@ -66,7 +67,7 @@ class KevReadout final : public Readout {
                             reading->limit, model::kShortenOrEnlarge, "/state");
     }
     reading->work.add(reading->text.size());
-    return reading;
+    co_return reading;
   }
 
   arch::Kev& kev_;

@@ -114,11 +114,14 @@ class LetterReadout final : public Readout {
     std::vector<Blend> blends;  // For the temperatures of a recipe.
   };
 
-  std::unique_ptr<Reading> prepare(const contract::EvaluateRequest& shown) override {
+  Task<std::unique_ptr<Reading>> prepare(const contract::EvaluateRequest& shown) override {
     auto prompts = std::make_unique<Prompts>(*this);
     prompts->text = encode({{{frame_[0], true}, {letter_prompt_start(shown), false}}});
     prompts->work.add(prompts->text.size());
-    for (const contract::Question& question : shown.questions) add_question(question, *prompts);
+    for (const contract::Question& question : shown.questions) {
+      co_await Pause{};
+      add_question(question, *prompts);
+    }
 
     std::size_t longest = 0;
     for (const Branch& branch : prompts->branches)
@@ -129,7 +132,7 @@ class LetterReadout final : public Readout {
       throw model::too_long("Beside the longest question, the state", prompts->state_tokens,
                             prompts->limit, model::kShortenOrEnlarge, "/state");
     }
-    return prompts;
+    co_return prompts;
   }
 
   void add_question(const contract::Question& question, Prompts& prompts) const {

@@ -74,13 +74,15 @@ class MarkerReadout final : public Readout {
     arch::Floats temperatures;
   };
 
-  std::unique_ptr<Reading> prepare(const contract::EvaluateRequest& shown) override {
+  Task<std::unique_ptr<Reading>> prepare(const contract::EvaluateRequest& shown) override {
     auto reading = std::make_unique<Sequences>(scorer_);
     model::require_readable(component_, shown.state, "/state");
+    co_await Pause{};
     const arch::Tokens state = encode(as_text(shown.state, shown.structured_state));
     reading->state_tokens = state.size();
     reading->limit = scorer_.max_tokens();
     for (const Question& question : shown.questions) {
+      co_await Pause{};
       const Sequence& sequence = reading->sequences.emplace_back(opening(question));
       reading->limit = std::min(reading->limit, scorer_.max_tokens() - sequence.tokens.size() - 1);
       reading->temperatures.push_back(std::clamp(checkpoint_temperature(decision_, question),
@@ -95,7 +97,7 @@ class MarkerReadout final : public Readout {
       sequence.tokens.push_back(sep_);
       reading->work.add(sequence.tokens.size());
     }
-    return reading;
+    co_return reading;
   }
 
   // All that comes before the state.

@@ -26,7 +26,7 @@ const char* bucket_of(std::size_t options) {
 
 }  // namespace
 
-std::unique_ptr<Readout::Reading> Readout::admit(const contract::EvaluateRequest& request) {
+Task<std::unique_ptr<Readout::Reading>> Readout::admit(const contract::EvaluateRequest& request) {
   model::require_countable(request.state, "/state");
   contract::EvaluateRequest shown{request.state, {}, {}, request.structured_state};
   for (const contract::Question& question : request.questions) {
@@ -37,12 +37,13 @@ std::unique_ptr<Readout::Reading> Readout::admit(const contract::EvaluateRequest
   }
   for (const contract::Question& question : contract::with_tags_as_nouls(request.questions)) {
     shown.questions.push_back(as_shown(question));
+    co_await Pause{};
   }
-  return prepare(shown);
+  co_return co_await prepare(shown);
 }
 
 model::Job Readout::evaluate(contract::EvaluateRequest request, model::JobStatus& status) {
-  const std::unique_ptr<Reading> reading = admit(request);
+  const std::unique_ptr<Reading> reading = co_await admit(request);
   const std::vector<arch::Floats> logits = co_await reading->logits(status);
   Json response = {{"answers", Json::object()},
                    {"usage", model::usage_json(reading->work.tokens(), 0)}};
@@ -59,6 +60,7 @@ model::Job Readout::evaluate(contract::EvaluateRequest request, model::JobStatus
     Json answer = contract::answer_json(asked, probabilities);
     answer["scored_by"] = "prompt";
     append_member(response["answers"], asked.id, std::move(answer));
+    co_await Pause{};
   }
   co_return response;
 }
@@ -67,9 +69,9 @@ model::Job Readout::teach(contract::TeachRequest /*request*/, model::JobStatus& 
   throw cannot_be_taught("/examples");
 }
 
-Json Readout::preflight(const contract::EvaluateRequest& request) {
-  const std::unique_ptr<Reading> reading = admit(request);
-  return model::eligible_json(reading->state_tokens, reading->limit, reading->work.tokens());
+model::Job Readout::preflight(const contract::EvaluateRequest& request) {
+  const std::unique_ptr<Reading> reading = co_await admit(request);
+  co_return model::eligible_json(reading->state_tokens, reading->limit, reading->work.tokens());
 }
 
 float checkpoint_temperature(const arch::Config& decision, const contract::Question& question) {

@@ -25,14 +25,14 @@ class Readout : public model::Decider {
 
   model::Job evaluate(contract::EvaluateRequest request, model::JobStatus& status) final;
   model::Job teach(contract::TeachRequest request, model::JobStatus& status) final;
-  Json preflight(const contract::EvaluateRequest& request) final;
+  model::Job preflight(const contract::EvaluateRequest& request) final;
 
  private:
   // Runs no model, and throws `ineligible` unless all of the request can be read. In `shown`,
   // which is gone when this returns, each choice's labels are sorted and each tag is a noul.
-  virtual std::unique_ptr<Reading> prepare(const contract::EvaluateRequest& shown) = 0;
+  virtual Task<std::unique_ptr<Reading>> prepare(const contract::EvaluateRequest& shown) = 0;
 
-  std::unique_ptr<Reading> admit(const contract::EvaluateRequest& request);
+  Task<std::unique_ptr<Reading>> admit(const contract::EvaluateRequest& request);
 };
 
 // The checkpoint's own temperature for this type of question and this many options, or 1.

@@ -12,8 +12,9 @@ namespace {
 
 Form form_of(const std::string& properties, const std::string& more = "") {
   return read_form(
-      parse_json(R"({"type": "object", "properties": {)" + properties + "}" + more + "}"),
-      "/schema");
+             parse_json(R"({"type": "object", "properties": {)" + properties + "}" + more + "}"),
+             "/schema")
+      .finish();
 }
 
 // Each slot as "name:kind", then "[]" for a list, "#group" and "!" if it is required.
@@ -42,7 +43,8 @@ struct Case {
 void check_candidates(const std::vector<Case>& cases) {
   for (const auto& [properties, text, expected] : cases) {
     std::string all;
-    const Readings readings(text, {*parse_moment("2026-03-04T10:00:00+01:00")});
+    const Readings readings =
+        Readings::of(text, {*parse_moment("2026-03-04T10:00:00+01:00")}).finish();
     for (const Value& value : candidates(form_of(properties).slots.at(0), readings)) {
       all += (all.empty() ? "" : " | ") + text.substr(value.begin, value.end - value.begin) + "=" +
              value.json.dump();
@@ -74,14 +76,15 @@ TEST_CASE("a schema flattens to slots") {
 }
 
 TEST_CASE("what Zod 4 and Pydantic write is read as it comes") {
-  const Form zod = read_form(fixture("forms/zod-schema.json"), "");
+  const Form zod = read_form(fixture("forms/zod-schema.json"), "").finish();
   CHECK(outline(zod) ==
         "name:text! email:text! count:integer! day:date! at:time! when:date_time! note:text "
         "mode:|a|b id:text! point:number[]! pay.by:|card|cash! pay.last4:text");
-  const Readings readings("at 7pm", {*parse_moment("2026-03-04T10:00:00+01:00")});
+  const Readings readings =
+      Readings::of("at 7pm", {*parse_moment("2026-03-04T10:00:00+01:00")}).finish();
   CHECK(candidates(zod.slots[4], readings).at(0).json == "19:00");
   CHECK(candidates(zod.slots[5], readings).at(0).json == "2026-03-04T18:00:00Z");
-  CHECK(outline(read_form(fixture("../grammar/pydantic-schemas.json").at("Owner"), "")) ==
+  CHECK(outline(read_form(fixture("../grammar/pydantic-schemas.json").at("Owner"), "").finish()) ==
         "name:text! pet.kind:|cat|dog! pet.lives:integer pet.weight:number "
         "colours:|red|green[]! tags:text[] nickname:text");
 }
@@ -120,10 +123,24 @@ TEST_CASE("numbers are valid for their slot, and in its unit") {
   });
 }
 
+TEST_CASE("definitions that refer to each other are followed only so far") {
+  Json schema = {{"$ref", "#/$defs/a"}};
+  for (const std::string own : {"a", "b", "c", "d"}) {
+    for (const std::string other : {"a", "b", "c", "d"}) {
+      schema["$defs"][own]["properties"][other] =
+          own == other ? Json{{"type", "string"}} : Json{{"$ref", "#/$defs/" + other}};
+    }
+  }
+  const Form form = read_form(schema, "").finish();
+  CHECK(form.is_whole);
+  CHECK(form.slots.at(0).name == "a");
+}
+
 TEST_CASE("a part of an amount is certain only in a field that asks for that part") {
   const auto unsure = [](const std::string& properties, const std::string& text) {
     std::string spans;
-    for (const Value& value : candidates(form_of(properties).slots.at(0), Readings(text, {}))) {
+    for (const Value& value :
+         candidates(form_of(properties).slots.at(0), Readings::of(text, {}).finish())) {
       if (value.certainty < 0.8F)
         spans += "[" + text.substr(value.begin, value.end - value.begin) + "]";
     }
@@ -144,7 +161,8 @@ TEST_CASE("a part of an amount is certain only in a field that asks for that par
 }
 
 TEST_CASE("the decimal mark is the locale's, and an integer takes the reading that it can") {
-  const Readings readings("1,250", {{}, DateOrder::day_first, DecimalMark::comma});
+  const Readings readings =
+      Readings::of("1,250", {{}, DateOrder::day_first, DecimalMark::comma}).finish();
   CHECK(candidates(form_of(R"("n": {"type": "number"})").slots[0], readings).at(0).json == 1.25);
   const Value whole = candidates(form_of(R"("n": {"type": "integer"})").slots[0], readings).at(0);
   CHECK(whole.json == 1250);

@@ -18,10 +18,11 @@ text::Tokenizer tokenizer_of(const std::string& name) {
 
 written::NeedlePrompt::Encoded encode(const written::NeedlePrompt& prompt,
                                       const std::string& json) {
-  const contract::CallRequest request = contract::parse_call(json);
+  const contract::CallRequest request = contract::parse_call(json).finish();
   std::vector<written::ShownTool> tools;
   tools.reserve(request.tools.size());
-  for (const contract::Tool& tool : request.tools) tools.push_back(written::show_tool(tool));
+  for (const contract::Tool& tool : request.tools)
+    tools.push_back(written::show_tool(tool).finish());
   return prompt.encode(tools, request.conventions.now, request.query, &request);
 }
 

@@ -46,7 +46,7 @@ struct Choice {
 // The value, each missing pointer, and each loss. A choice of null is unfit.
 std::string built(const std::string& schema, const std::vector<Choice>& choices,
                   const Known& known = {}, const std::string& text = "") {
-  const Form form = read_form(parse_json(schema), "/schema");
+  const Form form = read_form(parse_json(schema), "/schema").finish();
   std::vector<Pick> picks;
   for (const Choice& choice : choices) {
     std::size_t slot = 0;
@@ -58,7 +58,7 @@ std::string built(const std::string& schema, const std::vector<Choice>& choices,
                      false,
                      choice.value.is_null()});
   }
-  const Record record = build_record(form, picks, text, known);
+  const Record record = build_record(form, picks, text, known).finish();
   std::string outcome = record.value.dump();
   for (const std::string& pointer : record.missing) outcome += " ?" + pointer;
   for (const auto& [pointer, count, reason] : record.dropped) {
@@ -75,7 +75,8 @@ const std::string kBasicsBuilt =
 contract::CallRequest ordering(const std::string& more = "") {
   return contract::parse_call(R"({"query": "🙂 for Al in Rome", "tools": [{"name": "ping"},
     {"name": "order", "parameters": )" +
-                              kOrder + "}]" + more + "}");
+                              kOrder + "}]" + more + "}")
+      .finish();
 }
 
 template <class Action>
@@ -166,16 +167,17 @@ TEST_CASE("ten thousand items are built, cut and taken up again") {
     "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}, "c": {"type": "integer"},
     "d": {"type": "integer"}, "e": {"type": "integer"}}}},
     "ids": {"type": "array", "items": {"type": "integer"}, "uniqueItems": true}}})"),
-                "");
+                "")
+          .finish();
   std::vector<Pick> picks;
   picks.reserve(50000);
   for (std::size_t i = 0; i < 50000; ++i) picks.push_back({i % 5, i / 5, {0, 0, i / 5}});
   for (std::size_t i = 0; i < 20000; ++i) picks.push_back({5, 0, {0, 0, i / 2}});
-  const Record record = build_record(form, picks, "");
+  const Record record = build_record(form, picks, "", {}).finish();
   CHECK(record.value.at("ids").size() == 10000);
   CHECK(record.value.at("rows").back().at("e") == 5999);
   CHECK(record.dropped.at(0).count == 4000);
-  CHECK(build_record(form, {}, "", {record.value, record.fields}).fields.size() == 40000);
+  CHECK(build_record(form, {}, "", {record.value, record.fields}).finish().fields.size() == 40000);
 }
 
 TEST_CASE("picks are grouped into items") {
@@ -216,8 +218,8 @@ TEST_CASE("a complete record is one that the grammar would write, whatever is pi
   const Json values = parse_json(R"(["a", "b", "c", "box", "circle", 0, 1, 2, 2.5, true, false])");
   std::mt19937 random(11);
   for (const std::string& schema : {kOrder, kShape, kRules}) {
-    const Form form = read_form(parse_json(schema), "/schema");
-    const grammar::Grammar compiled = grammar::compile_schema(parse_json(schema));
+    const Form form = read_form(parse_json(schema), "/schema").finish();
+    const grammar::Grammar compiled = grammar::compile_schema(parse_json(schema)).finish();
     int complete = 0;
     for (int round = 0; round < 300; ++round) {
       std::vector<Pick> picks(random() % (4 * form.slots.size()));
@@ -227,7 +229,7 @@ TEST_CASE("a complete record is one that the grammar would write, whatever is pi
                 {0, 1, values[random() % values.size()]},
                 static_cast<float>(random() % 100) / 100};
       }
-      const Record record = build_record(form, picks, "x", kBasics);
+      const Record record = build_record(form, picks, "x", kBasics).finish();
       for (const auto& field : record.fields.items())
         CHECK(record.value.contains(Json::json_pointer(field.key())));
       if (!record.missing.empty()) continue;
@@ -245,15 +247,16 @@ TEST_CASE("defaults are for any tool or for one, and a pending call comes before
   const contract::CallRequest request = ordering(R"(,
     "defaults": {"name": "A", "size": 2, "note": "n", "order": {"size": 3}, "ping": {"note": "p"}},
     "pending": [{"name": "order", "arguments": {"name": "B"}, "fields": {"/name": {"confidence": 0.5, "span": [0, 1]}}}])");
-  const Record record = build_record(read_form(parse_json(kOrder), ""), {}, "",
-                                     known_for(request, 1, request.pending.data()));
+  const Record record = build_record(read_form(parse_json(kOrder), "").finish(), {}, "",
+                                     known_for(request, 1, request.pending.data()))
+                            .finish();
   CHECK(record.value.dump() == R"({"kind":"order","name":"B","note":"n","size":3})");
   CHECK(record.fields.at("/name").dump() == R"({"confidence":0.5})");
 }
 
 TEST_CASE("a remote's calls are checked and put in our shape") {
   const auto checked = [](const std::string& calls, const std::string& more = "") {
-    return check_calls(ordering(more), parse_json(calls), 1);
+    return check_calls(ordering(more), parse_json(calls), 1).finish();
   };
   CHECK(checked("[]").at("outcome") == "refused");
   CHECK(
@@ -280,23 +283,30 @@ TEST_CASE("a remote's calls are checked and put in our shape") {
 }
 
 TEST_CASE("a remote's record or text is checked in any key order") {
-  const auto request = contract::parse_extract(R"({"text": "", "schema": )" + kShape + "}");
-  CHECK(check_record(request, R"({"radius": 1, "type": "circle"})", 1).at("missing").empty());
-  CHECK(check_record(request, R"({"w": 1, "type": "box"})", 1).at("missing").dump() == R"(["/h"])");
+  const auto request =
+      contract::parse_extract(R"({"text": "", "schema": )" + kShape + "}").finish();
+  CHECK(check_record(request, R"({"radius": 1, "type": "circle"})", 1)
+            .finish()
+            .at("missing")
+            .empty());
+  CHECK(check_record(request, R"({"w": 1, "type": "box"})", 1).finish().at("missing").dump() ==
+        R"(["/h"])");
   for (const char* reply : {R"({"w": 1, "radius": 1})", "null", "3"}) {
-    CHECK(reason_of([&] { check_record(request, reply, 1); }) == "bad_reply");
+    CHECK(reason_of([&] { check_record(request, reply, 1).finish(); }) == "bad_reply");
   }
   const auto generating = [](const std::string& constraint) {
-    return contract::parse_generate(parse_json(R"({"prompt": "p", )" + constraint + "}"));
+    return contract::parse_generate(R"({"prompt": "p", )" + constraint + "}").finish();
   };
   CHECK(check_text(generating(R"("schema": )" + kShape), R"( {"radius": 1, "type": "circle"})")
+            .finish()
             .at("value")
             .size() == 2);
   CHECK(reason_of([&] {
-          check_text(generating(R"("schema": )" + kShape), R"({"type": "circle"})");
+          check_text(generating(R"("schema": )" + kShape), R"({"type": "circle"})").finish();
         }) == "bad_reply");
-  CHECK(check_text(generating(R"("regex": "a+")"), "aa").empty());
-  CHECK(reason_of([&] { check_text(generating(R"("regex": "a+")"), "aab"); }) == "bad_reply");
+  CHECK(check_text(generating(R"("regex": "a+")"), "aa").finish().empty());
+  CHECK(reason_of([&] { check_text(generating(R"("regex": "a+")"), "aab").finish(); }) ==
+        "bad_reply");
 }
 
 }  // namespace offhand::forms

@@ -24,7 +24,7 @@ const std::string kScore = R"({"type": "score", "criteria": ["low", {"is": "mid"
 const std::string kNoul = R"({"type": "noul", "instructions": "Is it?"})";
 
 Json checked(const std::string& question, const std::string& answer, const std::string& rest = "") {
-  return check_reply(parse_evaluate(parse_json(asking(question))),
+  return check_reply(parse_evaluate(asking(question)).finish(),
                      R"({"answers": {"q": )" + answer + "}" + rest + "}");
 }
 
@@ -125,7 +125,7 @@ TEST_CASE("a reply must answer what was asked") {
   CHECK(verdict(kScore, levels + R"(, "score": 2.97})") == "bad_reply");
   CHECK(verdict(kScore, levels + R"(, "score": 0.5})") == "bad_reply");
   for (const char* reply : {"<html>", "[]", "null", R"({"answers": []})"}) {
-    const EvaluateRequest request = parse_evaluate(parse_json(asking(kNoul)));
+    const EvaluateRequest request = parse_evaluate(asking(kNoul)).finish();
     CHECK(error_of([&] { check_reply(request, reply); }).code == ErrorCode::backend_failed);
   }
 }

@@ -54,7 +54,7 @@ TEST_CASE("one error names every bad field") {
         "/questions/b/criteria/3 /questions/c/type /questions/d /questions/e/options "
         "/questions/e/criteria");
   CHECK(bad_fields(parse_evaluate, "{}") == "/state /questions");
-  CHECK(error_of([] { parse_evaluate(Json()); }).code == ErrorCode::invalid_request);
+  CHECK(error_of([] { parse_evaluate("null").finish(); }).code == ErrorCode::invalid_request);
 }
 
 TEST_CASE("other clients' fields pass, but not slips or misplaced options") {
@@ -65,14 +65,15 @@ TEST_CASE("other clients' fields pass, but not slips or misplaced options") {
   CHECK(bad_fields(parse_evaluate, with(R"("id": null, "routing": null, "uid": 1)")).empty());
   CHECK(bad_fields(parse_evaluate, with(R"("deadline_ms": 5)")) == "/deadline_ms");
   CHECK(bad_fields(parse_evaluate, with(R"("assets": {})")) == "/assets");
-  const Error slip = error_of([&] { parse_evaluate(parse_json(with(R"("ruoting": {})"))); });
+  const Error slip = error_of([&] { parse_evaluate(with(R"("ruoting": {})")).finish(); });
   CHECK(slip.fields.at(0).message == "Unknown field. Did you mean `routing`?");
 }
 
 TEST_CASE("routing is read, and by default allows nothing remote") {
-  CHECK_FALSE(parse_embed(parse_json(R"({"texts": [""]})")).routing.allow_any_remote);
-  const Routing routing = parse_embed(parse_json(R"({"texts": ["a"], "routing": {"primary": "kev",
-    "fallback": false, "allow_remote": ["kev"], "deadline_ms": 250}})"))
+  CHECK_FALSE(parse_embed(R"({"texts": [""]})").finish().routing.allow_any_remote);
+  const Routing routing = parse_embed(R"({"texts": ["a"], "routing": {"primary": "kev",
+    "fallback": false, "allow_remote": ["kev"], "deadline_ms": 250}})")
+                              .finish()
                               .routing;
   CHECK(routing.primary.value() == "kev");
   CHECK_FALSE(routing.fallback);
@@ -121,9 +122,8 @@ TEST_CASE("both sides of each limit") {
     const std::string extras = repeated(
         kMaxFields - 2 + over, [](const std::string& name) { return '"' + name + "\": 0"; });
     const std::string plain = asking(R"({"type": "choice", "criteria": ["a"]})");
-    CHECK(error_of([&] {
-            parse_evaluate(parse_json("{" + extras + "," + plain.substr(1)));
-          }).reason == (over ? "bad_fields" : "accepted"));
+    CHECK(error_of([&] { parse_evaluate("{" + extras + "," + plain.substr(1)).finish(); }).reason ==
+          (over ? "bad_fields" : "accepted"));
     const std::size_t depth = kMaxContentDepth + over;
     CHECK(bad_question(R"({"type": "noul", "instructions": )" + std::string(depth, '[') + "1" +
                        std::string(depth, ']') + "}") == (over ? "/questions/q/instructions" : ""));
@@ -131,32 +131,34 @@ TEST_CASE("both sides of each limit") {
                        std::string(kMaxNameBytes + over, 'x') + R"("]})") ==
           (over ? "/questions/q/criteria/0" : ""));
     const std::string padded = "{}" + std::string(kMaxRequestBytes - 2 + over, ' ');
-    CHECK(error_of([&] { parse_request_text(padded); }).reason ==
+    CHECK(error_of([&] { parse_request_text(padded).finish(); }).reason ==
           (over ? "too_large" : "accepted"));
   }
 }
 
 TEST_CASE("a flood of bad fields is counted, not listed") {
   const std::string numbers = repeated(3000, [](const std::string& i) { return i; });
-  const Error error = error_of([&] { parse_embed(parse_json("{\"texts\": [" + numbers + "]}")); });
+  const Error error = error_of([&] { parse_embed("{\"texts\": [" + numbers + "]}").finish(); });
   CHECK(error.fields.size() == kMaxListedProblems);
   CHECK(error.counts.at(0).second == 3000);
   CHECK(std::string_view(error.what()).ends_with("And 2995 more."));
 }
 
 TEST_CASE("generate is greedy by default") {
-  const GenerateRequest plain = parse_generate(parse_json(R"({"prompt": "Hi"})"));
+  const GenerateRequest plain = parse_generate(R"({"prompt": "Hi"})").finish();
   CHECK(plain.temperature == 0);
   CHECK(plain.top_p == 1);
   CHECK_FALSE(plain.max_tokens.has_value());
   CHECK_FALSE(plain.seed.has_value());
-  const GenerateRequest set = parse_generate(parse_json(
-      R"({"prompt": "", "stop": "\n", "seed": 4294967295, "max_tokens": 8.0, "min_p": 0.5})"));
+  const GenerateRequest set =
+      parse_generate(
+          R"({"prompt": "", "stop": "\n", "seed": 4294967295, "max_tokens": 8.0, "min_p": 0.5})")
+          .finish();
   CHECK(set.stop.at(0) == "\n");
   CHECK(set.seed.value() == 4294967295U);
   CHECK(set.max_tokens.value() == 8);
   CHECK(set.min_p == 0.5F);
-  const GenerateRequest typed = parse_generate(parse_json(R"({"prompt": "", "schema": false})"));
+  const GenerateRequest typed = parse_generate(R"({"prompt": "", "schema": false})").finish();
   CHECK(typed.schema.value().is_boolean());
 }
 
@@ -179,13 +181,14 @@ TEST_CASE("generate refuses what it could not honour") {
 }
 
 TEST_CASE("JSON content is rendered as lines without braces") {
-  CHECK(render_content("As it {is}") == "As it {is}");
-  CHECK(render_content(Json::object()).empty());
-  CHECK(render_content(parse_json(R"(["a", ["b", "c"]])")) == "- a\n- b, c");
+  CHECK(render_content("As it {is}").finish() == "As it {is}");
+  CHECK(render_content(Json::object()).finish().empty());
+  CHECK(render_content(parse_json(R"(["a", ["b", "c"]])")).finish() == "- a\n- b, c");
   CHECK(
       render_content(parse_json(R"({"subject": "Hi", "paid": false, "total": 9.5, "tags": [1, "b"],
     "to": {"name": "Ann", "phones": [], "fax": null}, "notes": ["a, b", "c"],
-    "turns": [{"role": "user", "text": "Help"}, {"role": "agent"}]})")) ==
+    "turns": [{"role": "user", "text": "Help"}, {"role": "agent"}]})"))
+          .finish() ==
       "subject: Hi\npaid: false\ntotal: 9.5\ntags: 1, b\n"
       "to:\n  name: Ann\n  phones: (empty)\n  fax: null\n"
       "notes:\n  - a, b\n  - c\n"

@@ -23,7 +23,7 @@ Error error_of(Action action) {
 // The pointers that `parse` complains of, separated by spaces. Empty for a valid request.
 template <class Parse>
 std::string bad_fields(Parse parse, std::string_view text) {
-  const Error error = error_of([&] { parse(parse_request_text(text)); });
+  const Error error = error_of([&] { parse(text).finish(); });
   if (error.reason != "accepted") CHECK(error.reason == "bad_fields");
   std::string pointers;
   for (const auto& field : error.fields) pointers += (pointers.empty() ? "" : " ") + field.pointer;
@@ -35,7 +35,7 @@ inline std::string asking(const std::string& question) {
 }
 
 inline Question question_of(const std::string& question) {
-  return parse_evaluate(parse_json(asking(question))).questions.front();
+  return parse_evaluate(asking(question)).finish().questions.front();
 }
 
 // `count` entries made by `entry` from their index, separated by commas.

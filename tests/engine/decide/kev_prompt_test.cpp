@@ -15,7 +15,8 @@ TEST_CASE("Kev's prompt has the reference's token ids") {
     const text::Tokenizer tokenizer(read_file(OFFHAND_FIXTURES "/models/" +
                                               each["base"].get<std::string>() + "/tokenizer.json"));
     const decide::KevPrompt prompt(tokenizer);
-    const contract::EvaluateRequest request = contract::parse_evaluate(each["request"]);
+    const contract::EvaluateRequest request =
+        contract::parse_evaluate(each["request"].dump()).finish();
     CHECK(Json(prompt.state(request)).dump() == each["state"].dump());
     for (const contract::Question& question : request.questions) {
       CHECK(Json(prompt.branch(decide::as_shown(question)).tokens).dump() ==

@@ -11,8 +11,8 @@ namespace {
 // The question and then each leaf, as the reader's tokenizer gets them.
 std::vector<std::string> words_of(const std::string& question) {
   const Json request = parse_json(R"({"state": "x", "questions": {"q": )" + question + "}}");
-  const decide::BranchWords words =
-      decide::branch_words(decide::as_shown(contract::parse_evaluate(request).questions[0]));
+  const decide::BranchWords words = decide::branch_words(
+      decide::as_shown(contract::parse_evaluate(request.dump()).finish().questions[0]));
   std::vector<std::string> all = {decide::for_reader(words.question)};
   for (const std::string& leaf : words.leaves) all.push_back(decide::for_reader(leaf));
   return all;

@@ -12,7 +12,7 @@ using grammar::any_text;
 namespace {
 
 grammar::Grammar schema(std::string_view text) {
-  return grammar::compile_schema(parse_json(text));
+  return grammar::compile_schema(parse_json(text)).finish();
 }
 
 const char* const kRecord = R"({

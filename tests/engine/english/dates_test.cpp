@@ -22,7 +22,7 @@ std::string reading(const Case& sample, const char* layout) {
   const std::string& span = sample.span.empty() ? sample.text : sample.span;
   When best;
   best.certainty = 0;
-  for (const When& when : read_dates(words, read_numbers(words), kNow)) {
+  for (const When& when : read_dates(words, read_numbers(words).finish(), kNow).finish()) {
     const bool matches = sample.text.substr(when.begin, when.end - when.begin) == span;
     if (matches && when.certainty > best.certainty) best = when;
   }
@@ -35,7 +35,7 @@ When whole(const std::string& text, DateOrder order = DateOrder::month_first) {
   const Words words(text);
   When best;
   best.certainty = 0;
-  for (const When& when : read_dates(words, read_numbers(words), kNow, order)) {
+  for (const When& when : read_dates(words, read_numbers(words).finish(), kNow, order).finish()) {
     if (when.begin == 0 && when.end == text.size() && when.certainty > best.certainty) best = when;
   }
   return best;
@@ -351,7 +351,7 @@ TEST_CASE("a zone that is ambiguous, out of season or unknown is doubtful") {
   CHECK(whole("July 6 at 3pm EST").zone_certainty < 0.8F);
   for (const std::string text : {"3pm XYZT", "3pm Samoa time", "3pm your time"}) {
     const Words words(text);
-    CHECK_MESSAGE(read_dates(words, {}, kNow).at(0).zone_certainty < 0.4F, text);
+    CHECK_MESSAGE(read_dates(words, {}, kNow).finish().at(0).zone_certainty < 0.4F, text);
   }
 }
 
@@ -413,9 +413,9 @@ TEST_CASE("any jumble of words gives spans inside the text, in order") {
         last = found.begin;
       }
     };
-    const std::vector<Number> numbers = read_numbers(words);
+    const std::vector<Number> numbers = read_numbers(words).finish();
     check_spans(numbers);
-    check_spans(read_dates(words, numbers, kNow));
+    check_spans(read_dates(words, numbers, kNow).finish());
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 // and a "~" one that is likely but too unsure to act on.
 std::string readings(const std::string& text, DecimalMark usual = DecimalMark::point) {
   std::string all;
-  for (const Number& number : read_numbers(Words(text), usual)) {
+  for (const Number& number : read_numbers(Words(text), usual).finish()) {
     char figures[64];
     const bool has_unit = number.unit.dimension != Dimension::none;
     std::snprintf(figures, sizeof figures, has_unit ? "%.12g@%.4g" : "%.12g", number.value,
@@ -212,7 +212,7 @@ TEST_CASE("a long run of figures takes no longer than its length") {
   for (const char* piece : {"1,", "1.", "111 ", "(1) ", "1-", "1 1/2 ", "1.5,", "5 million "}) {
     std::string text;
     for (int i = 0; i < 10000; ++i) text += piece;
-    CHECK(read_numbers(Words(text)).size() <= 20000);
+    CHECK(read_numbers(Words(text)).finish().size() <= 20000);
   }
 }
 

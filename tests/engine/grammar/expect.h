@@ -13,7 +13,7 @@ namespace offhand::grammar::testing {
 using Texts = std::initializer_list<const char*>;
 
 inline Grammar schema(std::string_view json) {
-  return compile_schema(parse_json(json));
+  return compile_schema(parse_json(json)).finish();
 }
 
 inline void expect(const Grammar& grammar, Texts valid, Texts invalid) {

@@ -138,3 +138,18 @@ TEST_CASE("both sides of the limits") {
             .starts_with("too_complex at /schema/allOf/"));
   CHECK(refusal_of(R"({"type":"string","minLength":4000000000})") == "too_complex at /schema");
 }
+
+TEST_CASE("other keys can be left out where a schema does not ask for them") {
+  const auto closed = [](const char* json) {
+    return compile_schema(offhand::parse_json(json), "", OtherKeys::left_out).finish();
+  };
+  expect(closed(R"({"allOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]})"),
+         {R"({"a":1,"b":{"c":2}})"}, {R"({"a":1,"c":2})"});
+  expect(
+      closed(R"({"properties": {"a": {}}, "required": ["b"], "patternProperties": {"^x": true}})"),
+      {R"({"b":1,"x1":2})"}, {R"({"b":1,"c":2})"});
+  for (const char* open : {R"({"properties": {"a": {}}, "additionalProperties": {}})",
+                           R"({"properties": {"a": {}}, "minProperties": 2})"}) {
+    expect(closed(open), {R"({"a":1,"c":2})"}, {});
+  }
+}

@@ -12,14 +12,16 @@ namespace offhand::layout {
 namespace {
 
 std::vector<Table> tables_in(std::string_view text) {
-  return find_tables(text, [](std::string_view words) {
-    return english::Words(words).has("name|qty|price|city|customer|total");
-  });
+  return find_tables(text,
+                     [](std::string_view words) {
+                       return english::Words(words).has("name|qty|price|city|customer|total");
+                     })
+      .finish();
 }
 
 // Headers in angle brackets, and then each row in square ones. A summary's are round.
 std::string outline(std::string_view source) {
-  const Rewriting plain = without_markup(source);
+  const Rewriting plain = without_markup(source).finish();
   std::string out;
   const auto add = [&](const std::vector<Cell>& cells, const char* brackets) {
     for (const Cell& cell : cells) out += (&cell == cells.data() ? brackets[0] : '|') + cell.text;
@@ -89,7 +91,9 @@ TEST_CASE("a line that is no row is left to the model, and noted") {
 }
 
 TEST_CASE("HTML is read as it shows") {
-  const auto text_of = [](std::string_view html) { return without_markup(html, true).text(); };
+  const auto text_of = [](std::string_view html) {
+    return without_markup(html, true).finish().text();
+  };
   CHECK(outline("<table><tr><td rowspan=2>Tools<td>saw<td>1<tr><td>awl<td>2</table>") ==
         "[Tools|saw|1][Tools|awl|2]");
   CHECK(text_of("\uFEFF<p>Café <s>12</s><b>9</b> or $19<sup>99</sup></p>") ==
@@ -196,7 +200,7 @@ TEST_CASE("any text has a view whose every byte comes from within it") {
       text += kPieces[(first + random() % count) % std::size(kPieces)];
     }
     CAPTURE(text);
-    const Rewriting plain = without_markup(text);
+    const Rewriting plain = without_markup(text).finish();
     const std::vector<Table> tables = tables_in(plain.text());
     const View view = view_of(plain.text(), tables, std::vector(tables.size(), round % 2 == 0));
     bool is_within = true;

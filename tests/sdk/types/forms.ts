@@ -54,6 +54,16 @@ expectType<{ total?: number; lines?: { item?: string }[] }>()(value);
 // @ts-expect-error: the schema has no such field.
 void value.tax;
 
+const shaped = await offhand.call({
+  query: "",
+  tools: [
+    { name: "a", inputSchema: { room: z.string(), type: z.int().optional(), on: "boolean" } },
+  ],
+});
+for (const call of shaped.calls) {
+  expectType<{ room: string; on: boolean; type?: number | undefined }>()(call.arguments);
+}
+
 const question = { type: "choice", criteria: ["a", "b"] } as const;
 const { head } = await offhand.teach({ ...question, examples: [{ state: "x", answer: "a" }] });
 const taught = await offhand.evaluate({ state: "", questions: { q: { ...question, head } } });

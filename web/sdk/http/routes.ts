@@ -67,6 +67,15 @@ function withRouting(body: unknown, defaults: Routing): unknown {
   return isObject(own) ? { ...(body as object), routing: { ...defaults, ...own } } : body;
 }
 
+/** A browser names its user's locale, which says more of the text than the server's does. */
+function withLocale(body: unknown, { headers }: Request): unknown {
+  const locale = /^[a-z]{2,3}(-[a-z\d]{2,8}){0,4}(?![\w-])/i.exec(
+    headers.get("accept-language") ?? "",
+  );
+  if (!locale || !isObject(body)) return body;
+  return { ...body, locale: (body as { locale?: unknown }).locale ?? locale[0] };
+}
+
 export function refuseMethod(request: Request, allow: string): Response | undefined {
   if (allow.split(", ").includes(request.method)) return undefined;
   const error = new HttpError(405, "method_not_allowed", `This address takes ${allow}.`);
@@ -101,6 +110,7 @@ export async function respond(
 
     const routing = { ...options.routing, ...(remote && routingTo(remote)) };
     body = withRouting(await readJson(request, options), routing);
+    if (method === "call" || method === "extract") body = withLocale(body, request);
     const service = await pending;
     const ask = (settings: GenerateOptions): Promise<object> =>
       (service[method] as Ask)(body, settings);

@@ -32,7 +32,7 @@ export class LocalBackend implements Backend {
   async run(task: JobName, request: string, options: RunOptions): Promise<BackendResult> {
     const { signal, onText, now, locale } = options;
     const args = { task, request, now, locale, stream: onText !== undefined };
-    const result = await this.workers
+    const sent = await this.workers
       .call("run", args, { signal, onEvent: onText })
       .catch((error) => {
         if (!(error instanceof OffhandError)) throw error;
@@ -45,15 +45,16 @@ export class LocalBackend implements Backend {
           ? new OffhandError(error.code, message, { ...error.details, ...details })
           : error;
       });
+    const result: Exclude<typeof sent, string> = typeof sent === "string" ? JSON.parse(sent) : sent;
     const { model, revision, quantization, kernel, threads } = this.workers.description;
     const { head } = result as Partial<TeachResponse>;
     const response = { model, ...result, ...(head && { head: withModelName(head, model) }) };
     return { response, engine: { revision, quantization, kernel, threads } };
   }
 
-  async preflight(request: string): Promise<Omit<Eligibility, "backend">> {
+  async preflight(request: string, signal: AbortSignal): Promise<Omit<Eligibility, "backend">> {
     const operation = { name: "preflight", args: {}, payload: request };
-    const verdict = (await this.workers.call("operation", operation)) as Omit<
+    const verdict = (await this.workers.call("operation", operation, { signal })) as Omit<
       Eligibility,
       "backend"
     >;

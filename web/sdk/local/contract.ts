@@ -7,9 +7,14 @@ import { chooseKernel, locateBinaries } from "./kernel.ts";
 /** The validator of whichever of these workers still lives. */
 export function contractOn(channels: Pick<Channel, "alive" | "call" | "close">[]): Contract {
   return {
-    run: async <Result>(name: string, args: object, payload: string): Promise<Result> => {
+    run: async <Result>(
+      name: string,
+      args: object,
+      payload: string,
+      signal: AbortSignal,
+    ): Promise<Result> => {
       const channel = channels.find(({ alive }) => alive) ?? channels[0];
-      return (await channel?.call("operation", { name, args, payload })) as Result;
+      return (await channel?.call("operation", { name, args, payload }, { signal })) as Result;
     },
     dispose: async () => void (await Promise.all(channels.map((channel) => channel.close()))),
   };

@@ -27,6 +27,8 @@ export interface ModelRequest extends Omit<ModelOptions, "threads" | "kernel" | 
   binaries: Binaries;
   /** Fails rather than download any weights. */
   cachedOnly?: boolean;
+  /** Fails rather than load any model but the one that had this. */
+  digest?: string;
 }
 
 /** What a helper worker needs to join an engine's pool. */
@@ -39,6 +41,8 @@ export interface PoolSeat {
 export interface LoadedModel {
   model: string;
   revision: string;
+  /** Of the revision and the whole configuration. */
+  digest: string;
   quantization: string;
   tasks: TaskName[];
   limits: Record<string, number>;
@@ -64,7 +68,8 @@ export interface Methods {
   };
   run: {
     args: { task: JobName; request: string; now: string; locale: string; stream: boolean };
-    result: Pick<BaseResponse, "usage">;
+    /** A record is JSON text, which crosses threads far faster than a table's many small objects. */
+    result: Pick<BaseResponse, "usage"> | string;
     event: string;
   };
   operation: {

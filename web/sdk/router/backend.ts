@@ -50,18 +50,22 @@ export interface Backend {
    */
   run(task: JobName, request: string, options: RunOptions): Promise<BackendResult>;
   /** For an evaluate request. Runs no model and sends nothing. */
-  preflight(request: string): Promise<Omit<Eligibility, "backend">>;
+  preflight(request: string, signal: AbortSignal): Promise<Omit<Eligibility, "backend">>;
   capabilities(): Promise<BackendCapabilities>;
   dispose(): Promise<void>;
 }
 
 /**
- * Runs the operations of src/wasm/contract_operations.cpp, which need no model, in a worker. It
- * must outlive a crashed local backend, or there could be no fallback to a remote one.
+ * Runs the operations of src/wasm/contract_operations.cpp and relay/operations.ts, which need no
+ * model, in a worker. It must outlive a crashed local backend, or there could be no fallback to a remote one.
  */
 export interface Contract {
-  /** As `Engine.run`. */
-  run<Result>(operation: string, args: object, payload: string): Promise<Result>;
+  run<Result>(
+    operation: string,
+    args: object,
+    request: string,
+    signal: AbortSignal,
+  ): Promise<Result>;
   dispose(): Promise<void>;
 }
 

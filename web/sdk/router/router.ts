@@ -116,7 +116,7 @@ class Router {
       const message = this.missingOptIn(backend, request);
       if (message) return { ...refused, reason: "remote_not_allowed", message };
       try {
-        const eligibility = await backend.preflight(request.text);
+        const eligibility = await backend.preflight(request.text, stop.signal);
         validated = true;
         return { backend: backend.name, ...eligibility };
       } catch (thrown) {
@@ -166,7 +166,10 @@ class Router {
   /** For when no backend will look at the request. `known` joins whatever else is wrong with it. */
   private async validate({ task, request, stop }: Call, known: FieldProblem[] = []): Promise<void> {
     try {
-      await unlessAborted(stop.signal, this.contract.run("validate", { task }, request.text));
+      await unlessAborted(
+        stop.signal,
+        this.contract.run("validate", { task }, request.text, stop.signal),
+      );
     } catch (error) {
       const fields = error instanceof OffhandError && error.details.fields;
       if (!fields || known.length === 0) throw error;

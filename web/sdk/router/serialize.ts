@@ -2,7 +2,7 @@ import { OffhandError } from "../errors.ts";
 
 /** As in src/contract/limits.h and src/base/json.h. Wasm memory never shrinks, so more is kept out. */
 const MAX_REQUEST_BYTES = 8 * 2 ** 20;
-const MAX_DEPTH = 128;
+export const MAX_DEPTH = 128;
 
 const refusal = (reason: string, problem: string, limit?: number): OffhandError =>
   new OffhandError("invalid_request", `The request ${problem}`, {

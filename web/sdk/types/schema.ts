@@ -1,4 +1,7 @@
-/** A JSON Schema, or a schema of Zod 4 or another library that follows Standard JSON Schema. */
+/**
+ * A JSON Schema, a schema of Zod 4 or another library that follows Standard JSON Schema, or an
+ * object from each field's name to such a library's schema or a type's name.
+ */
 export type Schema = object;
 
 type Flat<T> = { [Key in keyof T]: T[Key] } & {};
@@ -31,6 +34,22 @@ type OfType<Name, S> = Name extends "string"
             ? ObjectOf<S>
             : unknown;
 
+type Field = "string" | "number" | "integer" | "boolean" | { "~standard": object };
+type FieldValue<F> = F extends string ? OfType<F, F> : ValueOf<F>;
+type OptionalKeys<S> = {
+  [Key in keyof S]: undefined extends FieldValue<S[Key]> ? Key : never;
+}[keyof S];
+
+type ShapeOf<S> = [keyof S] extends [never]
+  ? unknown
+  : S[keyof S] extends Field
+    ? Flat<
+        { -readonly [Key in Exclude<keyof S, OptionalKeys<S>>]: FieldValue<S[Key]> } & {
+          -readonly [Key in OptionalKeys<S>]?: FieldValue<S[Key]>;
+        }
+      >
+    : unknown;
+
 /** The type of a schema's values. What is not spelled out in literals, or is a `$ref`, is unknown. */
 export type ValueOf<S> = S extends { "~standard": { types?: { input: infer Input } | undefined } }
   ? Input
@@ -40,11 +59,11 @@ export type ValueOf<S> = S extends { "~standard": { types?: { input: infer Input
       ? Value
       : S extends { anyOf: readonly (infer One)[] } | { oneOf: readonly (infer One)[] }
         ? ValueOf<One>
-        : S extends { type: infer Name }
+        : S extends { type: infer Name extends string | readonly string[] }
           ? OfType<Name extends readonly (infer One)[] ? One : Name, S>
           : S extends { properties: object }
             ? ObjectOf<S>
-            : unknown;
+            : ShapeOf<S>;
 
 /** As `ValueOf`, for a schema that is known to describe an object. */
 export type RecordOf<S> = unknown extends ValueOf<S> ? Record<string, unknown> : ValueOf<S>;

@@ -1,4 +1,5 @@
 import { Template } from "@huggingface/jinja";
+import { finish, type Slices } from "../engine/slices.ts";
 import { OffhandError } from "../errors.ts";
 import type { ChatMessage } from "../types.ts";
 import { type LearnedSyntax, learnSyntax } from "./call-syntax.ts";
@@ -25,6 +26,15 @@ const NO_THINKING = { enable_thinking: false };
 
 function ineligible(reason: string, message: string, pointer: string): OffhandError {
   return new OffhandError("ineligible", message, { reason, fields: [{ pointer, message }] });
+}
+
+function orRefuse<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    const message = `The model's chat template failed on these messages: ${(error as Error).message}`;
+    throw ineligible("chat_template", message, "/messages");
+  }
 }
 
 function refuseChange(_key: string, value: unknown): unknown {
@@ -86,27 +96,27 @@ export class ChatTemplate {
     this.tokens = new ControlTokens(settings.control_tokens);
   }
 
-  render(given: Messages, tools: Tools): ChatPrompt {
+  *render(given: Messages, tools: Tools): Slices<ChatPrompt> {
     const messages = given.map(normalize);
-    const pieces = this.pieces(messages, tools);
-    this.refuseWhatIsDropped(messages, tools, textOf(pieces));
-    return pinUpTo(pieces, this.preambleLength(messages, tools, pieces));
+    const pieces = yield* this.pieces(messages, tools);
+    yield* this.refuseWhatIsDropped(messages, tools, textOf(pieces));
+    return pinUpTo(pieces, yield* this.preambleLength(messages, tools, pieces));
   }
 
   /** A prompt of our own, which the model answers at once and after `lead`. */
-  instruct(instructions: string, turns: Messages, tools: Tools, lead: string): ChatPrompt {
+  *instruct(instructions: string, turns: Messages, tools: Tools, lead: string): Slices<ChatPrompt> {
     const [first, ...rest] = turns;
     const system: ChatMessage = { role: "system", content: instructions };
     const sample: Messages = [
       { role: "system", content: "Sample rule" },
       { role: "user", content: "?" },
     ];
-    const messages: Messages = this.probe(sample, [])?.includes("Sample rule")
+    const messages: Messages = (yield* this.probe(sample, []))?.includes("Sample rule")
       ? [system, ...turns]
       : [{ role: "user", content: `${instructions}\n\n${first?.content}` }, ...rest];
-    const pieces = this.pieces(messages, tools, NO_THINKING);
+    const pieces = yield* this.pieces(messages, tools, NO_THINKING);
     const text = textOf(pieces);
-    if (tools.length > 0 && this.probe(messages, [], NO_THINKING) === text) {
+    if (tools.length > 0 && (yield* this.probe(messages, [], NO_THINKING)) === text) {
       const message = "This model's chat template ignores tools. Use a model that supports them.";
       throw ineligible("template_drops_input", message, "/tools");
     }
@@ -123,58 +133,64 @@ export class ChatTemplate {
     this.learned ??= {
       calls: learnSyntax(
         (messages, tools, add_generation_prompt) =>
-          this.probe(messages as Messages, tools, { ...NO_THINKING, add_generation_prompt }),
+          finish(
+            this.probe(messages as Messages, tools, { ...NO_THINKING, add_generation_prompt }),
+          ),
         this.settings.control_tokens,
       ),
     };
     return this.learned.calls;
   }
 
-  private pieces(messages: Messages, tools: Tools, variables: object = {}): Piece[] {
+  private *pieces(messages: Messages, tools: Tools, variables: object = {}): Slices<Piece[]> {
     const { template, bos_token, eos_token } = this.settings;
     const input = { messages, ...(tools.length > 0 && { tools }) };
+    yield;
     const mark = chooseMark(template + JSON.stringify(input));
     if (!mark) {
       const message = "The messages hold all of the noncharacters U+FDD0 to U+FDEF. Remove them.";
       throw ineligible("unreadable", message, "/messages");
     }
-    try {
+    const defused = orRefuse(() => this.tokens.defuse(input, mark) as object);
+    yield;
+    const rendered = orRefuse(() => {
       this.template ??= new Template(template);
-      const rendered = this.template.render({
-        ...(this.tokens.defuse(input, mark) as object),
+      return this.template.render({
+        ...defused,
         bos_token: bos_token ?? "",
         eos_token: eos_token ?? "",
         add_generation_prompt: true,
         ...variables,
       });
-      return this.tokens.split(rendered, mark);
-    } catch (error) {
-      const message = `The model's chat template failed on these messages: ${(error as Error).message}`;
-      throw ineligible("chat_template", message, "/messages");
-    }
+    });
+    yield;
+    const pieces = this.tokens.split(rendered, mark);
+    yield;
+    return pieces;
   }
 
   /** The text for a changed conversation, or undefined if the template refuses it. */
-  private probe(messages: Messages, tools: Tools, variables?: object): string | undefined {
+  private *probe(messages: Messages, tools: Tools, variables?: object): Slices<string | undefined> {
     try {
-      return textOf(this.pieces(messages, tools, variables));
-    } catch {
+      return textOf(yield* this.pieces(messages, tools, variables));
+    } catch (error) {
+      if ((error as OffhandError).code !== "ineligible") throw error;
       return undefined;
     }
   }
 
   /** If changing something leaves the prompt the same, the model would never have seen it. */
-  private refuseWhatIsDropped(messages: Messages, tools: Tools, text: string): void {
+  private *refuseWhatIsDropped(messages: Messages, tools: Tools, text: string): Slices<void> {
     const refuse = (what: string, pointer: string): never => {
       const advice = "Use a model that supports them, or write them into a message's content.";
       const message = `This model's chat template ignores ${what}. ${advice}`;
       throw ineligible("template_drops_input", message, pointer);
     };
-    if (tools.length > 0 && this.probe(messages, []) === text) refuse("tools", "/tools");
+    if (tools.length > 0 && (yield* this.probe(messages, [])) === text) refuse("tools", "/tools");
 
     const caller = messages.findIndex((message) => message.tool_calls);
     const withoutCalls = messages.map(({ tool_calls: _, ...rest }) => rest);
-    if (caller >= 0 && this.probe(withoutCalls, tools) === text) {
+    if (caller >= 0 && (yield* this.probe(withoutCalls, tools)) === text) {
       refuse("tool calls", `/messages/${caller}/tool_calls`);
     }
     for (const role of ["system", "tool"]) {
@@ -182,23 +198,22 @@ export class ChatTemplate {
       const changed = messages.map((message) =>
         message.role === role ? { ...message, content: `${message.content}?` } : message,
       );
-      if (first >= 0 && this.probe(changed, tools) === text) {
+      if (first >= 0 && (yield* this.probe(changed, tools)) === text) {
         refuse(`${role} messages`, `/messages/${first}`);
       }
     }
   }
 
   /** The length of what the template writes before the first turn, whatever that turn says. */
-  private preambleLength(messages: Messages, tools: Tools, pieces: Piece[]): number {
+  private *preambleLength(messages: Messages, tools: Tools, pieces: Piece[]): Slices<number> {
     const firstTurn = messages.findIndex(({ role }) => role !== "system");
     const system = firstTurn < 0 ? messages : messages.slice(0, firstTurn);
     const text = textOf(pieces);
-    const shared = Math.min(
-      ...["A", "B"].map((content) => {
-        const other = this.probe([...system, { role: "user", content }], tools);
-        return commonLength(text, other ?? "");
-      }),
-    );
+    let shared = text.length;
+    for (const content of ["A", "B"]) {
+      const other = yield* this.probe([...system, { role: "user", content }], tools);
+      shared = Math.min(shared, commonLength(text, other ?? ""));
+    }
     // The first turn's own header, such as "<|im_start|>user\n", goes when that turn goes.
     let header = shared;
     let offset = 0;

@@ -1,6 +1,8 @@
 import { type Engine, servePool } from "../engine/engine.ts";
+import type { Slices } from "../engine/slices.ts";
 import { OffhandError } from "../errors.ts";
 import type { Method, Methods, ToWorker } from "../local/protocol.ts";
+import { runOperation } from "../relay/operations.ts";
 import { againForOwnHead } from "../sources/open-converter.ts";
 import type { ChatTemplate } from "./chat.ts";
 import { startAlone } from "./engines.ts";
@@ -17,6 +19,21 @@ type Handlers = {
   ) => Promise<Methods[M]["result"]>;
 };
 
+/** Turns come first in, first out, so jobs that run together share the engine evenly. */
+async function inTurns<Result>(
+  { nextTurn }: Runtime,
+  call: Pick<Call<unknown>, "cancelled">,
+  slices: Slices<Result>,
+): Promise<Result> {
+  const cancelled = (): OffhandError =>
+    new OffhandError("backend_failed", "The request was cancelled.", { reason: "cancelled" });
+  for (;;) {
+    const { done, value } = call.cancelled ? slices.throw(cancelled()) : slices.next();
+    if (done) return value;
+    await nextTurn();
+  }
+}
+
 function createHandlers(runtime: Runtime): Handlers {
   let engine: Engine;
   let chat: ChatTemplate | undefined;
@@ -32,8 +49,9 @@ function createHandlers(runtime: Runtime): Handlers {
     },
     inspect: (request) => inspectModel(runtime, request),
     pack: (request, { emit }) => againForOwnHead(() => writePack(runtime, request, emit)),
-    run: (job, call) => runJob({ engine, chat, nextTurn: runtime.nextTurn }, job, call),
-    operation: async ({ name, args, payload }) => engine.run(name, args, payload),
+    run: (job, call) => inTurns(runtime, call, runJob({ engine, chat }, job, call.emit)),
+    operation: ({ name, args, payload }, call) =>
+      inTurns(runtime, call, runOperation(engine, name, args, payload)),
     memoryUsed: async () => engine.memory.buffer.byteLength,
     servePool: async ({ module, memory, stack }, { answerEarly }) => {
       await runtime.watched;

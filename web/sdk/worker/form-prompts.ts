@@ -1,5 +1,6 @@
 // What a chat model is told when it answers `call` or `extract`.
 
+import type { Slices } from "../engine/slices.ts";
 import { callTask, type ListedTools, turnsBefore } from "../relay/chat-request.ts";
 import type { ChatMessage, ExtractRequest } from "../types.ts";
 import { type CallSyntax, TAGGED_JSON } from "./call-syntax.ts";
@@ -31,30 +32,31 @@ function withTrustedMarkup(markup: string, { pieces }: ChatPrompt): ChatPrompt {
   return { pieces: split, pinned_pieces: 0 };
 }
 
-export function callPrompt(
+export function* callPrompt(
   chat: ChatTemplate,
   { query, earlier, tools, pending }: ListedTools,
   now: string | undefined,
-): ChatPrompt & { call_syntax: CallSyntax } {
+): Slices<ChatPrompt & { call_syntax: CallSyntax }> {
   const task = `${callTask(earlier)} ${COPY}`;
   const turns = [...turnsBefore(earlier, pending), dated(query, now)];
   const learned = chat.callSyntax();
   if (!learned) {
     const listed = tools.map((tool) => json(tool)).join("\n");
     const rules = `${task} Write each call as:\n${SAMPLE_CALL}\n\nThe tools are:\n${listed}`;
-    const prompt = withTrustedMarkup(SAMPLE_CALL, chat.instruct(rules, turns, [], ""));
+    const prompt = withTrustedMarkup(SAMPLE_CALL, yield* chat.instruct(rules, turns, [], ""));
     return { ...prompt, call_syntax: TAGGED_JSON };
   }
   const wrapped = tools.map((tool) => ({ type: "function", function: tool }));
-  return { ...chat.instruct(task, turns, wrapped, learned.lead), call_syntax: learned.syntax };
+  const prompt = yield* chat.instruct(task, turns, wrapped, learned.lead);
+  return { ...prompt, call_syntax: learned.syntax };
 }
 
-export function extractPrompt(
+export function* extractPrompt(
   chat: ChatTemplate,
   { text, schema }: ExtractRequest,
   now: string | undefined,
-): ChatPrompt {
+): Slices<ChatPrompt> {
   const task = `Read a record out of the user's text. ${COPY}`;
   const rule = `Reply only with JSON under this schema: ${json(schema)}`;
-  return chat.instruct(`${task} ${rule}`, [dated(text, now)], [], "");
+  return yield* chat.instruct(`${task} ${rule}`, [dated(text, now)], [], "");
 }
