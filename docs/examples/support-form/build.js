@@ -17,7 +17,7 @@ console.log(
   `Right on ${Math.round(taught.cross_validation.accuracy * 100)}% of held-out examples.`,
 );
 
-// A browser keeps a model for as long as its address stays the same.
+// A new address makes a browser take the new model at once, with the head that fits it.
 const manifest = await readFile("site/model/manifest.json");
 const model = `./model/?v=${createHash("sha256").update(manifest).digest("hex").slice(0, 12)}`;
 const routing = { model, question: { ...question, head: taught.head } };
