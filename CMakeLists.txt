@@ -22,6 +22,8 @@ include_directories(SYSTEM "${CMAKE_BINARY_DIR}/headers")
 
 # Fusing is explicit in the kernels, so that a sum never depends on how a loop was compiled.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
+# GCC warns of each coroutine that has a local of a private type.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_definitions(JSON_NO_IO JSON_USE_IMPLICIT_CONVERSIONS=0)
 if(EMSCRIPTEN)
   # Most code runs a few times a request, so it is compiled for size.

@@ -143,8 +143,10 @@ Task<Evidence> Pointer::read(const Words& words, const Plan& plan) const {
   for (const Page& page : plan.layout.pages) {
     std::vector<std::vector<TokenScores>> items(page.items.size());
     for (std::size_t i = 0; i < plan.windows.size(); ++i) {
-      const PageScores scores = co_await (is_extractor_ ? read_after(plan, plan.windows[i], page)
-                                                        : read_page(plan, plan.windows[i], page));
+      // Named, since GCC 12 destroys an awaited conditional twice.
+      Task<PageScores> reading = is_extractor_ ? read_after(plan, plan.windows[i], page)
+                                               : read_page(plan, plan.windows[i], page);
+      const PageScores scores = co_await std::move(reading);
       if (scores.verdict.called > evidence.verdict.called) evidence.verdict = scores.verdict;
       const Range middle = middle_of(plan.windows, i);
       for (std::size_t item = 0; item < items.size(); ++item) {
