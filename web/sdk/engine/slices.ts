@@ -3,6 +3,8 @@ import type { Engine } from "./engine.ts";
 
 /** How long a job works before an abort is heard and the next job has its turn. */
 const SLICE_MS = 15;
+/** Copying a request of more characters into the engine is a slice of its own. */
+const LARGE_REQUEST = 2 ** 20;
 
 /** Work that yields wherever other requests may have a turn. To cancel it, throw into it. */
 export type Slices<Result> = Generator<void, Result, void>;
@@ -60,9 +62,12 @@ export function* engineJob<Result>(
   request: Uint8Array | string,
   onText?: (text: string) => void,
 ): Slices<Result> {
+  const isLarge = request.length > LARGE_REQUEST;
+  if (isLarge) yield;
   const { job } = engine.run<{ job: number }>(name, args, request);
   const parts: Part[] = [];
   try {
+    if (isLarge) yield;
     for (;;) {
       const { done, text, part, result } = engine.run<Step>("step", { job, budget_ms: SLICE_MS });
       if (text) onText?.(text);
