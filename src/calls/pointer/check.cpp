@@ -11,8 +11,6 @@ namespace offhand::pointer {
 namespace {
 
 constexpr std::size_t kCheckedText = 448;
-// The reader has the whole text, so a claim need only say enough to tell its values apart.
-constexpr std::size_t kMaxValueTokens = 32;
 constexpr std::size_t kFullLeaf = 256;
 
 void extend(nn::Tokens& tokens, const nn::Tokens& more) {

@@ -9,6 +9,9 @@
 
 namespace offhand::pointer {
 
+// The reader has the whole text, so a claim need only say enough to tell its values apart.
+inline constexpr std::size_t kMaxValueTokens = 32;
+
 // Each method gives the log-odds of one claim for each thing. The reader caches the text, so a
 // claim costs only its own words.
 class Check {

@@ -47,7 +47,7 @@ class RecordJob {
     // Each reading counts toward the limit on work.
     while (!filling) filling = co_await read();
     const float confidence = ensemble_.calibrate(*filling, Purpose::record);
-    for (forms::Pick& pick : filling->picks) move_to_source(pick.value, plain_);
+    for (forms::Pick& pick : filling->picks) pick.value = in_source(std::move(pick.value), plain_);
     const forms::Known nothing;
     forms::Record record =
         co_await forms::build_record(form_, filling->picks, request_.text, nothing);
@@ -101,13 +101,6 @@ class RecordJob {
     co_return merged(placed(fill_once(found), view), rows.filling);
   }
 
-  static void move_to_source(forms::Value& value, const layout::Rewriting& text) {
-    if (value.begin == value.end) return;
-    const Range source = text.source_of({value.begin, value.end});
-    value.begin = source.begin;
-    value.end = source.end;
-  }
-
   // With the places of the plain text. An item is numbered by where it starts, as a row is.
   [[nodiscard]] Filling placed(Filling filling, const layout::View& view) const {
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> starts;  // By group and item.
@@ -120,7 +113,7 @@ class RecordJob {
       const std::string_view shown = layout::slice(view.shown.text(), {value.begin, value.end});
       const bool spans_cells =
           value.json == Json(shown) && shown.find_first_of("\t\n") != shown.npos;
-      move_to_source(value, view.shown);
+      value = in_source(std::move(value), view.shown);
       if (spans_cells) value.json = layout::slice(plain_.text(), {value.begin, value.end});
       start_of(pick) = std::min(start_of(pick), value.begin);
     }

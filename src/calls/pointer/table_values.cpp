@@ -41,13 +41,6 @@ class RowReader {
   }
 
  private:
-  [[nodiscard]] forms::Value in_source(forms::Value value) const {
-    const Range source = view_.shown.source_of({value.begin, value.end});
-    value.begin = source.begin;
-    value.end = source.end;
-    return value;
-  }
-
   void add(std::size_t slot, std::size_t row, forms::Value value, float confidence) const {
     filling_.picks.push_back({found_.slots[slot].slot, shown_.table.rows[row].bytes.begin,
                               std::move(value), std::min(confidence, most_confidence_),
@@ -87,7 +80,7 @@ class RowReader {
             same != known.end() ? same->second : columns_.mark_at(match.slot, {row, match.column});
         needs_all_rows_ |= mention == nullptr && !is_shown;
         if (mention != nullptr && mention->score > bar) {
-          cell.value = in_source(mention->value);
+          cell.value = in_source(mention->value, view_.shown);
           confidence = std::min(confidence, sigmoid(mention->score - log_add(0, mention->rivals)));
         }
       }
@@ -107,7 +100,7 @@ class RowReader {
       const float bar = is_first && place->second == column ? kBarInColumn : 0;
       if (mention.score < bar || (!is_first && !found_.slot(slot).is_list)) continue;
       const float confidence = sigmoid(mention.score - log_add(bar / 2, mention.rivals));
-      add(slot, place->first, in_source(mention.value), confidence);
+      add(slot, place->first, in_source(mention.value, view_.shown), confidence);
       filling_.probability *= confidence;
       is_given[place->first] = true;
       needs_all_rows_ |= shown_.is_sampled();
@@ -167,6 +160,14 @@ float standing(const Bid& bid, const std::list<Bid>& bids, std::size_t groups,
 }
 
 }  // namespace
+
+forms::Value in_source(forms::Value value, const layout::Rewriting& text) {
+  if (value.begin == value.end) return value;
+  const Range source = text.source_of({value.begin, value.end});
+  value.begin = source.begin;
+  value.end = source.end;
+  return value;
+}
 
 Task<TableValues> read_tables(Findings& found, std::span<const layout::Table> tables,
                               const layout::View& view, const Conventions& conventions) {

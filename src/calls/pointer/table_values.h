@@ -13,6 +13,9 @@ struct TableValues {
   std::vector<std::size_t> unread;  // The tables with rows that the model must see, and did not.
 };
 
+// A value of `text`, with its place in what that was rewritten from.
+forms::Value in_source(forms::Value value, const layout::Rewriting& text);
+
 // The values of lists and of arrays of objects. It takes from `found` the mentions that they
 // replace.
 Task<TableValues> read_tables(Findings& found, std::span<const layout::Table> tables,

@@ -5,6 +5,7 @@
 
 #include "arch/reader.h"
 #include "calls/pointer/arrangement.h"
+#include "calls/pointer/check.h"
 #include "calls/pointer/document.h"
 #include "model/job.h"
 
@@ -13,7 +14,6 @@ namespace {
 
 constexpr std::size_t kMostContenders = 3;
 constexpr std::size_t kMostClaims = 24;
-constexpr std::size_t kClaimTokens = 32;
 constexpr float kMostVerdict = 5;  // Its labels were smoothed, so more means nothing.
 
 // The mentions that come within the doubt of the best, or of the text not saying.
@@ -65,7 +65,7 @@ nn::Tokens claim_of(const Findings& found, const Doubt& doubt, Wording& wording)
   const nn::Tokens value = wording.tokenize(
       option != slot.options.end() ? words_of(*option)
                                    : std::string(found.input.words.text_of(doubt.mention->words)),
-      kClaimTokens);
+      kMaxValueTokens);
   tokens.insert(tokens.end(), value.begin(), value.end());
   return tokens;
 }

@@ -1,5 +1,6 @@
 // The routes that `offhand serve` and `offhand/fetch` share.
 
+import { isObject } from "../router/subschemas.ts";
 import type { BaseRequest, GenerateOptions, Offhand, Routing } from "../types.ts";
 import { type BodyOptions, readJson } from "./body.ts";
 import { streamText } from "./events.ts";
@@ -47,9 +48,6 @@ const GETS = new Map<string, (service: Service) => Promise<object>>([
 
 const PATH = /^(?:\/remote\/(?<remote>[^/]+))?\/v1\/(?<route>\w+)\/?$/;
 
-const isObject = (value: unknown): value is object =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** A stock client can set its address but not `routing`, so the address is its opt-in. */
 function routingTo(encodedName: string): Routing {
   let name = encodedName;
@@ -73,7 +71,7 @@ function withLocale(body: unknown, { headers }: Request): unknown {
     headers.get("accept-language") ?? "",
   );
   if (!locale || !isObject(body)) return body;
-  return { ...body, locale: (body as { locale?: unknown }).locale ?? locale[0] };
+  return { ...body, locale: body.locale ?? locale[0] };
 }
 
 export function refuseMethod(request: Request, allow: string): Response | undefined {

@@ -1,6 +1,7 @@
 // OpenAI Decisions, translated to and from System One. The validator checks the result.
 
 import { OffhandError } from "../errors.ts";
+import { isObject } from "../router/subschemas.ts";
 import { type Outline, type OutlinedQuestion, objectText, type Wire } from "./outline.ts";
 
 interface DecisionsAnswer {
@@ -12,9 +13,6 @@ interface DecisionsAnswer {
 }
 
 const json = (value: unknown): string => JSON.stringify(value ?? null);
-
-const isObject = (value: unknown): boolean =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const badReply = (message: string): OffhandError =>
   new OffhandError("backend_failed", message, { reason: "bad_reply" });

@@ -67,10 +67,10 @@ export interface Planner {
 }
 
 /** Shared memory needs its maximum from the start, so a small engine makes the estimate first. */
-export async function startPlanner(
+async function createPlanner(
   runtime: Runtime,
   binaries: Binaries,
-  threads = 1,
+  threads: number,
 ): Promise<Planner> {
   const alone = (engine: Engine): SizedEngine => ({
     engine,
@@ -95,4 +95,11 @@ export async function startPlanner(
     return { engine, addThreads: () => Array.from({ length: threads - 1 }, seat) };
   };
   return { engine: await Engine.start(module, scratch), sizedFor };
+}
+
+/** The engine compiles while the manifest is read, so its failure waits until it is awaited. */
+export function startPlanner(runtime: Runtime, binaries: Binaries, threads = 1): Promise<Planner> {
+  const starting = createPlanner(runtime, binaries, threads);
+  starting.catch(() => {});
+  return starting;
 }

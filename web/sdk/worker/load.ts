@@ -113,12 +113,8 @@ export async function loadModel(
   request: Request,
   emit: (progress: LoadProgress) => void,
 ): Promise<Loaded> {
-  const newPlanner = (): Promise<Planner> => {
-    const starting = startPlanner(runtime, request.binaries, request.threads);
-    // The engine compiles while the manifest is read, and its failure is reported after that.
-    starting.catch(() => {});
-    return starting;
-  };
+  const newPlanner = (): Promise<Planner> =>
+    startPlanner(runtime, request.binaries, request.threads);
   const unused = [newPlanner()];
   let attempts = 0;
   const attempt = (choice: Choice): Promise<Loaded> => {

@@ -120,8 +120,6 @@ export async function planModel(
   request: ModelRequest & OpenOptions,
 ): Promise<Plan> {
   const starting = startPlanner(runtime, request.binaries);
-  // The engine compiles while the manifest is read, and its failure is reported after that.
-  starting.catch(() => {});
   const cached = await new Cache(runtime).versions(modelKey(request.model));
   const plan = (choice: Choice): Promise<Plan> => {
     const chosen = { ...request, ...choice };
