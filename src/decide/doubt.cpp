@@ -46,7 +46,8 @@ Task<bool> teaches_other_languages(std::span<const contract::Example> examples) 
     foreign += english::find_foreign(example.state).is_foreign() ? 1 : 0;
     co_await Pause{};
   }
-  co_return foreign > 0 && foreign* kExamplesAForeign >= examples.size();
+  const bool is_enough = foreign * kExamplesAForeign >= examples.size();
+  co_return foreign > 0 && is_enough;
 }
 
 Task<model::Unread> admit_unread(const model::Legibility& state, const contract::Question& question,

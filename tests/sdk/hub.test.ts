@@ -186,13 +186,39 @@ test("the hub is asked only for what a snapshot leaves open, and is not needed f
   await refused(`hf:maker/toy@${NEW}`, "offline");
 });
 
+const networkOf = (files: Files): Files =>
+  Object.fromEntries(Object.entries(files).filter(([name]) => !/\/|modules|sentence/.test(name)));
+
+for (const [sign, path] of [
+  ["Transformers filled", `.no_exist/${OLD}/added_tokens.json`],
+  ["has others of its files", `snapshots/${OLD}/sentence_bert_config.json`],
+]) {
+  test(`an encoder's pooling is not guessed from a snapshot that ${sign}`, async () => {
+    const folder = sentenceModel("cls");
+    const [model, texts] = [`hf:maker/cls@${OLD}`, ["Where is the parcel?"]];
+    repos["maker/cls"] = only(filesIn(folder));
+    write(join(cacheOf("cls"), "snapshots", OLD), networkOf(filesIn(folder)));
+    write(cacheOf("cls"), { [path]: jsonFile({}) });
+    hub.faults.hub = hangUp;
+    for (const attempt of [() => vectorsOf(model, texts), () => packed(model)]) {
+      const { message } = await failure(attempt(), "model_unavailable", "offline");
+      assert.match(message, /only part of maker\/cls, without the modules\.json/);
+    }
+
+    hub.faults = {};
+    const right = await vectorsOf(folder, texts);
+    assert.deepEqual(await vectorsOf(model, texts), right);
+    hub.faults.hub = hangUp;
+    assert.deepEqual(await vectorsOf(model, texts), right);
+  });
+}
+
 for (const name of ["cls", "dense"]) {
   test(`a conversion that had to go without the ${name} modules takes them once the hub is back`, async () => {
     const folder = sentenceModel(name);
     const files = filesIn(folder);
     repos[`maker/${name}`] = only(files);
-    const { "modules.json": _, ...partial } = files;
-    write(join(cacheOf(name), "snapshots", OLD), partial);
+    write(join(cacheOf(name), "snapshots", OLD), networkOf(files));
     const vectors = () => vectorsOf(`hf:maker/${name}@${OLD}`, ["Where is the parcel?"]);
     const right = await vectorsOf(folder, ["Where is the parcel?"]);
     hub.faults.hub = hangUp;

@@ -1,9 +1,9 @@
 // Gathers an unpacked model's files for the converter, and notes where they came from.
 
-import { KEV_HEAD, LORA_CONFIG } from "../engine/converter.ts";
+import { KEV_HEAD, LORA_CONFIG, MODULES_FILE } from "../engine/converter.ts";
 import { OffhandError } from "../errors.ts";
 import { readSmallFile, unlessAbsent } from "../store/files.ts";
-import { parseJson, type Source } from "../store/manifest.ts";
+import { parseJson, type Source, unavailable } from "../store/manifest.ts";
 import type { Store } from "../store/model.ts";
 import type { Bytes } from "../store/storage.ts";
 import type { System } from "../store/system.ts";
@@ -28,11 +28,27 @@ async function sourceOf(system: System, { source, card }: Location): Promise<Sou
   return stated ? { ...source, licence: stated } : source;
 }
 
+/** Without modules.json a BERT is read by its mean, which gives wrong vectors for many. */
+function requireKnownPooling({
+  source,
+  assumedAbsent = new Set(),
+  mayHaveModules,
+}: Location): void {
+  const isInDoubt = [...assumedAbsent].some((path) => path.split("/").at(-1) === MODULES_FILE);
+  if (!isInDoubt || !mayHaveModules) return;
+  throw unavailable(
+    "offline",
+    `Hugging Face's cache has only part of ${source.repo}, without the ${MODULES_FILE} that says ` +
+      "how to pool it, and the hub cannot be asked. Load it once with the hub in reach.",
+  );
+}
+
 async function gatherOne(system: System, folder: Folder): Promise<SourceFiles> {
   const [source, texts] = await Promise.all([
     sourceOf(system, folder.location),
     readTexts(system, folder),
   ]);
+  if (typeOf(texts) === "bert") requireKnownPooling(folder.location);
   const modules = await gatherModules(system, folder, texts);
   return {
     source,

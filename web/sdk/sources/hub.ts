@@ -1,5 +1,6 @@
 // A repository on the hub, and what Hugging Face's own tools have kept of it on this device.
 
+import { SENTENCE_FILES } from "../engine/converter.ts";
 import { isWeightsFile, isWholeModel } from "../store/catalog.ts";
 import { isHubRefusal, probe, reasonOf } from "../store/download.ts";
 import { fileIn, isAbsence, readSmallFile, unlessAbsent } from "../store/files.ts";
@@ -13,6 +14,8 @@ export interface HubFiles {
   list(folder: string): Promise<string[] | undefined>;
   /** Grows as files that a snapshot lacks are asked for while the hub is out of reach. */
   assumedAbsent?: Set<string>;
+  /** The snapshot shows that a modules.json which it lacks may well exist. */
+  mayHaveModules?: boolean;
 }
 
 const asCommit = (text: unknown): string | undefined =>
@@ -129,8 +132,11 @@ export async function filesAtCommit(
     if ((await fallback) === inSnapshot) assumedAbsent.add(path);
     return fallback;
   };
+  // Transformers notes the files that it did not find, and never asks for those of a sentence encoder.
+  const notFound = await disk.list(besideSnapshots(snapshot, `.no_exist/${commit}/${folder}`));
   return {
     assumedAbsent,
+    mayHaveModules: notFound.length > 0 || held.some((name) => SENTENCE_FILES.includes(name)),
     url: async (path) => {
       const isKnown =
         (tree && !Object.hasOwn(tree, path)) ||

@@ -11,10 +11,10 @@ import { isCompact, isWeightsFile, isWholeModel } from "../store/catalog.ts";
 import { diskOf, fileIn, isOnDisk, readSmallFile, unlessAbsent } from "../store/files.ts";
 import { parseJson, type Source, unavailable } from "../store/manifest.ts";
 import type { System } from "../store/system.ts";
-import { askCommit, filesAtCommit, filesOnHub, knownCommit } from "./hub.ts";
+import { askCommit, filesAtCommit, filesOnHub, type HubFiles, knownCommit } from "./hub.ts";
 import { type Recipe, recipeFor } from "./recipes.ts";
 
-export interface Location {
+export interface Location extends Pick<HubFiles, "assumedAbsent" | "mayHaveModules"> {
   source: Source;
   /** The one weights file, if the user named it. */
   weights?: string;
@@ -25,8 +25,6 @@ export interface Location {
   list?(): Promise<string[]>;
   /** Where the model card would be, which states the licence. */
   card?(): Promise<URL>;
-  /** As in `HubFiles`. */
-  assumedAbsent?: Set<string>;
 }
 
 export interface Origin {
@@ -101,6 +99,7 @@ export function hubOrigin(system: System, model: string): Origin {
       list: async () => (await files.list(folder)) ?? likelyFiles(`${repo}/${folder}`),
       card: () => files.url(MODEL_CARD),
       assumedAbsent: files.assumedAbsent,
+      mayHaveModules: files.mayHaveModules,
     };
   };
   const mayBeCompact = weights ? isCompact(weights) : !recipe;
