@@ -93,8 +93,8 @@ std::size_t most_likely(const Question& question, std::span<const double> probab
 }
 
 Json example_answer(const Question& question, std::size_t option) {
-  if (question.type == QuestionType::choice) return question.options[option].label;
-  return question.type == QuestionType::score ? Json(option) : Json(option == 1);
+  if (question.type == QuestionType::noul) return option == 1;
+  return question.type == QuestionType::score ? Json(option) : Json(question.options[option].label);
 }
 
 Json answer_json(const Question& question, std::span<const double> probabilities) {

@@ -21,7 +21,7 @@ double expected_level(std::span<const double> probabilities);
 // caller gave them in.
 Json answer_json(const Question& question, std::span<const double> probabilities);
 
-// An option as an example gives it: a label, a boolean or a level. Not for tags.
+// An option as an example gives it: a label, a boolean, a level or one tag.
 Json example_answer(const Question& question, std::size_t option);
 
 // The index of the option that `answer_json` favours. Of tied levels, the lowest.

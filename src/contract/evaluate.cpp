@@ -179,10 +179,7 @@ Task<Question> read_question(const Field& field) {
   field.allow_only({"type", "instructions", "criteria", "examples", "head"});
   co_await read_definition(field, question);
   co_await read_examples(field["examples"], 0, question);
-  if (const Field head = field["head"]; head.is_object()) {
-    if (!question.examples.empty()) head.fail("Give `examples` or a `head`, not both.");
-    question.head = head.json();
-  }
+  if (field["head"].is_object()) question.head = field["head"].json();
   co_return question;
 }
 
@@ -227,12 +224,13 @@ Task<TeachRequest> parse_teach(std::string_view text) {
   Problems problems;
   const Field root(json, problems);
   read_envelope(root);
-  root.allow_only({"id", "model", "routing", "type", "instructions", "criteria", "examples",
+  root.allow_only({"id", "model", "routing", "type", "instructions", "criteria", "examples", "head",
                    "cross_validate", "spelling_only"});
   TeachRequest request;
   co_await read_definition(root, request.question);
   root["examples"].require("an array of {state, answer}");
   co_await read_examples(root["examples"], 1, request.question);
+  if (root["head"].is_object()) request.question.head = root["head"].json();
   request.cross_validate = root["cross_validate"].boolean().value_or(false);
   request.spelling_only = root["spelling_only"].boolean().value_or(false);
   problems.throw_if_any();

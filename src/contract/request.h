@@ -34,6 +34,11 @@ struct Example {
   std::string state;
   std::size_t answer = 0;           // An index of the question's options, unless they are tags.
   std::vector<std::size_t> tags{};  // The indices of the tags that apply, ascending.
+
+  // The one answer, or the tags.
+  [[nodiscard]] std::vector<std::size_t> options(QuestionType type) const {
+    return type == QuestionType::tags ? tags : std::vector{answer};
+  }
 };
 
 struct Question {
@@ -43,7 +48,7 @@ struct Question {
   std::vector<Option> options;  // In the caller's order. A noul has two: no, then yes.
   Json::array_t levels;         // A score's levels as they were sent, for the answer's legend.
   std::vector<Example> examples;
-  std::optional<Json> head;  // Never with examples. The backend that uses it checks its contents.
+  std::optional<Json> head;  // Examples add to it. The backend that uses it checks its contents.
   Json structured_instructions{};  // As they were sent, unless that was text.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "decide/vectors.h"
 #include "kernels/vector_ops.h"
@@ -22,7 +23,7 @@ constexpr int kCalibrationRounds = 24;
 class Calibrator {
  public:
   Calibrator(std::span<const Sample> samples, FitMethod method)
-      : samples_(samples), method_(method), own_shifts_(method.options) {}
+      : samples_(samples), method_(method), own_(uncalibrated(samples, method)) {}
 
   Task<Calibration> fit() {
     for (int round = 0; round < kCalibrationRounds; ++round) {
@@ -31,7 +32,7 @@ class Calibrator {
       move_shifts();
       if (method_.type == QuestionType::score) {
         move_along_scale(tilt_, kTiltPrecision, [](const Floats& /*logits*/) { return 1.0F; });
-        move_along_scale(stretch_, kStretchPrecision, lean);
+        move_along_scale(own_.stretch, kStretchPrecision, lean);
       }
       co_await Pause{};
     }
@@ -40,7 +41,7 @@ class Calibrator {
 
  private:
   [[nodiscard]] Calibration current() const {
-    Calibration calibration{own_shifts_, stretch_};
+    Calibration calibration = own_;
     if (tilt_ != 0) add_scaled(calibration.shifts, level_places(method_.options), tilt_);
     return calibration;
   }
@@ -63,7 +64,7 @@ class Calibrator {
       }
     }
     for (std::size_t option = 0; option < method_.options; ++option) {
-      move(own_shifts_[option], kShiftPrecision, gradient[option], curvature[option]);
+      move(own_.shifts[option], kShiftPrecision, gradient[option], curvature[option]);
     }
   }
 
@@ -88,9 +89,8 @@ class Calibrator {
 
   std::span<const Sample> samples_;
   FitMethod method_;
-  Floats own_shifts_;
-  float tilt_ = 0;  // Levels are in order, so their shifts have a part in common.
-  float stretch_ = 0;
+  Calibration own_;  // Without the tilt.
+  float tilt_ = 0;   // Levels are in order, so their shifts have a part in common.
   float longest_step_ = 1;
 };
 
@@ -99,6 +99,7 @@ class Calibrator {
 Floats Calibration::logits(const Floats& untaught) const {
   Floats calibrated = stretched(untaught, stretch);
   add_scaled(calibrated, shifts, 1);
+  add_scaled(calibrated, offsets, 1);
   return calibrated;
 }
 
@@ -108,6 +109,17 @@ Floats chances(QuestionType type, Floats logits) {
     logit = type == QuestionType::tags ? 1 / (1 + std::exp(-logit)) : std::exp(logit - total);
   }
   return logits;
+}
+
+Calibration uncalibrated(std::span<const Sample> samples, FitMethod method) {
+  Floats counts(method.options, 1);
+  for (const Sample& sample : samples) {
+    for (const std::size_t option : sample.example->options(method.type)) ++counts[option];
+  }
+  const float mean =
+      std::accumulate(counts.begin(), counts.end(), 0.0F) / static_cast<float>(counts.size());
+  for (float& count : counts) count = std::log(count / mean);
+  return {std::move(counts), Floats(method.options)};
 }
 
 Task<Calibration> calibrate(std::span<const Sample> samples, FitMethod method) {

@@ -112,10 +112,12 @@ Task<DecisionPlan> plan_decisions(const contract::EvaluateRequest& request, Scor
 
   for (const auto& question : plan.questions) {
     if (question->shown.examples.empty()) continue;
-    TrainingSet& training_set =
-        question->training_set.emplace(question->shown, &*question->reader, scorers, cache);
+    const QuestionReader* reader = question->reader ? &*question->reader : nullptr;
+    TrainingSet& training_set = question->training_set.emplace(
+        question->shown, std::move(question->head), reader, scorers, cache);
     question->head = training_set.known_head();
     if (!question->head) co_await training_set.admit(work);
+    co_await Pause{};
   }
   plan.work = work.tokens();
   co_return plan;
@@ -148,6 +150,10 @@ model::Job answer_questions(contract::EvaluateRequest request, Scorers scorers,
     } else {
       reading = unread(request.state, asked.options.size());
       reading.logits = question.head->logits(features_of(reading, scorers));
+    }
+    if (const std::optional<Head>& head = question.head; head && !head->anchors.empty()) {
+      follow_anchors(reading.logits, head->anchors, request.state, features_of(reading, scorers),
+                     head->is_for_tags);
     }
     std::vector<double> probabilities = probabilities_of(asked, reading.logits);
     pull_towards_even(probabilities, asked.type, question.unread.doubt);

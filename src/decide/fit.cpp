@@ -8,7 +8,6 @@
 #include "decide/calibration.h"
 #include "decide/vectors.h"
 #include "kernels/vector_ops.h"
-#include "model/job.h"
 
 namespace offhand::decide {
 namespace {
@@ -98,6 +97,8 @@ struct Weighing {
 constexpr std::array<double, 2> kPriorMean = {1, Head::kUsualTrust};
 constexpr std::array<double, 2> kPriorPrecision = {10, 0.1};
 constexpr std::array<double, 2> kReaderPrecision = {10, 0.5};
+// A base keeps its weight, since it may have seen the examples that would judge it.
+constexpr std::array<double, 2> kExtensionPrecision = {1e9, 0.5};
 // A few examples cannot show that the correction is worthless, and are meant to take effect.
 constexpr double kLeastTrust = 3;
 constexpr double kExamplesToDoubt = 40;
@@ -105,8 +106,11 @@ constexpr int kNewtonSteps = 16;
 
 class Fitter {
  public:
-  Fitter(std::span<const Sample> samples, FitMethod method)
-      : samples_(samples), method_(method), targets_(method.options, Floats(samples.size())) {
+  Fitter(std::span<const Sample> samples, FitMethod method, const Head* base)
+      : samples_(samples),
+        method_(method),
+        base_(base),
+        targets_(method.options, Floats(samples.size())) {
     head_.is_for_tags = method.type == contract::QuestionType::tags;
     head_.bias.resize(method.options);
     for (std::size_t option = 0; option < method.options; ++option) {
@@ -117,12 +121,14 @@ class Fitter {
 
   Task<Head> fit() {
     if (samples_.empty()) co_return head_;
-    Calibration calibration{Floats(method_.options)};
-    if (method_.is_for_reader || head_.is_for_tags) {
+    Calibration calibration = uncalibrated(samples_, method_);
+    if (base_ == nullptr && (method_.is_for_reader || head_.is_for_tags)) {
       calibration = co_await calibrate(samples_, method_);
     }
-    for (const Sample& sample : samples_) {
-      logits_.push_back(calibration.logits(sample.features->untaught));
+    for (const auto& [features, example] : samples_) {
+      logits_.push_back(calibration.logits(base_ ? base_->anchored_logits(*features, example->state)
+                                                 : features->untaught));
+      co_await Pause{};
     }
     set_targets();
     for (std::size_t block = 0; block < kBlocks; ++block) co_await centre(block);
@@ -165,17 +171,16 @@ class Fitter {
   void set_targets() {
     // A tag has two answers, whatever the other tags are.
     const auto answers = static_cast<float>(head_.is_for_tags ? 2 : targets_.size());
-    const float share = 1 / (1 + count() / (kExamplesToStandAlone * answers));
-    Floats even = head_.has_examples;
-    for (std::size_t option = 0; option < even.size(); ++option) {
-      even[option] =
-          head_.is_for_tags ? share_of(option) : even[option] / static_cast<float>(taught_.size());
+    const float share = base_ ? 1 : 1 / (1 + count() / (kExamplesToStandAlone * answers));
+    Floats usual;
+    for (std::size_t option = 0; option < targets_.size(); ++option) {
+      usual.push_back(share_of(option));
     }
     for (std::size_t i = 0; i < samples_.size(); ++i) {
       const Floats untaught = chances(method_.type, logits_[i]);
       for (std::size_t option = 0; option < targets_.size(); ++option) {
         targets_[option][i] = samples_[i].truth(method_.type, option) - share * untaught[option] -
-                              (1 - share) * even[option];
+                              (1 - share) * usual[option];
       }
     }
   }
@@ -299,7 +304,8 @@ class Fitter {
   // Newton's method, which halves a step that does not lower the loss.
   Task<Weighing> weigh(const Rows& held_out) const {
     const std::array<double, 2> least = {0, kLeastTrust / (1 + count() / kExamplesToDoubt)};
-    const auto& precision = method_.is_for_reader ? kReaderPrecision : kPriorPrecision;
+    auto precision = method_.is_for_reader ? kReaderPrecision : kPriorPrecision;
+    if (base_ != nullptr) precision = kExtensionPrecision;
     Weighing best{kPriorMean, INFINITY};
     std::array<double, 2> tried = kPriorMean;
     for (int step = 0; step < kNewtonSteps; ++step) {
@@ -332,31 +338,23 @@ class Fitter {
   // Turns the examples' coefficients into weights on the features, so the head holds no example.
   Task<> set_codes(std::size_t block, float weight, const Rows& coefficients) {
     const std::size_t width = means_[block].size();
-    Floats& codes = head_.codes[block];
-    codes.resize(coefficients.size() * width);
-    const auto row_of = [&](std::size_t option) {
-      return std::span(&codes[option * width], width);
-    };
+    Floats rows(coefficients.size() * width);
     for (std::size_t option = 0; option < coefficients.size(); ++option) {
       for (std::size_t i = 0; i < samples_.size(); ++i) {
-        add_scaled(row_of(option), row(block, i), weight * coefficients[option][i]);
+        add_scaled({&rows[option * width], width}, row(block, i), weight * coefficients[option][i]);
       }
       co_await Pause{};
     }
-    float largest = 1e-12F;
-    for (const float value : codes) largest = std::max(largest, std::abs(value));
-    const float scale = head_.scales[block] = largest / Head::kLargestCode;
-    for (float& value : codes) {
-      value = std::nearbyint(value / scale);
-      if (std::isnan(value)) throw model::numeric_fault();
-    }
+    head_.set_block(block, std::move(rows));
     for (std::size_t option = 0; option < coefficients.size(); ++option) {
-      head_.bias[option] -= scale * kernels::dot(row_of(option), means_[block].data());
+      head_.bias[option] -=
+          head_.scales[block] * kernels::dot(means_[block], &head_.codes[block][option * width]);
     }
   }
 
   std::span<const Sample> samples_;
   FitMethod method_;
+  const Head* base_;
   Rows logits_;                      // Each sample's, calibrated.
   std::vector<std::size_t> taught_;  // The options that have examples.
   Rows targets_;
@@ -375,9 +373,13 @@ float Sample::truth(contract::QuestionType type, std::size_t option) const {
   return holds ? 1 : 0;
 }
 
-Task<Head> fit_head(std::span<const Sample> samples, FitMethod method) {
-  Fitter fitter(samples, method);
-  co_return co_await fitter.fit();
+Task<Head> fit_head(std::span<const Sample> samples, FitMethod method, const Head* base) {
+  Fitter fitter(samples, method, base);
+  Head fitted = co_await fitter.fit();
+  if (base == nullptr) co_return fitted;
+  Head extended = *base;
+  extended.absorb(fitted);
+  co_return extended;
 }
 
 }  // namespace offhand::decide

@@ -22,7 +22,8 @@ struct FitMethod {
 
 // Calibrates a reader's logits, and any for tags. Regresses the answers on the features, and then
 // weighs that against the untaught logits by how well each predicts examples that were left out.
-// With no samples, the head changes nothing.
-Task<Head> fit_head(std::span<const Sample> samples, FitMethod method);
+// With no samples, the head changes nothing. With a `base`, it regresses what that gets wrong, and
+// gives the two together.
+Task<Head> fit_head(std::span<const Sample> samples, FitMethod method, const Head* base = nullptr);
 
 }  // namespace offhand::decide

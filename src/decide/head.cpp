@@ -1,8 +1,12 @@
 #include "decide/head.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.h"
 #include "decide/vectors.h"
 #include "kernels/vector_ops.h"
+#include "model/job.h"
 
 namespace offhand::decide {
 
@@ -68,6 +72,43 @@ Floats Head::logits(const Features& features) const {
     if (has_examples[option] != 0) blend[option] = fitted[next++] + shift;
   }
   return blend;
+}
+
+Floats Head::anchored_logits(const Features& features, std::string_view state) const {
+  Floats corrected = logits(features);
+  follow_anchors(corrected, anchors, state, features, is_for_tags);
+  return corrected;
+}
+
+void Head::set_block(std::size_t block, Floats weights) {
+  float largest = 1e-12F;
+  for (const float weight : weights) largest = std::max(largest, std::abs(weight));
+  scales[block] = largest / kLargestCode;
+  for (float& weight : weights) {
+    weight = std::nearbyint(weight / scales[block]);
+    if (std::isnan(weight)) throw model::numeric_fault();
+  }
+  codes[block] = std::move(weights);
+}
+
+void Head::absorb(const Head& other) {
+  // At a lower trust, the other's part would count for too much in the cautious blend.
+  const float raised = std::max(trust, kUsualTrust);
+  const float own_share = trust / raised;
+  const float other_share = other.trust / raised;
+  trust = raised;
+  for (std::size_t option = 0; option < bias.size(); ++option) {
+    bias[option] = own_share * bias[option] + other_share * other.bias[option];
+    has_examples[option] = std::max(has_examples[option], other.has_examples[option]);
+  }
+  for (std::size_t block = 0; block < kBlocks; ++block) {
+    scales[block] *= own_share;
+    if (other.codes[block].empty()) continue;
+    Floats weights(other.codes[block].size());
+    if (!codes[block].empty()) add_scaled(weights, codes[block], scales[block]);
+    add_scaled(weights, other.codes[block], other_share * other.scales[block]);
+    set_block(block, std::move(weights));
+  }
 }
 
 std::vector<Floats> Head::directions() const {

@@ -1,5 +1,6 @@
 #include "decide/head_json.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -12,7 +13,8 @@ using arch::Floats;
 using contract::Question;
 
 constexpr const char* kFormat = "offhand-head";
-constexpr int kVersion = 1;
+// Only anchors need the later version, which an earlier release refuses.
+constexpr int kVersion = 2;
 constexpr std::array<const char*, kBlocks> kBlockNames = {"meaning", "judgement", "words", "grams",
                                                           "letters"};
 // One for each code, from the lowest.
@@ -30,6 +32,15 @@ std::string hexadecimal(std::uint64_t hash) {
 
 std::string head_pointer(const Question& question) {
   return contract::question_pointer(question) + "/head";
+}
+
+Json anchor_json(const Anchor& anchor) {
+  std::string sketch;
+  for (const std::uint8_t digit : anchor.sketch) sketch += kHexDigits[digit];
+  return {{"identity", hexadecimal(anchor.identity)},
+          {"sketch", sketch},
+          {"answer", anchor.answer},
+          {"lifts", anchor.lifts}};
 }
 
 class HeadReader {
@@ -60,19 +71,44 @@ class HeadReader {
     return static_cast<float>(value.get<double>());
   }
 
-  [[nodiscard]] Floats for_each_option(const Json& list) const {
-    check(list.is_array() && list.size() == question_.options.size());
+  [[nodiscard]] Floats numbers(const Json& list, std::size_t count) const {
+    check(list.is_array() && list.size() == count);
     Floats numbers;
     for (const Json& value : list) numbers.push_back(number(value));
     return numbers;
   }
 
-  [[nodiscard]] std::uint64_t hash(const Json& value) const {
+  [[nodiscard]] const std::string& hex_digits(const Json& value, std::size_t count) const {
     const std::string& digits = text(value);
-    check(digits.size() == kHashDigits && digits.find_first_not_of(kHexDigits) == digits.npos);
+    check(digits.size() == count && digits.find_first_not_of(kHexDigits) == digits.npos);
+    return digits;
+  }
+
+  [[nodiscard]] std::uint64_t hash(const Json& value) const {
     std::uint64_t hash = 0;
-    for (const char digit : digits) hash = hash << 4 | kHexDigits.find(digit);
+    for (const char digit : hex_digits(value, kHashDigits)) {
+      hash = hash << 4 | kHexDigits.find(digit);
+    }
     return hash;
+  }
+
+  [[nodiscard]] Anchor anchor(const Json& json) const {
+    const std::size_t options = question_.options.size();
+    const bool is_for_tags = question_.type == contract::QuestionType::tags;
+    Anchor anchor;
+    anchor.identity = hash(member(json, "identity"));
+    std::ranges::transform(hex_digits(member(json, "sketch"), Anchor::kSketchDigits),
+                           anchor.sketch.begin(),
+                           [](char digit) { return kHexDigits.find(digit); });
+    const Json& answer = member(json, "answer");
+    float last = -1;
+    for (const float option : numbers(answer, is_for_tags ? answer.size() : 1)) {
+      check(option >= last + 1 && option < static_cast<float>(options));
+      anchor.answer.push_back(static_cast<std::size_t>(option));
+      last = option;
+    }
+    anchor.lifts = numbers(member(json, "lifts"), is_for_tags ? options : 1);
+    return anchor;
   }
 
   [[nodiscard]] Floats codes(const Json& value, std::size_t width) const {
@@ -123,7 +159,7 @@ Json head_json(const Head& head, const Question& question) {
                                   {"codes", digits}};
   }
   Json json = {{"format", kFormat},
-               {"version", kVersion},
+               {"version", head.anchors.empty() ? 1 : kVersion},
                {"question", hexadecimal(hash_bytes(question_key(question)))},
                {"model", head.model ? Json(hexadecimal(*head.model)) : Json()},
                {"untaught_weight", head.untaught_weight},
@@ -133,13 +169,15 @@ Json head_json(const Head& head, const Question& question) {
                {"blocks", std::move(blocks)}};
   if (head.stretch != 0) json["stretch"] = head.stretch;
   if (head.has_other_languages) json["other_languages"] = true;
+  for (const Anchor& anchor : head.anchors) json["anchors"].push_back(anchor_json(anchor));
   return json;
 }
 
 Head parse_head(const Json& json, const Question& question) {
   const HeadReader read(question);
   read.check(read.text(read.member(json, "format")) == kFormat);
-  if (read.number(read.member(json, "version")) != kVersion) {
+  const float version = read.number(read.member(json, "version"));
+  if (version != 1 && version != kVersion) {
     read.fail("head_version",
               "This head was made by a newer Offhand. Update Offhand, or teach it again.");
   }
@@ -160,8 +198,8 @@ Head parse_head(const Json& json, const Question& question) {
     read.check(question.type == contract::QuestionType::score);
     head.stretch = read.number(stretch);
   }
-  head.has_examples = read.for_each_option(read.member(json, "has_examples"));
-  head.bias = read.for_each_option(read.member(json, "bias"));
+  head.has_examples = read.numbers(read.member(json, "has_examples"), question.options.size());
+  head.bias = read.numbers(read.member(json, "bias"), question.options.size());
   const Json& blocks = read.member(json, "blocks");
   read.check(blocks.is_object() && blocks.contains(kBlockNames[kGrams]));
   for (std::size_t block = 0; block < kBlocks; ++block) {
@@ -171,6 +209,10 @@ Head parse_head(const Json& json, const Question& question) {
     head.scales[block] = read.number(read.member(entry, "scale"));
     head.codes[block] = read.codes(read.member(entry, "codes"), width);
   }
+  if (version == 1) return head;
+  const Json& anchors = read.member(json, "anchors");
+  read.check(anchors.is_array() && anchors.size() <= Head::kMaxAnchors);
+  for (const Json& anchor : anchors) head.anchors.push_back(read.anchor(anchor));
   return head;
 }
 

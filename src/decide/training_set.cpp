@@ -1,9 +1,11 @@
 #include "decide/training_set.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "contract/limits.h"
 #include "decide/head_json.h"
+#include "decide/lesson.h"
 #include "decide/readings.h"
 #include "decide/vectors.h"
 #include "model/eligibility.h"
@@ -12,6 +14,7 @@ namespace offhand::decide {
 namespace {
 
 using arch::Floats;
+using IdentityBytes = std::array<std::uint8_t, 8>;
 
 // Examples that share passes. Each group is cached as it ends, so an abort loses little.
 constexpr std::size_t kGroup = 8;
@@ -41,6 +44,24 @@ Reading unpack_reading(const Floats& packed, const std::string& state) {
   return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), std::move(text), {}};
 }
 
+// The identity goes in bytes, which floats hold exactly.
+void pack(const Anchor& anchor, std::vector<Floats>& parts) {
+  const auto identity = std::bit_cast<IdentityBytes>(anchor.identity);
+  parts.emplace_back(identity.begin(), identity.end());
+  parts.emplace_back(anchor.sketch.begin(), anchor.sketch.end());
+  parts.emplace_back(anchor.answer.begin(), anchor.answer.end());
+  parts.push_back(anchor.lifts);
+}
+
+Anchor unpack_anchor(const Floats* parts) {
+  IdentityBytes identity;
+  std::ranges::copy(parts[0], identity.begin());
+  Anchor anchor{
+      std::bit_cast<std::uint64_t>(identity), {}, {parts[2].begin(), parts[2].end()}, parts[3]};
+  std::ranges::copy(parts[1], anchor.sketch.begin());
+  return anchor;
+}
+
 Floats pack(const Head& head, const std::vector<std::size_t>& unread) {
   std::vector<Floats> parts(head.codes.begin(), head.codes.end());
   parts.insert(parts.end(), {{head.untaught_weight, head.trust, head.stretch},
@@ -48,6 +69,7 @@ Floats pack(const Head& head, const std::vector<std::size_t>& unread) {
                              head.bias,
                              head.scales,
                              Floats(unread.begin(), unread.end())});
+  for (const Anchor& anchor : head.anchors) pack(anchor, parts);
   return join_vectors(parts);
 }
 
@@ -57,14 +79,18 @@ Head unpack_head(const Floats& packed, std::vector<std::size_t>& unread) {
   Head head{{}, rest[0][0], rest[0][1], rest[0][2], rest[1], rest[2], rest[3], {}};
   std::move(parts.begin(), parts.begin() + kBlocks, head.codes.begin());
   unread.assign(rest[4].begin(), rest[4].end());
+  for (rest += 5; rest < parts.data() + parts.size(); rest += 4) {
+    head.anchors.push_back(unpack_anchor(rest));
+  }
   return head;
 }
 
 }  // namespace
 
-TrainingSet::TrainingSet(const contract::Question& shown, const QuestionReader* reader,
-                         Scorers scorers, TrainingCache& cache)
+TrainingSet::TrainingSet(const contract::Question& shown, std::optional<Head> base,
+                         const QuestionReader* reader, Scorers scorers, TrainingCache& cache)
     : question_(shown),
+      base_(std::move(base)),
       reader_(reader),
       scorers_(scorers),
       cache_(cache),
@@ -79,7 +105,13 @@ std::string TrainingSet::reading_key(std::size_t example) const {
 }
 
 std::string TrainingSet::head_key() const {
-  std::string key = question_hash_;
+  std::string key = question_hash_ + (reader_ == nullptr ? "spelled " : "read ");
+  if (base_) {
+    const Floats packed = pack(*base_, {});
+    const auto bytes = std::as_bytes(std::span(packed));
+    key += std::to_string(hash_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  }
+  key += ' ';
   for (const auto& [state, answer, tags] : question_.examples) {
     for (const std::size_t tag : tags) key += std::to_string(tag) + ',';
     key += std::to_string(answer) + ' ' + std::to_string(state.size()) + ' ' + state;
@@ -111,7 +143,7 @@ void TrainingSet::require_two_answers() const {
 }
 
 Task<> TrainingSet::admit(model::Work& work) {
-  if (reader_ == nullptr || reader_->is_guess()) require_two_answers();
+  if (!base_ && (reader_ == nullptr || reader_->is_guess())) require_two_answers();
   // Far too many words are refused before any is tokenized.
   model::Work least = work;
   for (std::size_t i = 0; reader_ != nullptr && i < question_.examples.size(); ++i) {
@@ -176,13 +208,16 @@ void TrainingSet::fill_in_unread(std::vector<Features>& features) const {
     }
   }
   for (const std::size_t i : unread_) {
+    features[i].is_filled_in = true;
     features[i].untaught = mean.untaught;
     std::copy_n(mean.blocks.begin(), kGrams, features[i].blocks.begin());
   }
 }
 
-FitMethod TrainingSet::method() const {
-  return {question_.type, question_.options.size(), reader_ != nullptr && reader_->is_branch()};
+Features TrainingSet::features_from(const Reading& reading, std::size_t example) const {
+  Features features = features_of(reading, scorers_);
+  features.is_excerpt = reading.text != question_.examples[example].state;
+  return features;
 }
 
 Task<> TrainingSet::read_fresh(std::span<const std::size_t> examples,
@@ -199,7 +234,7 @@ Task<> TrainingSet::read_fresh(std::span<const std::size_t> examples,
   for (std::size_t i = 0; i < examples.size(); ++i) {
     spare_tokens_ += readings[i].spare_tokens;
     cache_.readings.add(reading_key(examples[i]), pack(readings[i]));
-    features[examples[i]] = features_of(readings[i], scorers_);
+    features[examples[i]] = features_from(readings[i], examples[i]);
   }
 }
 
@@ -211,7 +246,7 @@ Task<std::vector<Features>> TrainingSet::read_examples() {
     if (reader_ == nullptr || is_unread(i)) {
       features[i] = features_of(unread(state, question_.options.size()), scorers_);
     } else if (const Floats* known = cache_.readings.find(reading_key(i))) {
-      features[i] = features_of(unpack_reading(*known, state), scorers_);
+      features[i] = features_from(unpack_reading(*known, state), i);
     } else {
       fresh.push_back(i);
     }
@@ -233,15 +268,20 @@ Task<std::vector<Features>> TrainingSet::features(model::JobStatus& status) {
   co_return co_await read_examples();
 }
 
+Task<Head> TrainingSet::fit_on(std::span<const Sample> samples) const {
+  const bool is_for_reader = reader_ != nullptr && reader_->is_branch();
+  return learn_head(samples, {question_.type, question_.options.size(), is_for_reader},
+                    base_ ? &*base_ : nullptr);
+}
+
 Task<Head> TrainingSet::fit(const std::vector<Features>& features) {
   std::vector<Sample> samples;
   samples.reserve(features.size());
   for (std::size_t i = 0; i < features.size(); ++i) {
     samples.push_back({&features[i], &question_.examples[i]});
   }
-  Head head = co_await fit_head(samples, method());
-  if (reader_ == nullptr) co_return head;
-  head.model = reader_->fingerprint();
+  Head head = co_await fit_on(samples);
+  if (reader_ != nullptr) head.model = reader_->fingerprint();
   cache_.heads.add(head_key(), pack(head, unread_));
   co_return head;
 }

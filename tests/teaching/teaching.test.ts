@@ -106,7 +106,7 @@ test("a head for another question or model, or a damaged one, is refused by name
   const error = await failure(reworded, "invalid_request", "head_mismatch");
   assert.deepEqual(pointers(error), ["/questions/q/head"]);
   await failure(ask(standard, "Hi", { ...DESK, head }), "ineligible", "head_mismatch");
-  await failure(withHead({ version: 2 }), "invalid_request", "head_version");
+  await failure(withHead({ version: 3 }), "invalid_request", "head_version");
   const short = { blocks: { grams: { width: 1, scale: 1, codes: "000" } } };
   for (const damage of [{ bias: [0] }, { trust: "4" }, { format: null }, { model: null }, short]) {
     await failure(withHead(damage), "invalid_request", "bad_head");

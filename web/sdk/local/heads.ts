@@ -1,7 +1,7 @@
 // The engine knows a head's weights only by their fingerprint. This gives them a name.
 
 import { presetWith } from "../store/presets.ts";
-import type { Eligibility, EvaluateRequest, Head } from "../types.ts";
+import type { Eligibility, EvaluateRequest, Head, TeachRequest } from "../types.ts";
 
 const MOST_NAME_LENGTH = 100;
 
@@ -15,8 +15,9 @@ export function withModelName(head: Head, model: string): Head {
 
 /** A preset's fingerprint comes first, since the name in a head may have passed to other weights. */
 function modelWith(fingerprint: string, request: string): string | undefined {
-  const { questions }: EvaluateRequest = JSON.parse(request);
-  const { head } = Object.values(questions).find(({ head }) => head?.model === fingerprint) ?? {};
+  const asked: EvaluateRequest | TeachRequest = JSON.parse(request);
+  const questions = "questions" in asked ? Object.values(asked.questions) : [asked];
+  const { head } = questions.find(({ head }) => head?.model === fingerprint) ?? {};
   const name = presetWith("fingerprint", fingerprint) ?? head?.taught_on;
   return typeof name === "string" && name.length <= MOST_NAME_LENGTH ? name : undefined;
 }

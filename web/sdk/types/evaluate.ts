@@ -137,7 +137,7 @@ export interface PreflightResponse {
   backends: Eligibility[];
 }
 
-/** A question's own fields, with its examples. */
+/** A question's own fields, with its examples. With a `head` too, they extend it. */
 export type TeachRequest = BaseRequest &
   Question & {
     /** Asks for `cross_validation`. */
@@ -146,10 +146,32 @@ export type TeachRequest = BaseRequest &
     spelling_only?: boolean;
   };
 
+/** How well one answer was found. A share of no examples is null. */
+export interface AnswerFigures {
+  /** A label, a boolean, a level or one tag. */
+  answer: string | number | boolean;
+  examples: number;
+  /** Of its examples, the share that were given it. */
+  recall: number | null;
+  /** Of the examples that were given it, the share that have it. */
+  precision: number | null;
+  /**
+   * The probability from which to take this answer for the best F1, with the figures there. Null if
+   * no example has it, or all do.
+   */
+  threshold: { probability: number; recall: number; precision: number } | null;
+}
+
 export interface CrossValidation {
   accuracy: number;
-  /** For each example, in order, the answer of a head that was fitted without it. */
-  predictions: { answer: Example["answer"]; confidence: number }[];
+  /** The accuracy of always giving the most common answer. */
+  baseline: number;
+  answers: AnswerFigures[];
+  /**
+   * For each example, in order, the answer of a head that was fitted without it. `probability` is
+   * that answer's, or for tags that of the least sure tag's being as given.
+   */
+  predictions: { answer: Example["answer"]; confidence: number; probability: number }[];
 }
 
 export interface TeachResponse extends BaseResponse {

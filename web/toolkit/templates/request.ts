@@ -30,10 +30,9 @@ function untaught(question: TemplateQuestion): Question {
   }
 }
 
-/** A head is used in place of any examples, of which there may be far fewer than it was made of. */
 export function toQuestion(question: TemplateQuestion): Question {
   const { head, examples = [] } = question;
-  return { ...untaught(question), ...(head ? { head } : examples.length > 0 && { examples }) };
+  return { ...untaught(question), ...(head && { head }), ...(examples.length > 0 && { examples }) };
 }
 
 /**
