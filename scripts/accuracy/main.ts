@@ -20,6 +20,7 @@ const USAGE = `Usage: npm run accuracy -- EVAL_FOLDER [options]
   --sets A,B   some of those folders, of the sets in them, and of these:
                  taught/NAME  a set or a folder of decisions, taught on its fit rows
                  taught       all of those that the model is meant for
+                 rare         wide's nouls, taught on 4 yeses and 16 noes
                  long         long texts, by where the deciding sentence is
                  faults       the awkward requests of tests/fixtures/call-faults.jsonl
                  documents    those of tests/fixtures/document-faults.jsonl

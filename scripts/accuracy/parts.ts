@@ -2,7 +2,9 @@
 
 import { ENGLISH_SETS, type EvalSet, LANGUAGE_SETS } from "./sets.ts";
 
-const EXTRAS = ["taught", "long", "faults", "documents", "float", "tiers", "perplexity"];
+/** The parts that are no set, and that each model runs for itself. */
+const OWN_PARTS = ["rare", "long", "faults", "documents", "float", "tiers"];
+const EXTRAS = ["taught", ...OWN_PARTS, "perplexity"];
 
 const taughtPart = (name: string): string => `taught/${name}`;
 
@@ -39,7 +41,7 @@ function partsOf(names: string[], sets: EvalSet[], model: string): string[] {
   return [
     ...sets.filter((set) => asked(set)).map(({ name }) => name),
     ...taught.map(({ name }) => taughtPart(name)),
-    ...names.filter((name) => ["long", "faults", "documents", "float", "tiers"].includes(name)),
+    ...names.filter((name) => OWN_PARTS.includes(name)),
   ];
 }
 
@@ -56,7 +58,7 @@ export function partsByModel(
   };
   return {
     standard: partsOf(names, sets, "standard"),
-    tiny: only("tiny", "faults", "documents", ...namesOf(sets)),
+    tiny: only("tiny", "rare", "faults", "documents", ...namesOf(sets)),
     multilingual: only("multilingual"),
   };
 }

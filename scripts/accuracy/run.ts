@@ -16,6 +16,7 @@ import {
   withOutcomes,
 } from "./metrics.ts";
 import { compareTiers, compareWithFloat } from "./precision.ts";
+import { rareAnswerScores } from "./rare-answers.ts";
 import {
   CALL_COLUMNS,
   type Columns,
@@ -36,7 +37,7 @@ export interface Run {
   evalFolder: string;
   /** All that the folder holds. */
   sets: EvalSet[];
-  /** Sets by name, `taught/SET`, `long`, `faults`, `documents`, `float` and `tiers`. */
+  /** Sets by name, `taught/SET`, `rare`, `long`, `faults`, `documents`, `float` and `tiers`. */
   parts: string[];
   limit?: number;
   bits?: number;
@@ -45,6 +46,7 @@ export interface Run {
 }
 
 export interface ModelReport extends Scores {
+  rare: Record<string, DecisionScores>;
   long: Record<string, DecisionScores>;
   precision: Figure[];
 }
@@ -118,6 +120,14 @@ class ModelRun {
     Object.assign(this.scores.taught, taught);
     Object.assign(this.scores.calls, calls);
     Object.assign(this.scores.records, records);
+  }
+
+  async rareAnswers(): Promise<Record<string, DecisionScores>> {
+    const { parts, evalFolder, sets, limit } = this.run;
+    if (!parts.includes("rare")) return {};
+    const scores = await rareAnswerScores(this.offhand, evalFolder, sets, limit);
+    this.show("wide's nouls, taught on 4 yeses and 16 noes", scores, DECISION_COLUMNS);
+    return scores;
   }
 
   async longTexts(): Promise<Record<string, DecisionScores>> {
@@ -217,9 +227,10 @@ export async function runModel(model: string, run: Run): Promise<ModelReport | u
     const its = new ModelRun(model, pack, offhand, { ...run, parts });
     for (const folder of FOLDERS) await its.folder(folder);
     await its.faults();
+    const rare = await its.rareAnswers();
     const long = await its.longTexts();
     const precision = await its.precision();
-    return { ...its.scores, long, precision };
+    return { ...its.scores, rare, long, precision };
   };
   return withModel(pack, work, { tasks, threads: run.threads });
 }
