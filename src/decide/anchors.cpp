@@ -17,13 +17,8 @@ constexpr float kSure = 2.2F;
 constexpr std::size_t kSketchBits = 4 * Anchor::kSketchDigits;
 constexpr int kBitsForDigits = 16;
 
-// The cosines from which a text starts to move with an anchor, and moves all the way.
-struct Nearness {
-  float least;
-  float full;
-};
-constexpr Nearness kNearInMeaning = {0.93F, 0.965F};
-constexpr Nearness kNearInSpelling = {0.5F, 0.8F};
+// The cosine of two spellings of much the same text.
+constexpr float kRespellingCosine = 0.75F;
 
 bool goes_by_meaning(const Features& features) {
   return !features.blocks[kMeaning].empty();
@@ -127,8 +122,10 @@ void follow_anchors(Floats& logits, std::span<const Anchor> anchors, std::string
     const SketchComparer comparer(features);
     const auto cosine = [&](const Anchor& anchor) { return comparer.cosine(anchor.sketch); };
     nearest = std::ranges::max_element(anchors, {}, cosine);
-    const auto [least, full] = goes_by_meaning(features) ? kNearInMeaning : kNearInSpelling;
-    share = std::clamp((cosine(*nearest) - least) / (full - least), 0.0F, 1.0F);
+    // All the way within the distance of a rewording, and not at all past twice that.
+    const float reach =
+        1 - (goes_by_meaning(features) ? features.rewording_cosine : kRespellingCosine);
+    share = std::clamp(2 - (1 - cosine(*nearest)) / reach, 0.0F, 1.0F);
   }
   // A rewording moves only as far as the example did, so what the model sees in the difference
   // stays.

@@ -15,6 +15,8 @@ using arch::Floats;
 constexpr std::size_t kGramWidth = 2048;
 constexpr std::size_t kLetterWidth = 1024;
 constexpr float kScriptWeight = 0.7F;
+// That of e5, whose cosines are all high. On most encoders it errs towards moving too few texts.
+constexpr float kUsualRewordingCosine = 0.965F;
 
 // The sign makes collisions cancel on average.
 void add_hashed(Floats& vector, std::uint64_t hash) {
@@ -84,6 +86,11 @@ Features features_of(const Reading& reading, Scorers scorers) {
        reading.embedding.empty() ? Floats() : sum_words(scorers.encoder->component(), reading.text),
        hash_runs(plain, 3, kGramWidth), hash_letters(plain)}};
   for (Floats& block : features.blocks) normalize(block);
+  if (!reading.embedding.empty()) {
+    const arch::Config settings(&scorers.encoder->component().settings().raw);
+    features.rewording_cosine =
+        std::min(settings.number("rewording_cosine", kUsualRewordingCosine), 0.999F);
+  }
   return features;
 }
 

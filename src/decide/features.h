@@ -24,8 +24,9 @@ using Blocks = std::array<arch::Floats, kBlocks>;
 struct Features {
   arch::Floats untaught;  // Logits.
   Blocks blocks;
-  bool is_excerpt = false;    // Of an example: they come from passages of it.
-  bool is_filled_in = false;  // Of an example: no model could read it.
+  float rewording_cosine = 0;  // How like `kMeaning` a close rewording's is, on this encoder.
+  bool is_excerpt = false;     // Of an example: they come from passages of it.
+  bool is_filled_in = false;   // Of an example: no model could read it.
 };
 
 Features features_of(const Reading& reading, Scorers scorers);

@@ -112,7 +112,7 @@ test("examples apply on top of a head, and `teach` extends it to the same answer
 
 test("a head learns an answer that it had no examples of", async () => {
   const { head } = await tiny.teach({ ...DESK, examples: DESK_EXAMPLES.slice(0, 8) });
-  const both = { ...DESK, head, examples: DESK_EXAMPLES.slice(8) };
+  const both = { ...DESK, head, examples: DESK_EXAMPLES.toSpliced(5, 3).slice(3) };
   for (const [desk, state] of Object.entries(DESK_CASES)) {
     assert.equal(await choiceOf(state, both), desk);
   }
