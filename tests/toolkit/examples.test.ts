@@ -6,7 +6,9 @@ import {
   ExampleStore,
   exampleKey,
   MAX_EXAMPLES,
+  setsFor,
   type TemplateScore,
+  taughtAs,
   toExamples,
   toLabelled,
 } from "../../web/toolkit/templates/index.ts";
@@ -47,6 +49,33 @@ test("two tabs add to one set, and a text has one answer", () => {
   assert.deepEqual(other.list()[0].examples, [{ ...FIRE, label: "low" }, TYPO]);
   other.remove(urgency, [FIRE, TYPO]);
   assert.equal(storage.length, 0);
+});
+
+test("questions of one wording keep their own answers, and share examples while most options agree", () => {
+  const { one } = stores();
+  const withLevels = (...levels: string[]): TemplateScore => ({ ...urgency, levels });
+  const of = (question) => setsFor(one.list(), question).flatMap(({ examples }) => examples);
+  const [three, other] = [withLevels("low", "high", "dire"), withLevels("low", "soon", "now")];
+  one.add(taughtAs(urgency), [FIRE, TYPO]);
+  assert.deepEqual(of(three), [FIRE, TYPO]);
+  assert.deepEqual(of(other), []);
+
+  one.add(taughtAs(three), [{ ...FIRE, label: "dire" }]);
+  one.add(taughtAs(other), [{ ...FIRE, label: "low" }]);
+  assert.deepEqual(of(urgency), [FIRE, TYPO]);
+  assert.deepEqual(of(withLevels("high", "low")), [FIRE, TYPO]);
+  assert.deepEqual(of(three), [TYPO, { ...FIRE, label: "dire" }]);
+  assert.deepEqual(of(other), [{ ...FIRE, label: "low" }]);
+});
+
+test("examples that were stored with no options suit any, until a question has its own answer", () => {
+  const { one } = stores();
+  one.add(urgency, [FIRE]);
+  const other = { ...urgency, levels: ["high", "higher", "highest"] };
+  assert.deepEqual(setsFor(one.list(), other)[0].examples, [FIRE]);
+  one.add(taughtAs(other), [{ ...FIRE, label: "highest" }]);
+  assert.equal(setsFor(one.list(), other)[0].examples[0].label, "highest");
+  assert.deepEqual(setsFor(one.list(), urgency)[0].examples, [FIRE]);
 });
 
 test("too many examples are refused whole", () => {

@@ -1,4 +1,4 @@
-import type { Content, Head } from "../../sdk/index.ts";
+import { type Content, type Head, OffhandError } from "../../sdk/index.ts";
 import { type TemplateQuestion, toExamples, toQuestion } from "../../toolkit/templates/index.ts";
 import type { BackendChoice } from "../engine/backends.ts";
 import { client } from "../engine/session.ts";
@@ -14,14 +14,24 @@ export interface MadeHead {
   head: Head;
   /** The texts of the examples that the model could not read. */
   unread: Content[];
+  /** False if the question had a head for another wording or model, which it could not extend. */
+  isWhole: boolean;
 }
 
-/** Fits a head on the question's examples, and downloads the model if it has to. */
+/**
+ * One head that answers as the question's head and examples do together. It downloads the model if
+ * it has to.
+ */
 export async function makeHead(question: TemplateQuestion, signal: AbortSignal): Promise<MadeHead> {
   const examples = toExamples(question, examplesOf(question));
-  const taught = toQuestion({ ...question, head: undefined, examples });
+  const taught = toQuestion({ ...question, examples });
   const routing = { primary: teachingBackend()?.name, fallback: route.second.value !== undefined };
-  const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
-  const unread = examples.filter((_, index) => unread_examples.includes(index));
-  return { head, unread: unread.map(({ state }) => state) };
+  try {
+    const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
+    const unread = examples.filter((_, index) => unread_examples.includes(index));
+    return { head, unread: unread.map(({ state }) => state), isWhole: true };
+  } catch (error) {
+    if (!(error instanceof OffhandError && error.details.reason === "head_mismatch")) throw error;
+    return { ...(await makeHead({ ...question, head: undefined }, signal)), isWhole: false };
+  }
 }

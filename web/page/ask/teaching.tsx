@@ -1,4 +1,4 @@
-// What a question has been taught: its examples, and the head that can stand in for them.
+// What a question has been taught: its examples, and the head that they add to.
 
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
@@ -68,8 +68,10 @@ function HeadMaker({ question }: { question: TemplateQuestion }): VNode {
       <h3>Head</h3>
       <p class="hint">
         A head is what the model learnt from the examples, without their text. It is kept in the
-        template, so it goes into files, links and code, and it answers in place of the examples. It
-        fits only this wording and the model that made it.
+        template, so it goes into files, links and code, and examples add to it. It fits only this
+        wording and the model that made it.
+        {question.head &&
+          " Making it again keeps what it has learnt. To start afresh, remove it first."}
       </p>
       <div class="row">
         <Button disabled={!model || usable === 0} onClick={() => setMaking(!making)}>
@@ -101,7 +103,6 @@ function currentText(): Content | undefined {
 /** Says when stored examples are not being used, since nothing else would show it. */
 function noteOnExamples(question: TemplateQuestion): string | undefined {
   const own = examplesOf(question);
-  if (question.head) return own.length > 0 ? "The head answers in their place" : undefined;
   const unfit = own.length - toExamples(question, own).length;
   if (unfit > 0) return `${unfit} not used: the answer is no longer offered`;
   if (question.type === "tags" && own.length > 0) {
@@ -114,7 +115,9 @@ function noteOnExamples(question: TemplateQuestion): string | undefined {
     ({ question: { id, type }, examples }) =>
       id === question.id && type === question.type && toExamples(question, examples).length > 0,
   );
-  return own.length === 0 && reworded ? "Another wording has some that you can copy" : undefined;
+  return own.length === 0 && reworded
+    ? "Another wording or list of options has some that you can copy"
+    : undefined;
 }
 
 export function Teaching({ question, problemsAt }: CriteriaProps<TemplateQuestion>): VNode {

@@ -93,10 +93,7 @@ export function ExampleForm(props: ExampleFormProps): VNode {
         )}
       </div>
       <Problems problems={problem ? [problem] : []} />
-      <p class="hint">
-        The text is stored in this browser until you remove it.
-        {question.head && " This question's head answers until you remove it or make it again."}
-      </p>
+      <p class="hint">The text is stored in this browser until you remove it.</p>
     </form>
   );
 }

@@ -3,12 +3,12 @@ import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Content } from "../../sdk/index.ts";
+import { quoteAll } from "../../toolkit/input-error.ts";
 import {
   type ExampleSet,
-  exampleKey,
   type LabelledText,
   labelText,
-  type TaughtQuestion,
+  setsFor,
   type TemplateQuestion,
   toExamples,
   type UnreadableEntry,
@@ -32,10 +32,8 @@ import {
 
 const PAGE = 50;
 
-interface Removal {
-  question: TaughtQuestion;
-  examples: readonly LabelledText[];
-}
+/** What was taken from each set. */
+type Removal = readonly ExampleSet[];
 
 /** Latest last. Every removal in this tab can be undone, even after the dialog has been closed. */
 const removals = signal<readonly Removal[]>([]);
@@ -96,7 +94,11 @@ function OtherSet(props: { set: ExampleSet; onCopy?: () => void; onRemove: () =>
   return (
     <li class="entry">
       <p>
-        {name} <span class="hint">{plural(examples.length, "example")}</span>
+        {name}{" "}
+        <span class="hint">
+          {plural(examples.length, "example")}
+          {question.labels && `, among ${quoteAll(question.labels)}`}
+        </span>
       </p>
       {props.onCopy && (
         <Button kind="quiet" onClick={props.onCopy}>
@@ -144,8 +146,9 @@ interface ExamplesDialogProps {
 export function ExamplesDialog({ question, state, children, onClose }: ExamplesDialogProps): VNode {
   const [problem, setProblem] = useState<string>();
   const [root, focusNext] = useFocusAfterRender<HTMLDivElement>();
-  const own = exampleSets.value.find(({ key }) => key === exampleKey(question));
-  const others = exampleSets.value.filter((set) => set !== own);
+  const sets = setsFor(exampleSets.value, question);
+  const own = sets.flatMap(({ examples }) => examples);
+  const others = exampleSets.value.filter(({ key }) => !sets.some((set) => set.key === key));
   const removal = removals.value.at(-1);
 
   function attempt(action: () => void): void {
@@ -159,20 +162,25 @@ export function ExamplesDialog({ question, state, children, onClose }: ExamplesD
   function remove(removed: Removal): void {
     focusNext(".removal button");
     attempt(() => {
-      withExamples((store) => store.remove(removed.question, removed.examples));
+      for (const set of removed) withExamples((store) => store.remove(set.question, set.examples));
       removals.value = [...removals.value, removed];
     });
   }
   function undo(undone: Removal): void {
     focusNext(".removal button", ".entries button", "summary");
     attempt(() => {
-      addExamples(undone.question, undone.examples);
+      for (const set of undone) withExamples((store) => store.add(set.question, set.examples));
       removals.value = removals.value.slice(0, -1);
     });
   }
+  function removeOne(example: LabelledText): void {
+    const from = sets.filter(({ examples }) => examples.includes(example));
+    remove(from.map((set) => ({ ...set, examples: [example] })));
+  }
   const fits = (set: ExampleSet): boolean =>
     set.question.type === question.type && toExamples(question, set.examples).length > 0;
-  const wasReworded = !own && others.some((set) => set.question.id === question.id && fits(set));
+  const wasReworded =
+    own.length === 0 && others.some((set) => set.question.id === question.id && fits(set));
 
   return (
     <Dialog
@@ -192,32 +200,29 @@ export function ExamplesDialog({ question, state, children, onClose }: ExamplesD
         {removal && (
           <div class="removal">
             <Notice actions={<Button onClick={() => undo(removal)}>Undo</Button>}>
-              Removed {plural(removal.examples.length, "example")} of “{removal.question.id}”.
+              Removed {plural(removal.flatMap(({ examples }) => examples).length, "example")} of “
+              {removal[0]?.question.id}”.
             </Notice>
           </div>
         )}
-        {own && (
+        {own.length > 0 && (
           <div class="stack tight">
             <div class="row">
-              <h3 class="grow">{plural(own.examples.length, "example")}</h3>
-              <Button icon="download" onClick={() => exportExamples(own)}>
+              <h3 class="grow">{plural(own.length, "example")}</h3>
+              <Button icon="download" onClick={() => exportExamples({ question, examples: own })}>
                 Export
               </Button>
-              <Button kind="danger" icon="trash" onClick={() => remove(own)}>
+              <Button kind="danger" icon="trash" onClick={() => remove(sets)}>
                 Remove all
               </Button>
             </div>
-            <ExampleList
-              question={question}
-              examples={own.examples}
-              onRemove={(example) => remove({ question, examples: [example] })}
-            />
+            <ExampleList question={question} examples={own} onRemove={removeOne} />
           </div>
         )}
         {children}
         {others.length + unreadableSets.value.length > 0 && (
           <details open={wasReworded || unreadableSets.value.length > 0}>
-            <summary>Examples of other questions and earlier wordings</summary>
+            <summary>Examples of other questions, wordings and options</summary>
             <ul class="entries plain-list small">
               {others.map((set) => (
                 <OtherSet
@@ -226,7 +231,7 @@ export function ExamplesDialog({ question, state, children, onClose }: ExamplesD
                   onCopy={
                     fits(set) ? () => attempt(() => addExamples(question, set.examples)) : undefined
                   }
-                  onRemove={() => remove(set)}
+                  onRemove={() => remove([set])}
                 />
               ))}
               {unreadableSets.value.map((entry) => (

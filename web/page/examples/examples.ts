@@ -5,10 +5,11 @@ import {
   EXAMPLES_KEY_PREFIX,
   type ExampleSet,
   ExampleStore,
-  exampleKey,
   type LabelledText,
-  type TaughtQuestion,
+  setsFor,
   type Template,
+  type TemplateQuestion,
+  taughtAs,
   toExamples,
   toLabelledRows,
 } from "../../toolkit/templates/index.ts";
@@ -40,9 +41,8 @@ addEventListener("beforeunload", (event) => {
   if (unstoredSets.value.length > 0) event.preventDefault();
 });
 
-export function examplesOf(question: TaughtQuestion): readonly LabelledText[] {
-  const wanted = exampleKey(question);
-  return exampleSets.value.find(({ key }) => key === wanted)?.examples ?? [];
+export function examplesOf(question: TemplateQuestion): readonly LabelledText[] {
+  return setsFor(exampleSets.value, question).flatMap(({ examples }) => examples);
 }
 
 export function attachExamples(template: Template): Template {
@@ -54,12 +54,15 @@ export function attachExamples(template: Template): Template {
 }
 
 /** Throws an InputError, and adds nothing, if they would pass the limit. */
-export function addExamples(question: TaughtQuestion, examples: readonly LabelledText[]): void {
-  withExamples((store) => store.add(question, examples));
+export function addExamples(question: TemplateQuestion, examples: readonly LabelledText[]): void {
+  withExamples((store) => store.add(taughtAs(question), examples));
   askToKeepStorage();
 }
 
-export function exportExamples({ question, examples }: ExampleSet): void {
+export function exportExamples({
+  question,
+  examples,
+}: Pick<ExampleSet, "question" | "examples">): void {
   const rows = toLabelledRows(question.id, examples);
   saveFile(`${question.id} examples.jsonl`, rows, "application/jsonl");
 }

@@ -5,7 +5,7 @@ import type { Content } from "../../sdk/index.ts";
 import { InputError } from "../input-error.ts";
 import { formatCount } from "../words.ts";
 import { Entries, type StorageLike, type StorageProblem } from "./entries.ts";
-import type { LabelledText } from "./examples.ts";
+import { type LabelledText, toExamples } from "./examples.ts";
 import type { UnreadableEntry } from "./store.ts";
 import type { TemplateQuestion } from "./template.ts";
 
@@ -14,8 +14,13 @@ export const EXAMPLES_KEY_PREFIX = "offhand:examples:";
 export const MAX_EXAMPLES = 1000;
 const FORMAT = "offhand-examples";
 const VERSION = 2;
+/** Just over half. */
+const LEAST_KINSHIP = 0.501;
 
-export type TaughtQuestion = Pick<TemplateQuestion, "id" | "type" | "instructions">;
+export interface TaughtQuestion extends Pick<TemplateQuestion, "id" | "type" | "instructions"> {
+  /** The answers that its examples were chosen among, sorted. Without them, they suit any. */
+  labels?: string[];
+}
 
 export interface ExampleSet {
   key: string;
@@ -33,15 +38,70 @@ const body = z.object({
     id: z.string(),
     type: z.literal(["choice", "score", "noul", "tags"]),
     instructions: z.string(),
+    labels: z.optional(z.array(z.string())),
   }),
   examples: z.array(
     z.object({ state: content, label: z.union([z.string(), z.array(z.string())]) }),
   ),
 });
 
-/** Examples belong to a question's wording, in whichever template it is asked. */
-export function exampleKey({ id, type, instructions }: TaughtQuestion): string {
+/** A question as its examples know it, in whichever template it is asked. */
+export function taughtAs(question: TemplateQuestion): TaughtQuestion {
+  const { id, type, instructions } = question;
+  if (question.type === "noul") return { id, type, instructions };
+  const all =
+    question.type === "score" ? question.levels : question.options.map(({ label }) => label);
+  return {
+    id,
+    type,
+    instructions,
+    labels: [...new Set(all.filter((label) => label.trim()))].sort(),
+  };
+}
+
+function wordingKey({ id, type, instructions }: TaughtQuestion): string {
   return `${type}:${instructions.trim() || id}`;
+}
+
+export function exampleKey(question: TaughtQuestion): string {
+  return wordingKey(question) + (question.labels ? `:${JSON.stringify(question.labels)}` : "");
+}
+
+/** The share of the longer list of answers that both questions have. */
+function kinship({ labels: own = [] }: TaughtQuestion, { labels }: TaughtQuestion): number {
+  if (!labels) return LEAST_KINSHIP;
+  const shared = labels.filter((label) => own.includes(label));
+  return shared.length / Math.max(own.length, labels.length, 1);
+}
+
+/** The sets of this wording with most of its answers, as after an option was added. Closest first. */
+function kindredSets(sets: readonly ExampleSet[], question: TaughtQuestion): ExampleSet[] {
+  return sets
+    .filter((set) => wordingKey(set.question) === wordingKey(question))
+    .filter((set) => kinship(question, set.question) >= LEAST_KINSHIP)
+    .sort((a, b) => kinship(question, b.question) - kinship(question, a.question));
+}
+
+/**
+ * The examples that a question has, by the set that each is from, its own last. A text is in one of
+ * them: the closest, of those whose answer to it the question offers.
+ */
+export function setsFor(sets: readonly ExampleSet[], question: TemplateQuestion): ExampleSet[] {
+  const kindred = kindredSets(sets, taughtAs(question));
+  const offered = new Set(
+    kindred.flatMap(({ examples }) =>
+      examples.filter((example) => toExamples(question, [example]).length > 0),
+    ),
+  );
+  const byText = new Map<string, LabelledText>();
+  for (const example of [...offered, ...kindred.flatMap(({ examples }) => examples)]) {
+    if (!byText.has(textOf(example))) byText.set(textOf(example), example);
+  }
+  const taken = new Set(byText.values());
+  return kindred
+    .map((set) => ({ ...set, examples: set.examples.filter((example) => taken.has(example)) }))
+    .filter(({ examples }) => examples.length > 0)
+    .reverse();
 }
 
 function parseOrUndefined(json: string): unknown {
@@ -73,9 +133,11 @@ export class ExampleStore {
   /** A text that is there already gets the new label. Past the limit, nothing is added. */
   add(question: TaughtQuestion, added: readonly LabelledText[]): void {
     const byText = new Map([...this.#examples(question), ...added].map((e) => [textOf(e), e]));
-    if (byText.size > MAX_EXAMPLES) {
+    const shared = kindredSets(this.list(), question).flatMap(({ examples }) => examples);
+    const { size } = new Set([...byText.keys(), ...shared.map(textOf)]);
+    if (size > MAX_EXAMPLES) {
       throw new InputError(
-        `A question can have ${formatCount(MAX_EXAMPLES)} examples, and this would make ${formatCount(byText.size)}. Remove some first.`,
+        `A question can have ${formatCount(MAX_EXAMPLES)} examples, and this would make ${formatCount(size)}. Remove some first.`,
       );
     }
     this.#write(question, [...byText.values()]);
