@@ -18,7 +18,7 @@ export interface Snapshot {
 }
 
 /** ISO 8601 in the device's own offset, so that "tomorrow" means the user's tomorrow. */
-function localTime(date: Date): string {
+export function localTime(date: Date): string {
   const ahead = -date.getTimezoneOffset();
   const clock = (milliseconds: number): string => new Date(milliseconds).toISOString();
   const offset = clock(Math.abs(ahead) * 60_000).slice(11, 16);
@@ -26,7 +26,7 @@ function localTime(date: Date): string {
 }
 
 /** In a browser, `Intl` has only the language of its menus. Node 20 has no `navigator`. */
-function deviceLocale(): string {
+export function deviceLocale(): string {
   return globalThis.navigator?.language ?? new Intl.NumberFormat().resolvedOptions().locale;
 }
 
