@@ -221,12 +221,17 @@ export async function assertAccessible(page: Page) {
   assert.deepEqual(violations, []);
 }
 
-export async function assertSound(page: Page) {
-  await assertAccessible(page);
+/** In pixels, of the page or of any dialog. */
+export async function sidewaysScroll(page: Page) {
   const overflow = await page.evaluate(() =>
     [document.documentElement, ...document.querySelectorAll("dialog")].map(
       ({ scrollWidth, clientWidth }) => scrollWidth - clientWidth,
     ),
   );
-  assert.equal(Math.max(...overflow), 0, "nothing scrolls sideways");
+  return Math.max(...overflow);
+}
+
+export async function assertSound(page: Page) {
+  await assertAccessible(page);
+  assert.equal(await sidewaysScroll(page), 0, "nothing scrolls sideways");
 }
