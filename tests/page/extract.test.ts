@@ -3,6 +3,7 @@ import { test } from "node:test";
 import type { Page } from "playwright-core";
 import { startMock } from "../support/mock-backends.ts";
 import { useEmptyCache } from "../support/packs.ts";
+import { row } from "./forms-support.ts";
 import {
   assertSound,
   button,
@@ -17,8 +18,6 @@ import {
 const visit = usePage();
 useEmptyCache();
 
-const row = (page: Page, name: string) =>
-  page.getByRole("row").filter({ has: page.getByText(name, { exact: true }) });
 const marked = async (page: Page, selector = "mark") =>
   (await page.locator(`.source ${selector}`).allTextContents()).join("");
 
@@ -33,7 +32,7 @@ test("the model reads a record, and each value's source is marked", async (t) =>
     JSON.stringify({ type: "object", properties, required: ["nights", "email"] }),
   );
   await button(page, /^Download .* and extract$/).click();
-  await sees(page, "Up to date, with 1 field missing");
+  await sees(page, /^Check it: 1 field missing/);
   await sees(row(page, "nights"), "from “three");
   await sees(row(page, "nights"), /\d%$/);
   await sees(row(page, "email"), "missing");

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { type TestContext, test } from "node:test";
+import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { startMock } from "../support/mock-backends.ts";
 import { useEmptyCache } from "../support/packs.ts";
+import { say, withChatRelay } from "./forms-support.ts";
 import {
   assertSound,
   button,
@@ -13,33 +13,17 @@ import {
   problemOf,
   runSnippet,
   sees,
-  turnRelayOn,
   usePage,
-  type VisitOptions,
 } from "./support.ts";
 
 const visit = usePage();
+const visitWithRelay = withChatRelay(visit);
 useEmptyCache();
 
 const home = (page: Page) => page.getByRole("region", { name: "Home" });
 const room = (page: Page, name: string) =>
   home(page).getByRole("listitem").filter({ hasText: name });
 const threshold = (page: Page) => page.getByRole("slider");
-
-async function say(page: Page, words: string) {
-  await field(page, "Request").fill(words);
-  await page.keyboard.press("Enter");
-  await page.getByRole("heading", { name: words, exact: true }).waitFor();
-}
-
-/** A chat server says exactly what a test needs, whatever the model of the day would. */
-async function visitWithRelay(t: TestContext, options: VisitOptions = {}) {
-  const mock = await startMock({ provider: "openai-chat" });
-  t.after(() => mock.close());
-  const { page } = await visit(t, { ...options, hash: "#tools", allow: [mock.url] });
-  await turnRelayOn(page, mock.url);
-  return { page, mock };
-}
 
 test("the model's calls control the home, and it asks for what is missing", async (t) => {
   const { page } = await visit(t, { hash: "#tools" });
@@ -50,7 +34,7 @@ test("the model's calls control the home, and it asks for what is missing", asyn
   assert.match(await runSnippet(await copiedCode(page)), /^Run dim_lights .*'bedroom'.*30/);
 
   await say(page, "Close the blinds");
-  await sees(page, "Which room?");
+  await sees(page, "What should “room” be?");
   await button(page, "living room").click();
   await sees(room(page, "living room"), "Blinds closed");
   await sees(room(page, "bedroom"), "Blinds open");
@@ -87,7 +71,7 @@ test("an unsure call waits for the user, and holds back the calls after it", asy
   await say(page, "Order a pizza");
   await sees(page, "No call:");
   assert.match(mock.requests.at(-1)?.text ?? "", /unfinished.*move_blinds/);
-  assert.equal(await page.getByText("Which room?").count(), 0);
+  await sees(page, "What should “room” be?");
 });
 
 test("a problem in the tools is marked at its place, and nothing is sent", async (t) => {

@@ -1,9 +1,10 @@
 import { computed, signal } from "@preact/signals";
-import type { ExtractResponse, Schema } from "../../sdk/index.ts";
+import type { ExtractRequest, ExtractResponse, Schema } from "../../sdk/index.ts";
 import { type FormTemplate, SCHEMA_STARTERS } from "../../toolkit/templates/index.ts";
 import { Route } from "../engine/route.ts";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
+import { conventions } from "../forms/conventions.ts";
 import { Definition } from "../forms/definition.ts";
 import { Editor } from "../templates/editor.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
@@ -30,13 +31,13 @@ export const schemaEditor = new Editor<FormTemplate>("schema", {
   },
 });
 
-export const schema = new Definition(schemaEditor, "schema", (offhand, schema: Schema) =>
-  offhand.extract({ text: "", schema }),
-);
+export const schema = new Definition(schemaEditor, {
+  field: "schema",
+  check: (offhand, schema: Schema) => offhand.extract({ text: "", schema }),
+});
 
 export interface Extracted {
-  text: string;
-  schema: Schema;
+  request: ExtractRequest;
   requestKey: string;
   response: ExtractResponse;
 }
@@ -49,17 +50,21 @@ export const runner = new Runner(() => requestKey.value);
 export const extracted = signal<Extracted | undefined>(undefined);
 
 schemaEditor.onOpen(() => {
+  runner.stop();
   extracted.value = undefined;
 });
 
 export function extract(): Promise<void> {
-  const asked = { text: text.value, requestKey: requestKey.value };
-  const routing = route.routing.value;
-  return runner.run((signal) =>
-    schema.use(async (schema: Schema) => {
+  const asked = { text: text.value, ...conventions(), routing: route.routing.value };
+  const key = requestKey.value;
+  return runner.run(async (signal) => {
+    if (!asked.text.trim()) throw new Error("Type or paste a text first.");
+    await schema.use(async (schema: Schema) => {
       await route.prepare(signal);
-      const response = await client.extract({ text: asked.text, schema, routing }, { signal });
-      extracted.value = { ...asked, schema, response };
-    }),
-  );
+      const request = { ...asked, schema };
+      const response = await client.extract(request, { signal });
+      signal.throwIfAborted();
+      extracted.value = { request, requestKey: key, response };
+    });
+  });
 }

@@ -1,30 +1,38 @@
-import type { ExtractResponse, FieldSource } from "../../sdk/index.ts";
+import { outlineOf } from "../forms/schema.ts";
+import { type FormValue, isDoubtful, isMeasured, valuesOf } from "../forms/values.ts";
+import { plural } from "../ui/format.ts";
+import type { Extracted } from "./extraction.ts";
 
-export interface FoundField extends Partial<FieldSource> {
-  pointer: string;
-  value: unknown;
+export interface FoundField extends FormValue {
   /** From 1. It ties the field to its source in the text. */
   number: number;
 }
 
-function leaves(value: unknown, pointer: string): [pointer: string, value: unknown][] {
-  const parts = typeof value === "object" && value !== null ? Object.entries(value) : [];
-  if (parts.length === 0) return pointer ? [[pointer, value]] : [];
-  return parts.flatMap(([key, part]) =>
-    leaves(part, `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`),
-  );
+/** An object that is empty because its fields are missing is not itself a finding. */
+export function foundFields({ request, response }: Extracted): FoundField[] {
+  const { value, fields, missing } = response;
+  return valuesOf(value, fields, outlineOf(request.schema))
+    .filter(({ pointer }) => !missing.some((absent) => absent.startsWith(`${pointer}/`)))
+    .map((field, index) => ({ ...field, number: index + 1 }));
 }
 
-/** An object that is empty because its fields are missing is not itself a finding. */
-export function foundFields({ value, fields, missing }: ExtractResponse): FoundField[] {
-  return leaves(value, "")
-    .filter(([pointer]) => !missing.some((absent) => absent.startsWith(`${pointer}/`)))
-    .map(([pointer, leaf], index) => ({
-      ...fields[pointer],
-      pointer,
-      value: leaf,
-      number: index + 1,
-    }));
+/** Every reason to check the record, in a few words each. */
+export function doubtsAbout({ response }: Extracted, found: readonly FoundField[]): string[] {
+  const { missing, dropped = [], confidence } = response;
+  const { remote } = response.provenance;
+  const doubtful = found.filter((field) => isDoubtful(field.confidence, remote)).length;
+  const defaults = found.filter(({ origin }) => origin === "default").length;
+  const lost = dropped.reduce((sum, { count }) => sum + count, 0);
+  const nothing = found.every(({ origin }) => origin !== "read");
+  return [
+    nothing && "nothing was found in the text",
+    missing.length > 0 && `${plural(missing.length, "field")} missing`,
+    doubtful > 0 && `${plural(doubtful, "field")} doubtful`,
+    lost > 0 && `${plural(lost, "value")} left out`,
+    defaults > 0 && `${plural(defaults, "default")} used`,
+    isDoubtful(confidence, remote) && "low confidence overall",
+    !isMeasured(confidence, remote) && "its confidence is not measured",
+  ].filter((doubt) => doubt !== false);
 }
 
 export interface Piece {

@@ -1,16 +1,13 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Provenance } from "../engine/outcome.tsx";
-import { Abridged, Confidence, Losses } from "../forms/parts.tsx";
+import { Abridged, Confidence, FieldName, Losses, OriginNote } from "../forms/parts.tsx";
 import { outlineOf, propertiesOf } from "../forms/schema.ts";
+import { isDoubtful, showValue } from "../forms/values.ts";
 import { Badge } from "../ui/feedback.tsx";
 import { pointerSteps } from "../ui/json.ts";
 import type { Extracted } from "./extraction.ts";
-import { cutAtSources, type FoundField, foundFields, type Piece } from "./fields.ts";
-
-function nameOf(pointer: string): string {
-  return pointerSteps(pointer).join(".");
-}
+import { cutAtSources, type FoundField, type Piece } from "./fields.ts";
 
 /** The numbers are drawn by the style sheet, so that copying the text gives only the text. */
 function Source({ pieces, picked }: { pieces: readonly Piece[]; picked?: number }): VNode {
@@ -42,14 +39,14 @@ interface FieldRowProps {
 }
 
 function FieldRow({ field, text, remote, onPoint }: FieldRowProps): VNode {
-  const { number, pointer, value, span, confidence } = field;
-  const shown = typeof value === "string" ? value : JSON.stringify(value);
-  const source = span && text.slice(...span);
+  const { number, pointer, value, origin, span, confidence } = field;
+  const source = span ? text.slice(...span) : "";
+  const shown = typeof value === "string" ? value : showValue(value, span ? source : text);
   return (
     <tr onPointerEnter={() => onPoint(number)} onPointerLeave={() => onPoint(undefined)}>
       <th scope="row">
         <span class="field-number">{number}</span>
-        <span class="mono">{nameOf(pointer)}</span>
+        <FieldName pointer={pointer} />
       </th>
       <td>
         <bdi class="field-value">{shown}</bdi>
@@ -58,7 +55,9 @@ function FieldRow({ field, text, remote, onPoint }: FieldRowProps): VNode {
             {" "}
             from “<bdi>{source}</bdi>”
           </span>
-        )}
+        )}{" "}
+        {isDoubtful(confidence, remote) && <Badge tone="error">doubtful</Badge>}
+        {origin !== "read" && <OriginNote origin={origin} />}
       </td>
       <td>{confidence !== undefined && <Confidence share={confidence} remote={remote} />}</td>
     </tr>
@@ -66,7 +65,8 @@ function FieldRow({ field, text, remote, onPoint }: FieldRowProps): VNode {
 }
 
 /** The record's own optional fields that it does not have. */
-function leftOut({ schema, response: { value, missing, dropped = [] } }: Extracted): string[] {
+function leftOut({ request: { schema }, response }: Extracted): string[] {
+  const { value, missing, dropped = [] } = response;
   const pointers = [...missing, ...dropped.map(({ pointer }) => pointer)];
   const reported = new Set(pointers.map((pointer) => pointerSteps(pointer)[0]));
   return [...propertiesOf(outlineOf(schema)).keys()].filter(
@@ -74,10 +74,15 @@ function leftOut({ schema, response: { value, missing, dropped = [] } }: Extract
   );
 }
 
-export function RecordView({ extracted }: { extracted: Extracted }): VNode {
-  const { text, response } = extracted;
+interface RecordProps {
+  extracted: Extracted;
+  fields: readonly FoundField[];
+}
+
+export function RecordView({ extracted, fields }: RecordProps): VNode {
+  const { response } = extracted;
+  const { text } = extracted.request;
   const [picked, setPicked] = useState<number>();
-  const fields = useMemo(() => foundFields(response), [response]);
   const pieces = useMemo(() => cutAtSources(text, fields), [text, fields]);
   const { remote } = response.provenance;
   const optional = leftOut(extracted);
@@ -103,7 +108,7 @@ export function RecordView({ extracted }: { extracted: Extracted }): VNode {
               <tr key={pointer}>
                 <th scope="row">
                   <span class="field-number" />
-                  <span class="mono">{nameOf(pointer)}</span>
+                  <FieldName pointer={pointer} />
                 </th>
                 <td colSpan={2}>
                   <Badge tone="error">missing</Badge>{" "}
@@ -121,7 +126,7 @@ export function RecordView({ extracted }: { extracted: Extracted }): VNode {
         <Losses dropped={response.dropped} />
         <Abridged pointers={response.abridged} />
         <div class="row">
-          <span class="hint grow">The whole record</span>
+          <span class="hint grow">Confidence that the whole record is right</span>
           <Confidence share={response.confidence} remote={remote} />
         </div>
         <details>

@@ -5,34 +5,52 @@ import { validate } from "../engine/session.ts";
 import type { Editor } from "../templates/editor.ts";
 import { type JsonProblem, locate, pointerSteps, readJson } from "../ui/json.ts";
 
-type Check = (offhand: Offhand, value: never) => Promise<unknown>;
+/** What a request takes of the JSON. */
+export interface Unwrapped {
+  value: unknown;
+  /** Turns the steps to a place in `value` into the steps to it in the JSON. */
+  inJson(steps: string[]): string[];
+}
+
+type Reading = (Unwrapped & { problem?: undefined }) | { problem: JsonProblem };
+
+interface DefinitionKind {
+  field: "tools" | "schema";
+  /** Makes a request of the value, for a client that has no model. */
+  check(offhand: Offhand, value: never): Promise<unknown>;
+  unwrap?(json: unknown): Unwrapped;
+}
+
+export function asItIs(value: unknown): Unwrapped {
+  return { value, inJson: (steps) => steps };
+}
 
 /** The JSON that a view edits, which is a request's `tools` or `schema`, and what is wrong in it. */
 export class Definition {
   readonly editor: Editor<FormTemplate>;
-  readonly #field: "tools" | "schema";
-  readonly #check: Check;
+  readonly #kind: DefinitionKind;
   readonly #refused = signal<{ text: string; problem: JsonProblem } | undefined>(undefined);
   readonly text: ReadonlySignal<string> = computed(() => this.editor.template.value.json);
-  readonly reading = computed(() => readJson(this.text.value));
+  readonly reading = computed((): Reading => {
+    const reading = readJson(this.text.value);
+    return reading.problem ? reading : (this.#kind.unwrap ?? asItIs)(reading.value);
+  });
   readonly problem = computed((): JsonProblem | undefined => {
     const refused = this.#refused.value;
     return refused?.text === this.text.value ? refused.problem : this.reading.value.problem;
   });
 
-  /** `check` makes a request of the JSON, for a client that has no model. */
-  constructor(editor: Editor<FormTemplate>, field: "tools" | "schema", check: Check) {
+  constructor(editor: Editor<FormTemplate>, kind: DefinitionKind) {
     this.editor = editor;
-    this.#field = field;
-    this.#check = check;
+    this.#kind = kind;
   }
 
   /** Marks the place in `text` that the error blames. False if it blames something else. */
-  #mark(error: unknown, text: string): boolean {
+  #mark(error: unknown, text: string, { inJson }: Unwrapped): boolean {
     const fields = (error instanceof OffhandError && error.details.fields) || [];
-    const invalid = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#field);
+    const invalid = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#kind.field);
     if (!invalid) return false;
-    const problem = locate(text, pointerSteps(invalid.pointer).slice(1), invalid.message);
+    const problem = locate(text, inJson(pointerSteps(invalid.pointer).slice(1)), invalid.message);
     if (text === this.text.value) this.#refused.value = { text, problem };
     return true;
   }
@@ -42,8 +60,8 @@ export class Definition {
     const text = this.text.value;
     const reading = this.reading.value;
     if (reading.problem) return;
-    await validate((offhand) => this.#check(offhand, reading.value as never)).catch((error) =>
-      this.#mark(error, text),
+    await validate((offhand) => this.#kind.check(offhand, reading.value as never)).catch((error) =>
+      this.#mark(error, text, reading),
     );
   }
 
@@ -51,15 +69,17 @@ export class Definition {
   async use<Result>(work: (value: never) => Promise<Result>): Promise<Result> {
     const text = this.text.value;
     const reading = this.reading.value;
-    const marked = new Error(`Put right what is marked in the ${this.#field}, then try again.`);
+    const marked = new Error(
+      `Put right what is marked in the ${this.#kind.field}, then try again.`,
+    );
     if (reading.problem) throw marked;
     // Another backend may take what the last one refused.
     this.#refused.value = undefined;
     try {
-      await validate((offhand) => this.#check(offhand, reading.value as never));
+      await validate((offhand) => this.#kind.check(offhand, reading.value as never));
       return await work(reading.value as never);
     } catch (error) {
-      throw this.#mark(error, text) ? marked : error;
+      throw this.#mark(error, text, reading) ? marked : error;
     }
   }
 }

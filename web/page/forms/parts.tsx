@@ -8,12 +8,13 @@ import { CodeDialog } from "../code/code-dialog.tsx";
 import type { Snippet } from "../code/snippet.ts";
 import type { Route } from "../engine/route.ts";
 import { Button } from "../ui/button.tsx";
-import { Bar } from "../ui/feedback.tsx";
+import { Badge, Bar } from "../ui/feedback.tsx";
 import { formatPercent, plural } from "../ui/format.ts";
 import { pointerSteps } from "../ui/json.ts";
 import { JsonField } from "../ui/json-field.tsx";
 import { view } from "../ui/views.ts";
 import type { Definition } from "./definition.ts";
+import { isDoubtful, isMeasured, type Origin } from "./values.ts";
 
 const PAUSE_MS = 300;
 
@@ -59,17 +60,38 @@ export function CodeButton({ snippet, route }: { snippet?: Snippet; route: Route
   );
 }
 
-/** A chat server measures none, and reports 0. */
 export function Confidence({ share, remote }: { share: number; remote: boolean }): VNode {
-  if (remote && share === 0) return <span class="hint unmeasured">not measured</span>;
+  if (!isMeasured(share, remote)) return <span class="hint unmeasured">not measured</span>;
   return (
-    <div class="confidence hint number" title={`Confidence ${share.toFixed(4)}`}>
+    <div class={`confidence hint number ${isDoubtful(share, remote) ? "doubtful" : ""}`}>
       <Bar share={share} strong />
       <span>
         <span class="visually-hidden">confidence </span>
         {formatPercent(share)}
       </span>
     </div>
+  );
+}
+
+/** A name such as `items.0.unit_price`, which may break between its parts. */
+export function FieldName({ pointer }: { pointer: string }): VNode {
+  const name = pointerSteps(pointer).join(".") || "the record";
+  const parts = name.split(/(?<=[._])|(?<=\p{Ll})(?=\p{Lu})/u);
+  return <code>{parts.flatMap((part, index) => [part, <wbr key={index} />])}</code>;
+}
+
+const ORIGINS: Record<Exclude<Origin, "read">, [badge: string, meaning: string]> = {
+  default: ["default", "Not given, so the schema's default is used"],
+  fixed: ["fixed", "The only value that the schema allows"],
+  empty: ["empty", "Not given"],
+};
+
+export function OriginNote({ origin }: { origin: keyof typeof ORIGINS }): VNode {
+  const [badge, meaning] = ORIGINS[origin];
+  return (
+    <>
+      <Badge>{badge}</Badge> <span class="hint">{meaning}</span>
+    </>
   );
 }
 
@@ -84,8 +106,7 @@ export function Losses({ dropped = [] }: { dropped?: readonly Dropped[] }): VNod
     <>
       {dropped.map(({ pointer, count, reason }, index) => (
         <p class="hint" key={index}>
-          Left out of <code>{pointerSteps(pointer).join(".") || "the record"}</code>:{" "}
-          {plural(count, "value")}, {LOSSES[reason]}.
+          Left out of <FieldName pointer={pointer} />: {plural(count, "value")}, {LOSSES[reason]}.
         </p>
       ))}
     </>

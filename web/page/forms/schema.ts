@@ -1,36 +1,63 @@
 // A light reading of tools and schemas, for showing them. The engine is their only judge.
 
-export interface SchemaOutline {
-  type?: unknown;
-  description?: unknown;
-  enum?: unknown;
-  required?: unknown;
-  properties?: unknown;
-  items?: unknown;
-}
+import { pointerSteps } from "../ui/json.ts";
+
+export type SchemaOutline = Readonly<Record<string, unknown>>;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
 }
 
 export function outlineOf(schema: unknown): SchemaOutline {
   return isRecord(schema) ? schema : {};
 }
 
-export function propertiesOf({ properties }: SchemaOutline): Map<string, SchemaOutline> {
-  const entries = isRecord(properties) ? Object.entries(properties) : [];
-  return new Map(entries.map(([name, schema]) => [name, outlineOf(schema)]));
+export function valueAt(value: unknown, steps: readonly string[]): unknown {
+  return steps.reduce((at, step) => Object(at)[step], value);
 }
 
-/** The schema of the value that `steps` lead to. It is empty past a `$ref` or a union. */
-export function schemaAt(schema: SchemaOutline, steps: readonly string[]): SchemaOutline {
-  return steps.reduce((at, step) => propertiesOf(at).get(step) ?? outlineOf(at.items), schema);
+export function propertiesOf({ properties }: SchemaOutline): Map<string, SchemaOutline> {
+  return new Map(
+    Object.entries(outlineOf(properties)).map(([name, schema]) => [name, outlineOf(schema)]),
+  );
+}
+
+/** Takes in a `$ref`, an `allOf`, and a union that only adds null or lists constants. */
+function resolve(schema: unknown, root: SchemaOutline, seen = new Set<unknown>()): SchemaOutline {
+  if (!isRecord(schema) || seen.has(schema)) return {};
+  seen.add(schema);
+  const { $ref, allOf, anyOf, oneOf } = schema;
+  const union = listOf(anyOf ?? oneOf)
+    .map(outlineOf)
+    .filter(({ type }) => type !== "null");
+  const constants = union.length > 0 && union.every((branch) => "const" in branch);
+  const parts = [
+    typeof $ref === "string" && valueAt(root, pointerSteps($ref)),
+    ...listOf(allOf),
+    constants ? { enum: union.map((branch) => branch.const) } : union.length === 1 && union[0],
+  ].map((part) => resolve(part, root, seen));
+  // A shared definition's title names a type, and not the field that has it.
+  const merged = Object.assign({}, ...parts, { title: undefined }, schema);
+  return { ...merged, type: listOf(merged.type).find((type) => type !== "null") ?? merged.type };
+}
+
+/** The schema of the value that `steps` lead to. It is empty past a union of several shapes. */
+export function schemaAt(root: SchemaOutline, steps: readonly string[]): SchemaOutline {
+  return steps.reduce(
+    (at, step) => resolve(outlineOf(at.properties)[step] ?? at.items, root),
+    resolve(root, root),
+  );
 }
 
 export function choicesOf(schema: SchemaOutline): string[] {
   if (schema.type === "boolean") return ["yes", "no"];
-  const values: unknown[] = Array.isArray(schema.enum) ? schema.enum : [];
-  return values.filter((value) => ["string", "number"].includes(typeof value)).map(String);
+  return listOf(schema.enum)
+    .filter((value) => ["string", "number"].includes(typeof value))
+    .map(String);
 }
 
 export interface ToolOutline {
@@ -40,13 +67,15 @@ export interface ToolOutline {
 }
 
 export function outlineTools(tools: unknown): ToolOutline[] {
-  return (Array.isArray(tools) ? tools : []).filter(isRecord).flatMap((listed) => {
-    const tool = isRecord(listed.function) ? listed.function : listed;
-    if (typeof tool.name !== "string") return [];
-    return {
-      name: tool.name,
-      description: typeof tool.description === "string" ? tool.description : "",
-      parameters: outlineOf(tool.parameters ?? tool.inputSchema ?? tool.input_schema),
-    };
-  });
+  return listOf(tools)
+    .filter(isRecord)
+    .flatMap((listed) => {
+      const tool = isRecord(listed.function) ? listed.function : listed;
+      if (typeof tool.name !== "string") return [];
+      return {
+        name: tool.name,
+        description: typeof tool.description === "string" ? tool.description : "",
+        parameters: outlineOf(tool.parameters ?? tool.inputSchema ?? tool.input_schema),
+      };
+    });
 }

@@ -1,8 +1,9 @@
 import { computed } from "@preact/signals";
 import type { Tool } from "../../sdk/index.ts";
 import { type FormTemplate, TOOL_STARTERS } from "../../toolkit/templates/index.ts";
-import { Definition } from "../forms/definition.ts";
-import { outlineTools } from "../forms/schema.ts";
+import { asItIs, Definition, type Unwrapped } from "../forms/definition.ts";
+import { isRecord, outlineTools, valueAt } from "../forms/schema.ts";
+import { DOUBTFUL } from "../forms/values.ts";
 import { Editor } from "../templates/editor.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 
@@ -20,7 +21,7 @@ const BLANK_TOOLS = `[
 
 export const query = tabSignal("query", TOOL_STARTERS[0].sample);
 /** A call that is less confident than this waits for the user's word. */
-export const threshold = tabSignal("threshold", 0.6);
+export const threshold = tabSignal("threshold", DOUBTFUL);
 
 export const toolEditor = new Editor<FormTemplate>("tools", {
   view: "tools",
@@ -34,9 +35,21 @@ export const toolEditor = new Editor<FormTemplate>("tools", {
   },
 });
 
-export const tools = new Definition(toolEditor, "tools", (offhand, tools: Tool[]) =>
-  offhand.call({ query: "", tools }),
-);
+/** Where MCP's `tools/list` has them, without and with its JSON-RPC envelope. */
+const WRAPPERS = [["tools"], ["result", "tools"]];
+
+function unwrap(json: unknown): Unwrapped {
+  if (!isRecord(json)) return asItIs(json);
+  const path = WRAPPERS.find((steps) => valueAt(json, steps) !== undefined);
+  if (path) return { value: valueAt(json, path), inJson: (steps) => [...path, ...steps] };
+  return { value: [json], inJson: (steps) => steps.slice(1) };
+}
+
+export const tools = new Definition(toolEditor, {
+  field: "tools",
+  check: (offhand, tools: Tool[]) => offhand.call({ query: "", tools }),
+  unwrap,
+});
 
 export const outlines = computed(() => {
   const reading = tools.reading.value;

@@ -52,7 +52,7 @@ function Thermostat({ temperature }: { temperature: number }): VNode {
     <>
       <circle class="dial" cx="150.5" cy="58" r="16" />
       <text class="reading" x="151.5" y="62">
-        {Math.round(temperature * 10) / 10}°
+        {temperature}°
       </text>
     </>
   );

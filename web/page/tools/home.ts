@@ -49,8 +49,12 @@ function inRoom(home: Home, name: RoomName, change: Partial<Room>): Home {
 }
 
 const room = z.literal(ROOMS);
-const between = (least: number, most: number): z.ZodMiniNumber<number> =>
-  z.number().check(z.gte(least), z.lte(most));
+/** The devices are set in tenths, so 70 °F is 21.1 °C. */
+const between = (least: number, most: number): z.ZodMiniType<number> =>
+  z.pipe(
+    z.number().check(z.gte(least), z.lte(most)),
+    z.transform((setting) => Math.round(setting * 10) / 10),
+  );
 
 const DEVICES = new Map(
   Object.entries({

@@ -8,10 +8,19 @@ import { Field, TextField } from "../ui/field.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { formatPercent } from "../ui/format.ts";
 import { pointerSteps } from "../ui/json.ts";
-import { dropPending, pending, route, runner, send, suggest } from "./conversation.ts";
+import {
+  dropPending,
+  parametersOf,
+  pending,
+  route,
+  runner,
+  send,
+  suggest,
+  turns,
+} from "./conversation.ts";
 import { outlines, query, threshold } from "./draft.ts";
+import { describeArgument, MOST_CHOICES, misfit, questionFor } from "./questions.ts";
 
-const MOST_CHOICES = 8;
 const IDEAS = [
   "Turn on the kitchen lights and play some jazz",
   "Close the blinds",
@@ -40,20 +49,22 @@ interface FollowUpProps {
 /** Asks for one missing argument at a time. */
 function FollowUp({ call, onPick, onDrop }: FollowUpProps): VNode {
   const steps = pointerSteps(call.missing[0] ?? "");
-  const tool = outlines.value.find(({ name }) => name === call.name);
-  const schema = schemaAt(tool?.parameters ?? {}, steps);
+  const parameters = parametersOf(outlines.value, call.name);
+  const schema = schemaAt(parameters, steps);
   const choices = choicesOf(schema);
-  const name = steps.join(" ").replaceAll("_", " ");
+  const [latest] = turns.value;
+  const unfit = latest && misfit(call, parameters, latest);
   return (
     <div class="follow-up stack tight">
-      <p>
-        <strong class="follow-up-question">
-          {choices.length > 0 ? "Which" : "What"} {name}?
-        </strong>{" "}
-        <span class="hint">
-          <code>{call.name}</code> needs it
-          {typeof schema.description === "string" && `: ${schema.description}`}
-        </span>
+      {unfit && (
+        <p class="problem">
+          “<bdi>{unfit}</bdi>” does not fit.
+        </p>
+      )}
+      <p class="follow-up-question">{questionFor(parameters, steps)}</p>
+      <p class="hint">
+        <code>{call.name}</code> needs {describeArgument(parameters, steps)}.{" "}
+        {typeof schema.description === "string" && <i>{schema.description}</i>}
       </p>
       <div class="row">
         <Suggestions words={choices.length > MOST_CHOICES ? [] : choices} onPick={onPick} />

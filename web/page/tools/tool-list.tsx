@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { DefinitionField } from "../forms/parts.tsx";
-import { choicesOf, propertiesOf, type ToolOutline } from "../forms/schema.ts";
+import { DefinitionField, FieldName } from "../forms/parts.tsx";
+import { listOf, propertiesOf, schemaAt, type ToolOutline } from "../forms/schema.ts";
+import { childPointer } from "../forms/values.ts";
 import { Segmented } from "../ui/field.tsx";
 import { formatCount, plural } from "../ui/format.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 import { outlines, tools } from "./draft.ts";
+import { describeArgument } from "./questions.ts";
 
 const MOST_LISTED = 50;
 const LAYOUTS = [
@@ -16,18 +18,18 @@ const LAYOUTS = [
 const layout = tabSignal<"list" | "json">("tool-layout", "list");
 
 function ToolEntry({ tool }: { tool: ToolOutline }): VNode {
-  const { required } = tool.parameters;
+  const schema = schemaAt(tool.parameters, []);
   return (
     <li class="tool">
       <p>
         <strong class="mono">{tool.name}</strong> <span class="hint">{tool.description}</span>
       </p>
-      {[...propertiesOf(tool.parameters)].map(([name, schema]) => (
+      {[...propertiesOf(schema).keys()].map((name) => (
         <p key={name} class="parameter hint">
-          <code>{name}</code>
+          <FieldName pointer={childPointer("", name)} />
           <span>
-            {choicesOf(schema).join(" · ") || (typeof schema.type === "string" && schema.type)}
-            {!(Array.isArray(required) && required.includes(name)) && " (optional)"}
+            {describeArgument(tool.parameters, [name])}
+            {!listOf(schema.required).includes(name) && " (optional)"}
           </span>
         </p>
       ))}
@@ -61,7 +63,7 @@ export function ToolList(): VNode {
         <DefinitionField
           definition={tools}
           label="Tools as JSON"
-          hint="A list of {name, description, parameters}. OpenAI's, Anthropic's and MCP's shapes work as they come."
+          hint="One {name, description, parameters}, or a list of them. OpenAI's and Anthropic's tools, and an MCP server's list, work as they come."
         />
       ) : (
         <ul class="entries plain-list">
