@@ -136,6 +136,14 @@ Subtotal: £266.00
 VAT (20%): £53.20
 Total: £319.20`;
 
+const BOOKING = `Hello,
+
+I'd like to book a double room at your hotel in Lisbon for three nights, arriving on 14 May 2027. My budget is $1,250.
+
+Kind regards,
+Marta Okafor
+marta.okafor@example.com`;
+
 export const SCHEMA_STARTERS: Starters<"extract"> = [
   {
     key: "invoice",
@@ -166,12 +174,11 @@ export const SCHEMA_STARTERS: Starters<"extract"> = [
   },
   {
     key: "booking",
-    sample:
-      "Hello, my name is Marta Okafor. I'd like to book a double room in Lisbon for three nights, arriving on 14 May 2027. My budget is $1,250. You can reach me at marta.okafor@example.com.",
+    sample: BOOKING,
     template: {
       kind: "extract",
       name: "Hotel booking",
-      description: "Turn a guest's message into a booking, and see what is still to be asked.",
+      description: "Turn a guest's message into a booking.",
       json: layOut(
         record(
           {
@@ -180,9 +187,11 @@ export const SCHEMA_STARTERS: Starters<"extract"> = [
             room: oneOf("single", "double", "suite"),
             arrival: date("The day of arrival"),
             nights: { type: "integer", description: "The number of nights" },
-            phone: text("The guest's phone number"),
           },
-          { budget: number("The budget"), email: text("The guest's email address") },
+          {
+            budget: number("The budget"),
+            email: { ...text("The guest's email address"), format: "email" },
+          },
         ),
       ),
     },
