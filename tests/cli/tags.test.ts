@@ -37,7 +37,10 @@ test("diagnose gives a relay's precision and recall for each tag", async (t) => 
   ]);
   assert.equal(status, 0, stderr);
   assert.match(stderr, /An empty cell means that no tag of "topics" applies: 1 row/);
-  assert.match(stdout, /topics accuracy +33\.3% \(1\/3\)\ntopics precision +66\.7% \(2\/3\)/);
+  assert.match(
+    stdout,
+    /topics accuracy +33\.3% \(1\/3\)\ntopics baseline .*\ntopics precision +66\.7% \(2\/3\)/,
+  );
   assert.match(
     stdout,
     /bug +50\.0% \(1\/2\) +100\.0% \(1\/1\)\n +login +– \(0\/0\) +0\.0% \(0\/1\)/,

@@ -70,7 +70,10 @@ test("System One lines are diagnosed by group, with a fallback for refused rows"
     ["foreign", "0 of 1", "1 of 1", "–"],
     ["<b>vague</b>", "–", "–", "0 of 1"],
   ]);
-  await select(page, "Confident from").selectOption("90%");
-  await sees(page, "It abstained on 1 of 1 unlabelled rows");
+  await select(page, "Confident from").selectOption("95%");
+  await sees(
+    page,
+    "Of 1 row with no expected answer, 1 got an answer with a probability under 95%",
+  );
   await assertAccessible(page);
 });

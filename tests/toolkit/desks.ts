@@ -38,3 +38,8 @@ export const DESK_ROWS = MONEY.flatMap((text, row) => [
   `${text},north`,
   `${DELIVERIES[row]},south`,
 ]);
+
+/** The same texts with a rare answer, whose three rows have nothing in common to learn. */
+export const RARE_ROWS = DESK_ROWS.map((row, index) =>
+  row.replace(/\w+$/, index % 7 === 6 ? "south" : "north"),
+);

@@ -1,7 +1,11 @@
 import {
+  ANSWER_THRESHOLDS_KEY,
+  answersSeen,
+  answerThresholds,
   type BackendReport,
   type Dataset,
   describeAbstentions,
+  describeAnswerFigures,
   describeInterval,
   describeOverlap,
   describeShares,
@@ -14,7 +18,6 @@ import {
   plural,
   quote,
   type Ratio,
-  TAG_FIGURES_KEY,
   type TeachingReport,
   textOf,
   visibleConfusion,
@@ -24,7 +27,10 @@ import type { Inputs } from "./inputs.ts";
 const MISTAKES_SHOWN = 5;
 const MATRIX_LABELS = 12;
 const GROUPS_SHOWN = 30;
-const FIGURES = ["accuracy", "precision", "recall", "confident_mistakes", "abstentions"] as const;
+const OTHER_FIGURES = ["precision", "recall", "confident_mistakes", "abstentions"] as const;
+const GROUP_FIGURES = ["accuracy", ...OTHER_FIGURES] as const;
+const OVERVIEW_FIGURES = ["accuracy", "baseline", ...OTHER_FIGURES, "agreement", "flips"] as const;
+const BASELINE_KEY = "The baseline is the accuracy of always giving the most common answer.";
 
 const nameOf = (measure: string): string => measure.replace("_", " ");
 
@@ -58,7 +64,7 @@ function overview(reports: readonly BackendReport[]): string[] {
     ["p95 time", ...reports.map(({ p95_ms }) => time(p95_ms))],
   ];
   for (const [index, { question }] of (reports[0]?.questions ?? []).entries()) {
-    for (const measure of [...FIGURES, "agreement", "flips"] as const) {
+    for (const measure of OVERVIEW_FIGURES) {
       const cells = reports.map(({ questions }) => formatRatio(questions[index]?.[measure]));
       if (cells.some(Boolean)) rows.push([`${question} ${nameOf(measure)}`, ...cells]);
     }
@@ -68,7 +74,7 @@ function overview(reports: readonly BackendReport[]): string[] {
 
 function groupTable({ groups = [] }: Grades): string[] {
   const shown = groups.slice(0, GROUPS_SHOWN);
-  const figures = FIGURES.filter((figure) => shown.some((group) => group[figure]));
+  const figures = GROUP_FIGURES.filter((figure) => shown.some((group) => group[figure]));
   if (figures.length === 0) return [];
   const rows = shown.map((each) => [
     each.group.slice(0, 40),
@@ -83,13 +89,24 @@ function groupTable({ groups = [] }: Grades): string[] {
   ];
 }
 
-function tagTable({ tags = [] }: Grades): string[] {
-  const rows = tags.map(({ tag, precision, recall }) => [
-    tag.slice(0, 40),
+function answerTables(grades: Grades): string[] {
+  const table = (key: string, header: string[], rows: string[][]): string[] => {
+    const cut = rows.map(([answer = "", ...figures]) => [answer.slice(0, 40), ...figures]);
+    return rows.length > 0 ? [key, ...align([["", ...header], ...cut], "  ")] : [];
+  };
+  const figures = answersSeen(grades).map(({ answer, precision, recall }) => [
+    answer,
     formatRatio(precision),
     formatRatio(recall),
   ]);
-  return [TAG_FIGURES_KEY, ...align([["", "precision", "recall"], ...rows], "  ")];
+  return [
+    ...table(describeAnswerFigures(grades), ["precision", "recall"], figures),
+    ...table(ANSWER_THRESHOLDS_KEY, ["from", "precision", "recall"], answerThresholds(grades)),
+  ];
+}
+
+function warnings(grades: Grades): string[] {
+  return (grades.warnings ?? []).map((warning) => `Warning: ${warning}`);
 }
 
 function confusionTable(grades: Grades): string[] {
@@ -107,7 +124,8 @@ function errors({ table, roles }: Dataset, grades: Grades): string[] {
     return `  line ${row.line}: ${verdict} (confidence ${mistake.confidence.toFixed(2)}) ${text}`;
   });
   return [
-    ...(grades.tags ? tagTable(grades) : confusionTable(grades)),
+    ...answerTables(grades),
+    ...(grades.confusion ? confusionTable(grades) : []),
     ...(mistakes.length > 0 ? ["Most confident mistakes:", ...mistakes] : []),
   ];
 }
@@ -126,20 +144,24 @@ function details({ dataset, grading }: Inputs, grades: Grades): string[] {
 export function summarize(inputs: Inputs, reports: readonly BackendReport[]): string {
   const sections = reports.flatMap(({ backend, questions }) =>
     questions.flatMap((report) => {
-      const lines = [...describeOverlap(report), ...details(inputs, report)];
+      const lines = [...warnings(report), ...describeOverlap(report), ...details(inputs, report)];
       return lines.length > 0 ? ["", `${report.question} on ${backend}`, ...lines] : [];
     }),
   );
   const key = `Confident means a confidence of ${inputs.grading.confident} or more. A refusal or a failure counts as wrong.`;
-  return ["", ...overview(reports), key, ...sections].map(printable).join("\n");
+  const graded = reports.some(({ questions }) => questions.some(({ baseline }) => baseline));
+  return ["", ...overview(reports), key, ...(graded ? [BASELINE_KEY] : []), ...sections]
+    .map(printable)
+    .join("\n");
 }
 
 export function summarizeTeaching(inputs: Inputs, reports: readonly TeachingReport[]): string {
   return reports
     .flatMap((report) => [
       "",
-      `${report.question}: cross-validated accuracy ${formatRatio(report.accuracy)}`,
-      describeTeaching(report),
+      `${report.question}: cross-validated accuracy ${formatRatio(report.accuracy)}, baseline ${formatRatio(report.baseline)}`,
+      ...warnings(report),
+      `${describeTeaching(report)} ${BASELINE_KEY}`,
       ...report.notes,
       ...details(inputs, report),
     ])

@@ -75,7 +75,7 @@ export function Mistakes({
               <Excerpt text={row ? textOf(row, dataset.roles.text) : ""} />
               <p class="hint">
                 <strong class="problem">{answer}</strong>, expected <strong>{expected}</strong> ·
-                confidence {formatPercent(confidence)} · line {row?.line}
+                probability {formatPercent(confidence)} · line {row?.line}
               </p>
             </li>
           );

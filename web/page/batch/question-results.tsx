@@ -10,7 +10,7 @@ import {
 import { Bar, Notice } from "../ui/feedback.tsx";
 import { formatCount } from "../ui/format.ts";
 import { MOST_LABELS } from "./errors.tsx";
-import { Figure, GradeDetails } from "./grades.tsx";
+import { Figure, GradeDetails, Headline } from "./grades.tsx";
 
 function Distribution({ report: { labels, counts, answered } }: { report: QuestionReport }): VNode {
   const all = labels.map((label, index) => ({ label, count: counts[index] ?? 0 }));
@@ -61,15 +61,10 @@ export function QuestionResults({ batch, index, reports, grading }: QuestionResu
               {describeOverlap(report).map((warning) => (
                 <Notice key={warning}>{warning}</Notice>
               ))}
-              <dl class="batch-figures">
-                <Figure name="Accuracy" ratio={report.accuracy} />
-                <Figure name="Precision" ratio={report.precision} />
-                <Figure name="Recall" ratio={report.recall} />
-                <Figure name="Confident mistakes" ratio={report.confident_mistakes} />
-                <Figure name="Abstentions" ratio={report.abstentions} />
+              <Headline grades={report} accuracyName="Accuracy">
                 <Figure name="Changed when reversed" ratio={report.flips} />
                 <Figure name={`Same as ${reports[0]?.backend}`} ratio={report.agreement} />
-              </dl>
+              </Headline>
               <GradeDetails
                 dataset={batch}
                 grades={report}

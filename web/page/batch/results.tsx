@@ -1,14 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import {
-  type BackendReport,
-  DEFAULT_GRADING,
-  describeShares,
-  reportBatch,
-} from "../../toolkit/batch/index.ts";
+import { type BackendReport, describeShares, reportBatch } from "../../toolkit/batch/index.ts";
 import { Notice } from "../ui/feedback.tsx";
 import { formatCount, formatDuration } from "../ui/format.ts";
-import { GradingChooser } from "./grades.tsx";
+import { GradingChooser, PAGE_GRADING } from "./grades.tsx";
 import type { Job } from "./job.ts";
 import { QuestionResults } from "./question-results.tsx";
 import { RowsTable } from "./rows-table.tsx";
@@ -70,7 +65,7 @@ function Overview({ reports, children }: OverviewProps): VNode {
 export function Results({ job }: { job: Job }): VNode | null {
   const { run, expected } = job;
   const revision = job.revision.value;
-  const [grading, setGrading] = useState(DEFAULT_GRADING);
+  const [grading, setGrading] = useState(PAGE_GRADING);
   const reports = useMemo(
     () => reportBatch(run.batch, run.results, expected, grading),
     [run, expected, revision, grading],

@@ -7,6 +7,7 @@ import {
   type Outcome,
   type Picked,
   pickOf,
+  probabilityOf,
   routeName,
   samePick,
   textOf,
@@ -45,7 +46,7 @@ function Answers({ job, row, outcome }: { job: Job; row: number; outcome: Outcom
     const expected = job.expected.answers.get(question.id)?.[row] ?? pick;
     return (
       <td key={question.id} class="batch-answer" data-type={question.type} data-label={question.id}>
-        {nameOf(pick)} <span class="hint">{formatPercent(answer.confidence)}</span>
+        {nameOf(pick)} <span class="hint">{formatPercent(probabilityOf(answer))}</span>
         {!samePick(expected, pick) && <p class="problem">expected {nameOf(expected)}</p>}
       </td>
     );
@@ -97,6 +98,8 @@ export function RowsTable({ job }: { job: Job }): VNode {
   const first = page * PAGE_ROWS;
   const shown = rows.slice(first, first + PAGE_ROWS);
   const compares = batch.passes.filter(({ reversed }) => !reversed).length > 1;
+  const has = (wanted: string): boolean =>
+    batch.template.questions.some(({ type }) => type === wanted);
   return (
     <div class="card stack tight">
       <div class="row spread">
@@ -136,7 +139,7 @@ export function RowsTable({ job }: { job: Job }): VNode {
       {shown.length === 0 ? (
         <p class="muted">Every row so far has been answered.</p>
       ) : (
-        <TableFrame label="Answers and confidence by row" class="batch-rows batch-stacks">
+        <TableFrame label="Answers and their probability by row" class="batch-rows batch-stacks">
           <thead>
             <tr>
               <th scope="col" class="number">
@@ -159,7 +162,9 @@ export function RowsTable({ job }: { job: Job }): VNode {
         </TableFrame>
       )}
       <p class="hint">
-        Beside each answer is its confidence. The export also has the probabilities.
+        Beside each answer is the probability that the model gives it.
+        {has("tags") && " For tags, it is that of the least sure decision to give a tag or not."}
+        {has("noul") && " For a yes or a no, the export always has the probability of yes."}
       </p>
     </div>
   );

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import {
   type Dataset,
-  DEFAULT_GRADING,
   describeTeaching,
   type Expected,
   reportTeaching,
@@ -16,7 +15,7 @@ import { exportTemplates } from "../templates/library.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { messageOf, plural } from "../ui/format.ts";
-import { Figure, GradeDetails, GradingChooser } from "./grades.tsx";
+import { GradeDetails, GradingChooser, Headline, PAGE_GRADING } from "./grades.tsx";
 import type { BatchViewProps } from "./props.ts";
 
 interface TeachResultsProps extends BatchViewProps {
@@ -34,12 +33,14 @@ export function TeachResults({
   model,
   template,
 }: TeachResultsProps): VNode {
-  const [grading, setGrading] = useState(DEFAULT_GRADING);
+  const [grading, setGrading] = useState(PAGE_GRADING);
   const [notice, setNotice] = useState<{ tone: "info" | "error"; text: string }>();
   const reports = useMemo(
     () => taught.map((result) => reportTeaching(dataset, expected, result, grading)),
     [dataset, expected, taught, grading],
   );
+
+  const needsModel = model && taught.some(({ spellingOnly }) => !spellingOnly);
 
   function use(): void {
     if (wordingOf(template) === wordingOf(dataset.template))
@@ -69,12 +70,7 @@ export function TeachResults({
         {reports.map((report) => (
           <div key={report.question} class="stack">
             <h3>{report.question}</h3>
-            <dl class="batch-figures">
-              <Figure name="Cross-validated accuracy" ratio={report.accuracy} />
-              <Figure name="Precision" ratio={report.precision} />
-              <Figure name="Recall" ratio={report.recall} />
-              <Figure name="Confident mistakes" ratio={report.confident_mistakes} />
-            </dl>
+            <Headline grades={report} accuracyName="Cross-validated accuracy" />
             <p class="hint">{describeTeaching(report)}</p>
             {report.notes.length > 0 && <Notice>{report.notes.join(" ")}</Notice>}
             <GradeDetails
@@ -102,8 +98,8 @@ export function TeachResults({
       </div>
       {notice && <Notice tone={notice.tone}>{notice.text}</Notice>}
       <p class="hint">
-        A head fits only its own question{model && `, on ${model}`}. Examples keep the rows' text,
-        and so also suit another model or changed options.
+        A head fits only its own question{needsModel && `, on ${model}`}. Examples keep the rows'
+        text, and so also suit another model or changed options.
       </p>
     </>
   );

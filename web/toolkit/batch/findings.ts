@@ -2,13 +2,12 @@
 
 import { quoteAll } from "../input-error.ts";
 import { formatCount, formatShare, plural } from "../words.ts";
-import type { GradeOptions, Grades } from "./grade.ts";
+import type { Abstentions, AnswerFigures, GradeOptions, Grades } from "./grade.ts";
 import type { BackendReport, QuestionReport } from "./metrics.ts";
-import { interval, type Ratio } from "./ratio.ts";
+import { interval, outOf, type Ratio } from "./ratio.ts";
 import type { TeachingReport } from "./teach.ts";
-import { LEAST_ACCEPTED } from "./threshold.ts";
+import { LEAST_ACCEPTED, shownThreshold } from "./threshold.ts";
 
-const outOf = ({ count, of }: Ratio): string => `${formatCount(count)} of ${formatCount(of)}`;
 const target = (share: number): string => `${Number((share * 100).toFixed(3))}%`;
 
 export function describeShares({ backend, answered_by = {} }: BackendReport): string[] {
@@ -24,12 +23,31 @@ export function describeInterval(accuracy: Ratio): string {
   return `With ${plural(accuracy.of, "labelled row")}, the 95% interval of the accuracy is ${range}.`;
 }
 
-export const TAG_FIGURES_KEY =
-  "A row is right only if all its tags are. Precision is the share of given tags that were expected, and recall the share of expected tags that were given.";
+/** The answers that some labelled row expected or was given. */
+export function answersSeen({ answers = [] }: Grades): AnswerFigures[] {
+  return answers.filter(({ precision, recall }) => precision.of + recall.of > 0);
+}
+
+export function describeAnswerFigures({ tags }: Grades): string {
+  const key = `Precision is how often ${tags ? "a tag" : "an answer"} was right when given, and recall how often it was given when expected.`;
+  return tags ? `A row is right only if all its tags are. ${key}` : key;
+}
+
+export const ANSWER_THRESHOLDS_KEY =
+  "To balance an answer's precision and recall, take it from this probability, even where it is not the likeliest. These were chosen on the same rows, so check them on new ones.";
+
+/** After teaching, a row for each answer: its name, threshold, and precision and recall there. */
+export function answerThresholds({ answers = [] }: Grades): [string, ...string[]][] {
+  return answers.flatMap(({ answer, threshold }) => {
+    if (!threshold) return [];
+    const { probability, precision, recall } = threshold;
+    return [[answer, ...[shownThreshold(probability), precision, recall].map(formatShare)]];
+  });
+}
 
 export function describeSuggestion(
   { suggestion, tags }: Grades,
-  { precision }: GradeOptions,
+  { measure, precision }: GradeOptions,
 ): string[] {
   if (suggestion === undefined) return [];
   const goal = `${target(precision)} precision${tags ? " of whole rows" : ""}`;
@@ -37,7 +55,11 @@ export function describeSuggestion(
     return [`No threshold reaches ${goal} on ${LEAST_ACCEPTED} rows or more.`];
   }
   const { threshold, handled, at_least } = suggestion;
-  const found = `For ${goal}, accept answers with a confidence of ${threshold} or more. That handles ${formatShare(handled.share)} of the rows (${outOf(handled)}), with ${outOf(suggestion.precision)} right.`;
+  const least =
+    measure === "probability"
+      ? `probability of ${target(threshold)}`
+      : `confidence of ${threshold}`;
+  const found = `For ${goal}, accept answers with a ${least} or more. That handles ${formatShare(handled.share)} of the rows (${outOf(handled)}), with ${outOf(suggestion.precision)} right.`;
   const floor = `${Math.floor(at_least * 100)}%`;
   const doubt =
     at_least < precision
@@ -60,6 +82,22 @@ export function describeAbstentions(grades: Grades, { confident }: GradeOptions)
   return [`It abstained on ${outOf(abstentions)} unlabelled rows: ${causes.join(", ")}.${rest}`];
 }
 
+/** The same counts for a visitor, to whom an answer that is on show is no abstention. */
+export function describeDoubts(grades: Grades, { confident }: GradeOptions): string[] {
+  const causesOf = ({ unsure, declared, refused }: Abstentions): string =>
+    [
+      `${formatCount(unsure)} got an answer with a probability under ${target(confident)}`,
+      ...(declared > 0 ? [`${formatCount(declared)} got ${quoteAll(grades.abstain_labels)}`] : []),
+      ...(refused > 0 ? [`${formatCount(refused)} got a refusal`] : []),
+    ].join(", and ");
+  const { abstentions, labelled_abstentions: others } = grades;
+  if (!abstentions?.of) return [];
+  return [
+    `Of ${plural(abstentions.of, "row")} with no expected answer, ${causesOf(abstentions)}.`,
+    ...(others?.of ? [`Of ${plural(others.of, "labelled row")}, ${causesOf(others)}.`] : []),
+  ];
+}
+
 /** Says when the figures may come from rows that the question has already seen. */
 export function describeOverlap({ taught_rows }: QuestionReport): string[] {
   if (taught_rows === null) {
@@ -73,6 +111,6 @@ export function describeOverlap({ taught_rows }: QuestionReport): string[] {
   ];
 }
 
-export function describeTeaching({ examples, baseline }: TeachingReport): string {
-  return `Taught on ${plural(examples, "row")}. Each was graded by a head that was fitted without it. Always giving the most common answer would score ${formatShare(baseline.share)}.`;
+export function describeTeaching({ examples }: TeachingReport): string {
+  return `Taught on ${plural(examples, "row")}. Each was graded by a head that was fitted without it.`;
 }

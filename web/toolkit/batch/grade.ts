@@ -7,9 +7,16 @@ import type { Dataset } from "./batch.ts";
 import type { ExpectedAnswers } from "./expected.ts";
 import { indicesOf, labelsOf, type Picked, samePick } from "./picks.ts";
 import { type Ratio, ratio, shareWhere } from "./ratio.ts";
+import { byLabel, mostExpected, overAllLabels, type PrecisionRecall } from "./recall.ts";
 import { type Suggestion, suggestThreshold } from "./threshold.ts";
+import { warningsOf } from "./warnings.ts";
 
 export interface GradeOptions {
+  /**
+   * What stands for an answer's confidence in all the grades: by default the API's `confidence`,
+   * or else the probability of the answer that was given.
+   */
+  measure?: "confidence" | "probability";
   /** From this confidence a mistake is a confident one. Under it, an answer is an abstention. */
   confident: number;
   /** What a suggested threshold has to reach. */
@@ -25,7 +32,7 @@ const NO_GROUP = "(no group)";
 
 /** What became of a row that was asked. */
 export type Prediction =
-  | { row: number; pick: Picked; confidence: number }
+  | { row: number; pick: Picked; confidence: number; probability: number }
   | { row: number; pick?: undefined; lost: "refused" | "failed" };
 
 export interface Mistake {
@@ -47,15 +54,15 @@ export interface Abstentions extends Ratio {
   unsure: number;
 }
 
-export interface TagFigures {
-  /** Of the tags that were given, those that were expected. */
-  precision: Ratio;
-  /** Of the tags that were expected, those that were given. A refusal or a failure gives none. */
-  recall: Ratio;
+export interface AnswerFigures extends PrecisionRecall {
+  /** One of the labels. */
+  answer: string;
+  /** Only after teaching: the API's suggestion of the probability from which to act on it. */
+  threshold?: { probability: number; recall: number; precision: number } | null;
 }
 
 /** For tags, it has their figures taken together. */
-export interface Figures extends Partial<TagFigures> {
+export interface Figures extends Partial<PrecisionRecall> {
   /**
    * Over the labelled rows that were asked. A refusal or a failure counts as wrong, and so does one
    * tag too many or too few.
@@ -75,8 +82,14 @@ export interface Grades extends Figures {
   abstain_labels: string[];
   /** By expected label, then by answer. The extra last column is for rows with no answer. */
   confusion?: number[][];
-  /** For tags, in place of `confusion`. */
-  tags?: (TagFigures & { tag: string })[];
+  /** For tags, which have no `confusion`. The figures are those of `answers`. */
+  tags?: (PrecisionRecall & { tag: string })[];
+  /** The accuracy of always giving `answer`, which is the most common one. */
+  baseline?: Ratio & { answer: string };
+  /** For each label, in order. */
+  answers?: AnswerFigures[];
+  /** Where the accuracy means less than it seems to. */
+  warnings?: string[];
   /** The most confident first. */
   mistakes: Mistake[];
   /** Null when no threshold reaches the precision. */
@@ -106,22 +119,6 @@ function countAbstentions(
   };
 }
 
-/** Over the labelled rows, for all tags or only one. */
-function tagFigures(rows: readonly { pick?: Picked; truth?: Picked }[], only?: number): TagFigures {
-  const counted = (pick: Picked): number[] =>
-    indicesOf(pick).filter((tag) => only === undefined || tag === only);
-  const counts = { given: 0, expected: 0, both: 0 };
-  for (const { pick = [], truth } of rows) {
-    if (truth === undefined) continue;
-    const [given, expected] = [counted(pick), counted(truth)];
-    counts.given += given.length;
-    counts.expected += expected.length;
-    counts.both += given.filter((tag) => expected.includes(tag)).length;
-  }
-  const { given, expected, both } = counts;
-  return { precision: ratio(both, given), recall: ratio(both, expected) };
-}
-
 function confusionOf(rows: readonly Judged[], labels: number): number[][] {
   const confusion = Array.from({ length: labels }, () => new Array<number>(labels + 1).fill(0));
   for (const { pick = labels, truth } of rows) {
@@ -143,7 +140,7 @@ function figuresOf(
   if (labelled.length > 0) {
     figures.accuracy = shareWhere(labelled, ({ pick, truth }) => samePick(pick, truth));
     figures.confident_mistakes = shareWhere(sure, ({ pick, truth }) => !samePick(pick, truth));
-    if (Array.isArray(labelled[0]?.truth)) Object.assign(figures, tagFigures(labelled));
+    if (Array.isArray(labelled[0]?.truth)) Object.assign(figures, overAllLabels(labelled));
     figures.labelled_abstentions = countAbstentions(labelled, confident, abstaining);
   }
   if (unlabelled.length > 0) {
@@ -169,7 +166,7 @@ export function grade(
   question: TemplateQuestion,
   predictions: readonly Prediction[],
   expected: ExpectedAnswers | undefined,
-  { confident, precision, abstain = ABSTAINING }: GradeOptions,
+  { measure = "confidence", confident, precision, abstain = ABSTAINING }: GradeOptions,
 ): Grades {
   const labels = answerLabels(question);
   const abstaining = labels.map((label) => abstain.some((each) => fold(each) === fold(label)));
@@ -178,7 +175,7 @@ export function grade(
   const groups = new Map<string, Judged[]>();
   const nameOf = (pick: Picked): string => labelText(labelsOf(pick, labels));
   const mistakes: Mistake[] = [];
-  const answers: { confidence: number; right: boolean }[] = [];
+  const verdicts: { confidence: number; right: boolean }[] = [];
 
   const rows = predictions.map((prediction): Judged => {
     const { row } = prediction;
@@ -187,12 +184,13 @@ export function grade(
     // A label that matches no answer is a slip, and no sign that the row has no right answer.
     const unlabelled = truth === undefined && (!source || !cellText(cells[source.column]).trim());
     const judged = { ...prediction, truth, unlabelled };
+    if (judged.pick !== undefined) judged.confidence = judged[measure];
     const group = groupOf(row);
     if (group !== undefined && !groups.get(group)?.push(judged)) groups.set(group, [judged]);
-    if (truth === undefined || prediction.pick === undefined) return judged;
-    const { pick, confidence } = prediction;
+    if (truth === undefined || judged.pick === undefined) return judged;
+    const { pick, confidence } = judged;
     const right = samePick(pick, truth);
-    answers.push({ confidence, right });
+    verdicts.push({ confidence, right });
     if (!right) {
       const wrong = { expected: nameOf(truth), answer: nameOf(pick), confidence };
       mistakes.push({ row, line, ...(group !== undefined && { group }), ...wrong });
@@ -209,12 +207,16 @@ export function grade(
     mistakes: mistakes.sort((a, b) => b.confidence - a.confidence),
   };
   if (figures.accuracy) {
+    const { pick, count } = mostExpected(rows);
+    grades.baseline = { ...ratio(count, figures.accuracy.of), answer: nameOf(pick) };
+    grades.answers = byLabel(rows, labels);
+    grades.warnings = warningsOf(figures.accuracy, grades.baseline, grades.answers);
     if (question.type === "tags") {
-      grades.tags = labels.map((tag, index) => ({ tag, ...tagFigures(rows, index) }));
+      grades.tags = grades.answers.map(({ answer, ...own }) => ({ tag: answer, ...own }));
     } else {
       grades.confusion = confusionOf(rows, labels.length);
     }
-    grades.suggestion = suggestThreshold(answers, figures.accuracy.of, precision);
+    grades.suggestion = suggestThreshold(verdicts, figures.accuracy.of, precision);
   }
   if (groups.size > 0) {
     grades.groups = [...groups].map(([group, members]) => ({

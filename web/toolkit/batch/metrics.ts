@@ -20,7 +20,7 @@ import {
   grade,
   type Prediction,
 } from "./grade.ts";
-import { indicesOf, type Picked, pickOf, samePick } from "./picks.ts";
+import { indicesOf, type Picked, pickOf, probabilityOf, samePick, tally } from "./picks.ts";
 import { type Ratio, ratio } from "./ratio.ts";
 
 export interface QuestionReport extends Grades {
@@ -34,7 +34,7 @@ export interface QuestionReport extends Grades {
   agreement?: Ratio;
   /**
    * Present when graded answers came from a taught question: how many of their rows are among its
-   * examples. Null for a head, which does not show what it was taught on.
+   * examples. Null if none is but it has a head, which does not show what it was taught on.
    */
   taught_rows?: number | null;
 }
@@ -80,7 +80,10 @@ function predictionsOf(batch: Batch, outcomes: Outcomes, question: TemplateQuest
   return outcomes.flatMap((outcome, row): Prediction | [] => {
     if (!outcome || !asks(batch, row, question.id)) return [];
     const answer = answerIn(outcome, question);
-    if (answer) return { row, pick: pickOf(answer, labels), confidence: answer.confidence };
+    if (answer) {
+      const { confidence } = answer;
+      return { row, pick: pickOf(answer, labels), confidence, probability: probabilityOf(answer) };
+    }
     const kind = kindOf(outcome);
     return kind === "refused" || kind === "failed" ? { row, lost: kind } : [];
   });
@@ -97,9 +100,9 @@ function countTaughtRows(
     (_, row) => truths?.[row] !== undefined && answerIn(outcomes[row], question)?.taught,
   );
   if (graded.length === 0) return undefined;
-  if (question.head) return null;
   const known = new Set(question.examples?.map(({ state }) => stateKey(state)));
-  return graded.filter((row) => known.has(stateKey(stateOf(row, table, roles.text) ?? ""))).length;
+  const seen = graded.filter((row) => known.has(stateKey(stateOf(row, table, roles.text) ?? "")));
+  return seen.length === 0 && question.head ? null : seen.length;
 }
 
 function reportPass(
@@ -127,15 +130,12 @@ function reportPass(
 
   const questions = batch.template.questions.map((question): QuestionReport => {
     const picks = picksOf(results, index, question);
-    const counts = answerLabels(question).map(() => 0);
-    for (const label of picks.flatMap((pick) => indicesOf(pick ?? []))) {
-      counts[label] = (counts[label] ?? 0) + 1;
-    }
+    const given = picks.flatMap((pick) => indicesOf(pick ?? []));
     const predictions = predictionsOf(batch, outcomes, question);
     const truths = expected.answers.get(question.id);
     const report: QuestionReport = {
       ...grade(batch, question, predictions, truths, grading),
-      counts,
+      counts: tally(given, answerLabels(question).length),
       answered: picks.filter((pick) => pick !== undefined).length,
     };
     const taught = countTaughtRows(batch, outcomes, question, expected);

@@ -9,6 +9,13 @@ export function indicesOf(pick: Picked): readonly number[] {
   return typeof pick === "number" ? [pick] : pick;
 }
 
+/** How often each of this many positions occurs. */
+export function tally(indices: readonly number[], positions: number): number[] {
+  const counts = new Array<number>(positions).fill(0);
+  for (const index of indices) counts[index] = (counts[index] ?? 0) + 1;
+  return counts;
+}
+
 export function pickTags(tags: readonly string[], labels: readonly string[]): Picked {
   return labels.flatMap((label, index) => (tags.includes(label) ? index : []));
 }
@@ -26,6 +33,21 @@ export function pickOf(answer: Answer, labels: readonly string[]): Picked {
       const probabilities = labels.map((_, level) => answer.probabilities[level] ?? 0);
       return probabilities.indexOf(Math.max(...probabilities));
     }
+  }
+}
+
+/** The probability of the answer that `pickOf` gives. For tags, of the least sure one's verdict. */
+export function probabilityOf(answer: Answer): number {
+  const ofVerdict = (yes: number): number => Math.max(yes, 1 - yes);
+  switch (answer.type) {
+    case "choice":
+      return answer.probabilities[answer.choice] ?? 0;
+    case "tags":
+      return Math.min(...Object.values(answer.probabilities).map(ofVerdict));
+    case "noul":
+      return ofVerdict(answer.noul);
+    case "score":
+      return Math.max(...Object.values(answer.probabilities));
   }
 }
 

@@ -1,3 +1,5 @@
+import { formatCount } from "../words.ts";
+
 /** `share` is `count / of`, or null when there was nothing to count. */
 export interface Ratio {
   count: number;
@@ -11,6 +13,10 @@ export function ratio(count: number, of: number): Ratio {
 
 export function shareWhere<Item>(items: readonly Item[], test: (item: Item) => boolean): Ratio {
   return ratio(items.filter(test).length, items.length);
+}
+
+export function outOf({ count, of }: Ratio): string {
+  return `${formatCount(count)} of ${formatCount(of)}`;
 }
 
 const Z_95 = 1.96;

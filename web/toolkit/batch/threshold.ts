@@ -21,6 +21,11 @@ function stepOf(confidence: number): number {
   return step / STEPS > confidence ? step - 1 : step;
 }
 
+/** Rounded down, so that it still accepts the answer that set it. */
+export function shownThreshold(exact: number): number {
+  return stepOf(exact) / STEPS;
+}
+
 /** The threshold that handles the most rows at this precision, or null if none reaches it. */
 export function suggestThreshold(
   answers: readonly { confidence: number; right: boolean }[],
