@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { parseTemplates } from "../../web/toolkit/templates/index.ts";
 import { startMock } from "../support/mock-backends.ts";
 import { ensurePack, scratchFolder, useEmptyCache } from "../support/packs.ts";
-import { DESK, DESK_ROWS } from "../toolkit/desks.ts";
+import { DESK, DESK_ROWS, RARE_ROWS } from "../toolkit/desks.ts";
 import { templateFile } from "../toolkit/support.ts";
 import { runCommand } from "./support.ts";
 
@@ -77,4 +77,25 @@ test("nothing is written or sent when there is nothing to teach, or only a remot
   assert.match(remote.stderr, /Only a local backend/);
   assert.deepEqual([unlabelled.status, remote.status, mock.requests.length], [2, 2, 0]);
   assert.equal(existsSync(out), false);
+});
+
+test("a head that misses a rare answer is reported as that, and can be extended", async () => {
+  const table = file("rare.csv", ["text,desk", ...RARE_ROWS].join("\n"));
+  const [out, report] = [join(folder, "rare.json"), join(folder, "rare-report.json")];
+  const { stderr } = await teach(table, "-m", tiny, "-o", out, "--report", report);
+  assert.match(
+    stderr,
+    /accuracy .*, baseline 87\.5% \(21\/24\)\nWarning: .*always answering "north"/,
+  );
+  assert.match(stderr, /Warning: It misses most rows that expect "south"/);
+  assert.match(stderr, /from +precision +recall\n +north( +[\d.]+%){3}\n +south( +[\d.]+%){3}\n/);
+  const [{ answers, warnings }] = JSON.parse(readFileSync(report, "utf8")).questions;
+  const [, { answer, recall, threshold }] = answers;
+  assert.deepEqual([answer, recall.of, warnings.length], ["south", 3, 2]);
+  assert.ok(threshold.recall > recall.share);
+
+  const again = ["teach", table, "-t", out, "-m", tiny];
+  assert.match((await runCommand(again)).stderr, /The new head extends/);
+  const { stdout } = await runCommand([...again, "--from-scratch"]);
+  assert.equal(stdout, readFileSync(out, "utf8"));
 });

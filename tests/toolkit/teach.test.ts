@@ -120,3 +120,77 @@ test("rows that are too much work together are sampled until they fit", async ()
   const [{ notes }] = await teachDataset({ teach }, dataset, expected, { backend: "local" });
   assert.match(notes.join(), /took 13 of 24/);
 });
+
+/** Teaches from these rows, and gives the last request with the result. */
+async function teachOn(earlier: object, rows: string[], options = {}) {
+  const template = templateOf(DESK);
+  Object.assign(template.questions[0], earlier);
+  const { dataset, expected } = inputs(rows, template);
+  const requests: Parameters<typeof offhand.teach>[0][] = [];
+  const teach: typeof offhand.teach = (request) => {
+    requests.push(request);
+    return offhand.teach(request);
+  };
+  const taught = await teachDataset({ teach }, dataset, expected, { backend: "local", ...options });
+  const [{ notes, ...result }] = taught;
+  const request = requests.at(-1);
+  return { ...result, notes: notes.join(" "), request, template: withHeads(template, taught) };
+}
+
+const PETS = [
+  "My cat purrs.,north",
+  "A kitten sleeps.,north",
+  "It rains.,south",
+  "Snow fell.,south",
+];
+
+test("rows extend a question's head, so what it had learnt is kept", async () => {
+  const { head } = await teachOn({}, DESK_ROWS);
+  const extended = await teachOn({ head }, PETS);
+  assert.deepEqual(extended.request?.head, head);
+  assert.match(extended.notes, /extends the one that the question had.* too good/);
+  const { accuracy } = await ask(inputs(DESK_ROWS, extended.template));
+  assert.ok((accuracy?.count ?? 0) >= 22, `${accuracy?.count} of 24`);
+
+  const afresh = await teachOn({ head }, PETS, { fromScratch: true });
+  assert.deepEqual(afresh.head, (await teachOn({}, PETS)).head);
+  assert.doesNotMatch(afresh.notes, /head/);
+});
+
+test("a head that cannot be extended is left out, with a note", async () => {
+  const { head } = await teachOn({}, PETS);
+  const other = "0123456789abcdef";
+  for (const unfit of [{ model: other }, { question: other }]) {
+    const taught = await teachOn({ head: { ...head, ...unfit } }, PETS);
+    assert.deepEqual(taught.head, head);
+    assert.match(taught.notes, /another model or another wording/);
+  }
+  const spelt = await teachOn({ head }, PETS, { spellingOnly: true });
+  assert.match(spelt.notes, /learnt from more than spelling/);
+  const again = await teachOn({ head: spelt.head }, DESK_ROWS);
+  assert.deepEqual([spelt.spellingOnly, again.spellingOnly], [true, true]);
+});
+
+test("a question's examples are taught with the rows, and are not graded", async () => {
+  const examples = [
+    { state: "MY CAT PURRS.", answer: "south" },
+    { state: "My invoice is wrong.", answer: "north" },
+    { state: "소포가 아직 오지 않았어요", answer: "south" },
+    { state: "My parcel is late.", answer: "south" },
+  ];
+  const taught = await teachOn({ examples }, PETS);
+  assert.deepEqual(taught.request?.examples?.slice(PETS.length), examples.slice(1));
+  assert.deepEqual([taught.heldOut.length, taught.examples.length], [4, 4]);
+  assert.ok(taught.heldOut.every(({ pick }) => pick !== undefined));
+  assert.match(taught.notes, /also learnt from 3 examples/);
+
+  const short = await teachOn({ examples }, DESK_ROWS, { mostExamples: 6 });
+  assert.equal(short.request?.examples?.length, 6);
+  assert.match(short.notes, /took 3 of 24 .* also learnt from 3 examples.* Left out 1 example/);
+});
+
+test("graded rows among the examples beside a head are counted", async () => {
+  const { template } = await teachOn({}, PETS);
+  template.questions[0].examples = [{ state: "It rains.", answer: "south" }];
+  assert.equal((await ask(inputs(PETS, template))).taught_rows, 1);
+});

@@ -1,6 +1,7 @@
 // Teaches a template's questions from a table's labelled rows.
 
 import {
+  type CrossValidation,
   type Example,
   type Head,
   type Offhand,
@@ -8,26 +9,29 @@ import {
   type TeachResponse,
 } from "../../sdk/index.ts";
 import { InputError, quote } from "../input-error.ts";
-import { MAX_EXAMPLES } from "../templates/example-store.ts";
 import { type LabelledText, toExamples } from "../templates/examples.ts";
 import { toQuestion } from "../templates/request.ts";
 import { answerLabels, type Template, type TemplateQuestion } from "../templates/template.ts";
 import { formatCount, plural } from "../words.ts";
 import { routingFor } from "./ask.ts";
 import type { Dataset } from "./batch.ts";
-import { describeScarcity, type LabelledRow, labelledRows, sample } from "./examples.ts";
+import { describeScarcity, type LabelledRow, labelledRows } from "./examples.ts";
 import type { Expected } from "./expected.ts";
 import { type GradeOptions, type Grades, grade, type Prediction } from "./grade.ts";
+import {
+  describeEarlier,
+  isSpellingOnly,
+  type Lesson,
+  type LessonOptions,
+  planLesson,
+} from "./lesson.ts";
 import { labelsOf, type Picked, pickTags, samePick } from "./picks.ts";
-import { type Ratio, ratio } from "./ratio.ts";
 
 type TeachClient = Pick<Offhand, "teach">;
 
-export interface TeachOptions {
+export interface TeachOptions extends LessonOptions {
   /** A local backend. The heads will fit its model and no other. */
   backend: string;
-  spellingOnly?: boolean;
-  mostExamples?: number;
   signal?: AbortSignal;
   onQuestion?: (id: string, examples: number) => void;
 }
@@ -35,16 +39,18 @@ export interface TeachOptions {
 export interface TaughtQuestion {
   question: TemplateQuestion;
   head: Head;
+  /** A head that was extended stays as it was in this, whatever was asked. */
+  spellingOnly: boolean;
   examples: LabelledText[];
   /** For each row, the answer of a head that was fitted without it. */
   heldOut: Prediction[];
+  /** The API's figures for each answer. */
+  answers: CrossValidation["answers"];
   notes: string[];
 }
 
 export interface TeachingReport extends Grades {
   examples: number;
-  /** The accuracy of always giving the most common answer. */
-  baseline: Ratio;
   notes: string[];
 }
 
@@ -68,18 +74,17 @@ function labelledTexts(question: TemplateQuestion, rows: readonly LabelledRow[])
   }));
 }
 
-interface Fitted {
+interface Fitted extends Lesson {
   response: TeachResponse;
-  rows: readonly LabelledRow[];
   /** Why the first row that was left out was refused. */
   refusal?: string;
 }
 
-/** Leaves out the rows that the model refuses, as long as they are few. */
+/** Leaves out a head that does not fit, and the texts that the model refuses while they are few. */
 async function fit(
   offhand: TeachClient,
   question: TemplateQuestion,
-  offered: readonly LabelledRow[],
+  offered: Lesson,
   { backend, spellingOnly, signal }: TeachOptions,
 ): Promise<Fitted | "too_much_work"> {
   const settings = {
@@ -87,37 +92,51 @@ async function fit(
     ...(spellingOnly && { spelling_only: true }),
     routing: routingFor({ backend, remote: false }),
   };
-  let rows = offered;
+  let { rows, stored, head } = offered;
   let refusal: string | undefined;
+  const leaveOut = (indices: readonly number[]): void => {
+    stored = stored.filter((_, index) => !indices.includes(rows.length + index));
+    rows = rows.filter((_, index) => !indices.includes(index));
+  };
   for (;;) {
     try {
-      const examples = toExamples(question, labelledTexts(question, rows));
-      const request = { ...toQuestion({ ...question, head: undefined, examples }), ...settings };
-      const response = await offhand.teach(request, { signal });
-      const unread = response.unread_examples ?? [];
-      if (unread.length === 0) return { response, rows, refusal };
+      const examples = [...toExamples(question, labelledTexts(question, rows)), ...stored];
+      const taught = toQuestion({ ...question, head: undefined, examples });
+      const response = await offhand.teach({ ...taught, head, ...settings }, { signal });
+      const unread = response.unread_examples?.filter((index) => index < rows.length) ?? [];
+      if (unread.length === 0) return { response, rows, stored, head, refusal };
       // Asked, they would be refused, so their held-out answers would flatter the head.
       refusal ??= `Line ${rows[unread[0] ?? 0]?.line}: The model cannot read this text.`;
-      rows = rows.filter((_, index) => !unread.includes(index));
+      leaveOut(unread);
     } catch (error) {
       if (!(error instanceof OffhandError && REFUSALS.includes(error.code))) throw error;
-      if (error.details.reason === "too_much_work" && rows.length > 2) return "too_much_work";
+      const { reason, fields } = error.details;
+      if (reason === "too_much_work" && rows.length > 2) return "too_much_work";
+      if (reason === "head_mismatch" && head) {
+        head = undefined;
+        continue;
+      }
       const refused = refusedExamples(error);
-      const first = rows[refused[0] ?? -1];
       const cannot = `${quote(question.id)} cannot be taught on ${backend}.`;
-      if (!first) throw new InputError(`${cannot} ${error.message}`, { cause: error });
-      refusal ??= `Line ${first.line}: ${error.details.fields?.[0]?.message}`;
-      rows = rows.filter((_, index) => !refused.includes(index));
-      if (offered.length - rows.length > MOST_REFUSED * offered.length) {
+      if (!refused.some((index) => index < rows.length + stored.length)) {
+        throw new InputError(`${cannot} ${error.message}`, { cause: error });
+      }
+      const first = rows[refused[0] ?? -1];
+      if (first) refusal ??= `Line ${first.line}: ${fields?.[0]?.message}`;
+      leaveOut(refused);
+      if (offered.rows.length - rows.length > MOST_REFUSED * offered.rows.length) {
         throw new InputError(`${cannot} It refuses over a fifth of the rows. ${refusal}`);
       }
     }
   }
 }
 
-function pickOfExample(answer: Example["answer"], labels: readonly string[]): Picked {
-  if (typeof answer === "object") return pickTags(answer, labels);
+function indexOfAnswer(answer: string | boolean | number, labels: readonly string[]): number {
   return typeof answer === "string" ? labels.indexOf(answer) : Number(answer);
+}
+
+function pickOfExample(answer: Example["answer"], labels: readonly string[]): Picked {
+  return typeof answer === "object" ? pickTags(answer, labels) : indexOfAnswer(answer, labels);
 }
 
 function heldOutPredictions(
@@ -129,8 +148,8 @@ function heldOutPredictions(
   return offered.map((each) => {
     const prediction = response.cross_validation?.predictions[rows.indexOf(each)];
     if (!prediction) return { row: each.row, lost: "refused" };
-    const { answer, confidence } = prediction;
-    return { row: each.row, pick: pickOfExample(answer, labels), confidence };
+    const { answer, confidence, probability } = prediction;
+    return { row: each.row, pick: pickOfExample(answer, labels), confidence, probability };
   });
 }
 
@@ -140,11 +159,12 @@ async function teachQuestion(
   labelled: readonly LabelledRow[],
   options: TeachOptions,
 ): Promise<TaughtQuestion> {
-  const offered = sample(labelled, options.mostExamples ?? MAX_EXAMPLES);
+  const planned = planLesson(question, labelled, options);
+  const offered = planned.rows;
   options.onQuestion?.(question.id, offered.length);
-  const fitted = await fit(offhand, question, offered, options);
+  const fitted = await fit(offhand, question, planned, options);
   if (fitted === "too_much_work") {
-    const mostExamples = Math.floor(offered.length * 0.75);
+    const mostExamples = Math.floor((offered.length + planned.stored.length) * 0.75);
     return teachQuestion(offhand, question, labelled, { ...options, mostExamples });
   }
   const { response, rows, refusal } = fitted;
@@ -158,12 +178,17 @@ async function teachQuestion(
     const refused = plural(offered.length - rows.length, "row");
     notes.push(`The model refused ${refused}: not taught, and counted as wrong. ${refusal}`);
   }
-  notes.push(...describeScarcity(question, rows));
-  if (question.head || question.examples?.length) {
-    notes.push("The new head knows only these rows, and not what the question was taught before.");
-  }
-  const heldOut = heldOutPredictions(question, offered, fitted);
-  return { question, head: response.head, examples: labelledTexts(question, rows), heldOut, notes };
+  if (!fitted.head) notes.push(...describeScarcity(question, rows));
+  if (!options.fromScratch) notes.push(...describeEarlier(question, planned, fitted));
+  return {
+    question,
+    head: response.head,
+    spellingOnly: isSpellingOnly(response.head),
+    examples: labelledTexts(question, rows),
+    heldOut: heldOutPredictions(question, offered, fitted),
+    answers: response.cross_validation?.answers ?? [],
+    notes,
+  };
 }
 
 /** Teaches each question that has labelled rows. All are checked before any is taught. */
@@ -197,18 +222,15 @@ export function teachable({ template }: Dataset, expected: Expected): TemplateQu
 export function reportTeaching(
   dataset: Dataset,
   expected: Expected,
-  { question, examples, heldOut, notes }: TaughtQuestion,
+  { question, examples, heldOut, answers, notes }: TaughtQuestion,
   grading: GradeOptions,
 ): TeachingReport {
-  const truths = expected.answers.get(question.id);
-  const grades = grade(dataset, question, heldOut, truths, grading);
-  const byAnswer = new Map<string, number>();
-  for (const { row } of heldOut) {
-    const answer = String(truths?.[row]);
-    byAnswer.set(answer, (byAnswer.get(answer) ?? 0) + 1);
+  const grades = grade(dataset, question, heldOut, expected.answers.get(question.id), grading);
+  for (const { answer, threshold } of answers) {
+    const figures = grades.answers?.[indexOfAnswer(answer, grades.labels)];
+    if (figures) figures.threshold = threshold;
   }
-  const baseline = ratio(Math.max(0, ...byAnswer.values()), heldOut.length);
-  return { ...grades, examples: examples.length, baseline, notes };
+  return { ...grades, examples: examples.length, notes };
 }
 
 /** The template with the heads that were taught. It holds none of the rows' text. */
