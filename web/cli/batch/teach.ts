@@ -40,6 +40,7 @@ async function teachAndWrite(
     backend,
     mostExamples,
     spellingOnly: values["spelling-only"] === true,
+    fromScratch: values["from-scratch"] === true,
     onQuestion: (id, rows) => console.error(`Teaching ${quote(id)} from ${plural(rows, "row")}.`),
   });
   await write(
@@ -63,8 +64,8 @@ async function teachAndWrite(
 export const teachTable: TableForm = {
   help: `With --template, FILE is a CSV, TSV or JSON Lines table of labelled rows. It prints the template
 with a head on each question that has labels, and none of the rows' text. The cross-validated
-accuracy and a suggested threshold go to standard error. A head fits only the model that it was
-taught on.
+accuracy, its baseline, and each answer's recall, precision and threshold go to standard error. A
+head fits only the model that it was taught on.
 
 Example:
   offhand teach tickets.csv --template support --text message --out taught.json
@@ -75,6 +76,7 @@ ${TABLE_HELP}
   --backend NAME        The local backend to teach. By default, the first
   --spelling-only       Learn from characters and scripts alone, as for telling languages apart.
                         Such a head fits every preset
+  --from-scratch        Replace a question's head. By default, the new head extends it
   --max-examples N      Take at most this many rows for a question. ${MAX_EXAMPLES} by default
   -o, --out FILE        Write the template there instead of printing it
   --report FILE         Write the cross-validated figures as JSON, with every mistake`,
@@ -82,6 +84,7 @@ ${TABLE_HELP}
     ...TEMPLATE_OPTIONS,
     ...TABLE_OPTIONS,
     "spelling-only": { type: "boolean" },
+    "from-scratch": { type: "boolean" },
     "max-examples": { type: "string" },
     out: { type: "string", short: "o" },
     report: { type: "string" },

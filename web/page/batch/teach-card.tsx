@@ -29,6 +29,7 @@ export function TeachCard(props: TeachCardProps): VNode | null {
   const titleId = useId();
   const [wanted, setWanted] = useState<string>();
   const [spellingOnly, setSpellingOnly] = useState(false);
+  const [fromScratch, setFromScratch] = useState(false);
   const [teaching, setTeaching] = useState<AbortController>();
   const [status, setStatus] = useState("");
   const [problem, setProblem] = useState<string>();
@@ -41,7 +42,7 @@ export function TeachCard(props: TeachCardProps): VNode | null {
     [wanted, ...preferred].flatMap((each) => local.find(({ name }) => name === each) ?? [])[0] ??
     local[0];
 
-  const inputs = [dataset.table, subject, model?.name, spellingOnly];
+  const inputs = [dataset.table, subject, model?.name, spellingOnly, fromScratch];
   useEffect(() => () => teaching?.abort(), [teaching, ...inputs]);
   useEffect(() => {
     setTaught(undefined);
@@ -62,7 +63,7 @@ export function TeachCard(props: TeachCardProps): VNode | null {
       await backends.prepare([backend], signal);
       const onQuestion = (id: string, rows: number): void =>
         setStatus(`Teaching ${id} from ${plural(rows, "row")}…`);
-      const options = { backend, spellingOnly, signal, onQuestion };
+      const options = { backend, spellingOnly, fromScratch, signal, onQuestion };
       const results = await teachDataset(backends.client, dataset, expected, options);
       signal.throwIfAborted();
       setTaught(results);
@@ -88,6 +89,13 @@ export function TeachCard(props: TeachCardProps): VNode | null {
         checked={spellingOnly}
         onChange={setSpellingOnly}
       />
+      {questions.some(({ head, examples }) => head || examples?.length) && (
+        <Checkbox
+          label="From these rows alone, without what was taught before"
+          checked={fromScratch}
+          onChange={setFromScratch}
+        />
+      )}
       <div class="row batch-teach-controls">
         {local.length > 1 && (
           <SelectField
