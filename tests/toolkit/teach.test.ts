@@ -178,15 +178,16 @@ test("a question's examples are taught with the rows, and are not graded", async
     { state: "소포가 아직 오지 않았어요", answer: "south" },
     { state: "My parcel is late.", answer: "south" },
   ];
+  // A row replaces the first, and the model refuses the third.
   const taught = await teachOn({ examples }, PETS);
-  assert.deepEqual(taught.request?.examples?.slice(PETS.length), examples.slice(1));
+  assert.deepEqual(taught.request?.examples?.slice(PETS.length), [examples[1], examples[3]]);
   assert.deepEqual([taught.heldOut.length, taught.examples.length], [4, 4]);
   assert.ok(taught.heldOut.every(({ pick }) => pick !== undefined));
-  assert.match(taught.notes, /also learnt from 3 examples/);
+  assert.match(taught.notes, /also learnt from 2 examples.* Left out 1 example/);
 
   const short = await teachOn({ examples }, DESK_ROWS, { mostExamples: 6 });
-  assert.equal(short.request?.examples?.length, 6);
-  assert.match(short.notes, /took 3 of 24 .* also learnt from 3 examples.* Left out 1 example/);
+  assert.equal(short.request?.examples?.length, 5);
+  assert.match(short.notes, /took 3 of 24 .* also learnt from 2 examples.* Left out 2 examples/);
 });
 
 test("graded rows among the examples beside a head are counted", async () => {

@@ -2,7 +2,7 @@
 
 import { quoteAll } from "../input-error.ts";
 import { formatCount, formatShare, plural } from "../words.ts";
-import type { Abstentions, AnswerFigures, GradeOptions, Grades } from "./grade.ts";
+import type { Abstentions, AnswerGrades, GradeOptions, Grades } from "./grade.ts";
 import type { BackendReport, QuestionReport } from "./metrics.ts";
 import { interval, outOf, type Ratio } from "./ratio.ts";
 import type { TeachingReport } from "./teach.ts";
@@ -24,7 +24,7 @@ export function describeInterval(accuracy: Ratio): string {
 }
 
 /** The answers that some labelled row expected or was given. */
-export function answersSeen({ answers = [] }: Grades): AnswerFigures[] {
+export function answersSeen({ answers = [] }: Grades): AnswerGrades[] {
   return answers.filter(({ precision, recall }) => precision.of + recall.of > 0);
 }
 

@@ -1,5 +1,6 @@
 // Grades one question's answers, whether a backend gave them or cross-validation did.
 
+import type { AnswerFigures } from "../../sdk/index.ts";
 import { cellText, fold } from "../tables/table.ts";
 import { labelText } from "../templates/examples.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
@@ -54,11 +55,11 @@ export interface Abstentions extends Ratio {
   unsure: number;
 }
 
-export interface AnswerFigures extends PrecisionRecall {
+export interface AnswerGrades extends PrecisionRecall {
   /** One of the labels. */
   answer: string;
   /** Only after teaching: the API's suggestion of the probability from which to act on it. */
-  threshold?: { probability: number; recall: number; precision: number } | null;
+  threshold?: AnswerFigures["threshold"];
 }
 
 /** For tags, it has their figures taken together. */
@@ -87,7 +88,7 @@ export interface Grades extends Figures {
   /** The accuracy of always giving `answer`, which is the most common one. */
   baseline?: Ratio & { answer: string };
   /** For each label, in order. */
-  answers?: AnswerFigures[];
+  answers?: AnswerGrades[];
   /** Where the accuracy means less than it seems to. */
   warnings?: string[];
   /** The most confident first. */

@@ -1,7 +1,7 @@
 // Teaches a template's questions from a table's labelled rows.
 
 import {
-  type CrossValidation,
+  type AnswerFigures,
   type Example,
   type Head,
   type Offhand,
@@ -45,7 +45,7 @@ export interface TaughtQuestion {
   /** For each row, the answer of a head that was fitted without it. */
   heldOut: Prediction[];
   /** The API's figures for each answer. */
-  answers: CrossValidation["answers"];
+  answers: AnswerFigures[];
   notes: string[];
 }
 
@@ -101,8 +101,8 @@ async function fit(
   for (;;) {
     try {
       const examples = [...toExamples(question, labelledTexts(question, rows)), ...stored];
-      const taught = toQuestion({ ...question, head: undefined, examples });
-      const response = await offhand.teach({ ...taught, head, ...settings }, { signal });
+      const request = { ...toQuestion({ ...question, head, examples }), ...settings };
+      const response = await offhand.teach(request, { signal });
       const unread = response.unread_examples?.filter((index) => index < rows.length) ?? [];
       if (unread.length === 0) return { response, rows, stored, head, refusal };
       // Asked, they would be refused, so their held-out answers would flatter the head.
@@ -131,7 +131,7 @@ async function fit(
   }
 }
 
-function indexOfAnswer(answer: string | boolean | number, labels: readonly string[]): number {
+function indexOfAnswer(answer: AnswerFigures["answer"], labels: readonly string[]): number {
   return typeof answer === "string" ? labels.indexOf(answer) : Number(answer);
 }
 
