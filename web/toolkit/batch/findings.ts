@@ -34,7 +34,7 @@ export function describeAnswerFigures({ tags }: Grades): string {
 }
 
 export const ANSWER_THRESHOLDS_KEY =
-  "To balance an answer's precision and recall, take it from this probability, even where it is not the likeliest. These were chosen on the same rows, so check them on new ones.";
+  "If you look for one answer, take it from this probability, which best balances its precision and recall. These were chosen on the same rows, so check them on new ones.";
 
 /** After teaching, a row for each answer: its name, threshold, and precision and recall there. */
 export function answerThresholds({ answers = [] }: Grades): [string, ...string[]][] {
