@@ -57,7 +57,7 @@ test("reads Excel's file from standard input with a share link, and writes CSV t
     "March;;\r\n;;\r\nSubject;Body;Desk\r\n=Caf\xe9;Wrong invoice;BILLING\r\n",
     "latin1",
   );
-  const link = shareLink(templateOf(TEAM), "https://example.com/");
+  const link = await shareLink(templateOf(TEAM), "https://example.com/");
   const columns = ["--text", "subject", "--text", "body", "--expected", "desk"];
   const args = [
     "evaluate",

@@ -17,7 +17,7 @@ export function useBatchView() {
   ) {
     const mock = await startMock();
     t.after(() => mock.close());
-    const { hash } = new URL(shareLink(templateOf(...questions), "https://example.com/"));
+    const { hash } = new URL(await shareLink(templateOf(...questions), "https://example.com/"));
     const visited = await visit(t, { ...options, hash, allow: [mock.url] });
     await button(visited.page, "Dismiss").click();
     await visited.page.getByRole("link", { name: "Batch" }).click();

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { inflateSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { exampleKey, STARTERS } from "../../web/toolkit/templates/index.ts";
 import { startMock } from "../support/mock-backends.ts";
@@ -59,7 +60,12 @@ test("a correction teaches the model, and leaves the browser only when exported"
   await ask(page);
   await sees(page, /^Remote$/);
   const sent = mock.requests.map(({ text }) => text).join();
-  for (const out of [Buffer.from(link, "base64url").toString(), file.text, code, sent]) {
+  for (const out of [
+    inflateSync(Buffer.from(link, "base64url")).toString(),
+    file.text,
+    code,
+    sent,
+  ]) {
     assert.match(out, /billing/);
     assert.doesNotMatch(out, /Zebedee/);
   }

@@ -33,10 +33,16 @@ test("a damaged template file is refused with a message, or opens and saves with
   assert.ok(opened > CASES / 10 && opened < CASES, `${opened} opened`);
 });
 
-test("so is a damaged share link", () => {
+test("so is a damaged share link, compressed or plain", async () => {
   const random = new Mutator(2);
-  const [page, payload] = shareLink(STARTERS[0].template, "https://example.com/").split("=");
-  const links = Array.from({ length: CASES }, () => `${page}=${random.edited(payload)}`);
-  const opened = links.filter((link) => opens(() => [readShareLink(link)])).length;
+  const { template } = STARTERS[0];
+  const [page, compressed] = (await shareLink(template, "https://example.com/")).split("=");
+  const plain = Buffer.from(serializeTemplates([template], 0)).toString("base64url");
+  let opened = 0;
+  for (let count = 0; count < CASES; count++) {
+    const link = `${page}=${random.edited(random.pick([compressed, plain]))}`;
+    const read = await readShareLink(link).catch((error) => assert.ok(error instanceof InputError));
+    if (read && opens(() => [read])) opened++;
+  }
   assert.ok(opened > 0 && opened < CASES, `${opened} opened`);
 });

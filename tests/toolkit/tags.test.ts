@@ -139,13 +139,16 @@ test("the export has each tag's probability, runs no formula and reads back", ()
   assert.deepEqual(again.answers, [[0, 1], [2]]);
 });
 
-test("a template with tags is version 3, and asks the options that are on", () => {
+test("a template with tags is version 3, and asks the options that are on", async () => {
   const template = templateOf({
     ...TOPICS,
     options: [{ label: "a" }, { label: "b", enabled: false }],
   });
   assert.equal(JSON.parse(serializeTemplates([template])).version, 3);
-  assert.deepEqual(readShareLink(shareLink(template, "https://example.com/")), template);
+  assert.deepEqual(
+    await readShareLink(await shareLink(template, "https://example.com/")),
+    template,
+  );
   assert.deepEqual(toQuestions(template).q, {
     type: "tags",
     instructions: TOPICS.instructions,

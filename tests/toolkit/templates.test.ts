@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { deflateSync } from "node:zlib";
 import {
   NewerVersionError,
   parseAnyTemplates,
@@ -9,6 +10,7 @@ import {
   STARTERS,
   serializeTemplates,
   shareLink,
+  TOOL_STARTERS,
   toQuestions,
 } from "../../web/toolkit/templates/index.ts";
 
@@ -45,19 +47,19 @@ test("a version 1 file opens, and asks what it asked when it was written", () =>
   });
 });
 
-test("a share link from version 1 opens", () => {
+test("a share link from version 1 opens", async () => {
   const link = `#template=${Buffer.from(VERSION_1).toString("base64url")}`;
-  assert.deepEqual(readShareLink(link), cafe);
+  assert.deepEqual(await readShareLink(link), cafe);
 });
 
-test("files and links give back the template, and nothing else that was on it", () => {
+test("files and links give back the template, and nothing else that was on it", async () => {
   for (const template of [cafe, ...STARTERS.map((starter) => starter.template)]) {
     const careless = { ...template, state: "my diary", apiKey: "sk-secret" };
     assert.doesNotMatch(serializeTemplates([careless]), /diary|secret/);
     assert.deepEqual(parseTemplates(serializeTemplates([careless])), [template]);
-    const link = shareLink(careless, "https://me:secret@example.com/app/?key=secret#batch");
+    const link = await shareLink(careless, "https://me:secret@example.com/app/?key=secret#batch");
     assert.match(link, /^https:\/\/example\.com\/app\/#template=[\w-]+$/);
-    assert.deepEqual(readShareLink(link), template);
+    assert.deepEqual(await readShareLink(link), template);
   }
 });
 
@@ -90,11 +92,28 @@ test("a bad file is refused with its cause", () => {
   assert.throws(() => parseTemplates(fileOf("a new shape", 4)), NewerVersionError);
 });
 
-test("a link that was cut says so, and another fragment is not a share link", () => {
-  const link = shareLink(cafe, "https://example.com/");
+test("a link that was cut says so, and another fragment is not a share link", async () => {
+  const link = await shareLink(cafe, "https://example.com/");
   for (const cut of [1, 2, 3, 4, 200])
-    assert.throws(() => readShareLink(link.slice(0, -cut)), /cut short/);
-  assert.equal(readShareLink("#batch"), undefined);
+    await assert.rejects(readShareLink(link.slice(0, -cut)), /cut short/);
+  assert.equal(await readShareLink("#batch"), undefined);
+});
+
+test("a link to all the starters' tools is short", async () => {
+  const tools = TOOL_STARTERS.flatMap(({ template }) => JSON.parse(template.json));
+  const template = { ...TOOL_STARTERS[0].template, json: JSON.stringify(tools, null, 2) };
+  const { length } = await shareLink(template, "https://example.com/");
+  assert.ok(tools.length >= 8 && length < 3000, `${tools.length} tools, ${length} characters`);
+});
+
+test("a link may inflate to 5 MB and no further", async () => {
+  const linkOf = (bytes: number) => {
+    const padded = Buffer.alloc(bytes, " ");
+    padded.write(VERSION_1);
+    return `#template=${deflateSync(padded).toString("base64url")}`;
+  };
+  assert.deepEqual(await readShareLink(linkOf(5_000_000)), cafe);
+  await assert.rejects(readShareLink(linkOf(5_000_001)), /holds over 5 MB/);
 });
 
 test("two questions with one id are refused, not merged", () => {
@@ -102,7 +121,7 @@ test("two questions with one id are refused, not merged", () => {
   assert.throws(() => toQuestions({ ...cafe, questions }), /Two questions are named "10"/);
 });
 
-test("a version 2 file opens with its tools, schema and head", () => {
+test("a version 2 file opens with its tools, schema and head", async () => {
   const file = readFileSync(
     new URL("../fixtures/templates/version-2.json", import.meta.url),
     "utf8",
@@ -118,7 +137,10 @@ test("a version 2 file opens with its tools, schema and head", () => {
   );
   assert.deepEqual(parseAnyTemplates(serializeTemplates(all)), all);
   assert.deepEqual(parseTemplates(file), all.slice(2));
-  assert.throws(() => readShareLink(shareLink(all[0], "https://example.com/")), /holds tools/);
+  await assert.rejects(
+    readShareLink(await shareLink(all[0], "https://example.com/")),
+    /holds tools/,
+  );
   for (const each of all) assert.equal(JSON.parse(serializeTemplates([each])).version, 2);
 });
 

@@ -11,7 +11,7 @@ import { followShareLinks } from "./templates/share-links.ts";
 import { startWebMcp } from "./webmcp.ts";
 
 restoreTheme();
-followShareLinks();
+await followShareLinks();
 render(<App />, document.getElementById("app") as HTMLElement);
 void refreshSiteModels();
 void startOffline();

@@ -6,10 +6,10 @@ import { toast } from "../ui/toasts.tsx";
 import { view } from "../ui/views.ts";
 import { editorOf } from "./editor.ts";
 
-function openLinkInAddress(): void {
+async function openLinkInAddress(): Promise<void> {
   const link = location.hash;
   try {
-    const template = readAnyShareLink(link);
+    const template = await readAnyShareLink(link);
     if (!template) return;
     const editor = editorOf(template);
     editor.open({ template });
@@ -24,7 +24,7 @@ function openLinkInAddress(): void {
   });
 }
 
-export function followShareLinks(): void {
-  openLinkInAddress();
+export function followShareLinks(): Promise<void> {
   addEventListener("hashchange", openLinkInAddress);
+  return openLinkInAddress();
 }
