@@ -69,7 +69,8 @@ async function readTemplates(source: string): Promise<Template[]> {
   if (existsSync(source)) {
     return readInput(source, (bytes) => parseTemplates(new TextDecoder().decode(bytes)));
   }
-  const template = readShareLink(source) ?? STARTERS.find(({ key }) => key === source)?.template;
+  const template =
+    (await readShareLink(source)) ?? STARTERS.find(({ key }) => key === source)?.template;
   if (template) return [template];
   const starters = STARTERS.map(({ key }) => key).join(", ");
   throw new UsageError(`There is no template file ${source}, nor is it a starter (${starters}).`);
