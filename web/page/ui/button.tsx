@@ -1,7 +1,38 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Icon, type IconName } from "./icon.tsx";
 
-interface ButtonProps {
+const repeats = (button: HTMLElement): boolean => button.dataset.repeatable === "true";
+
+function buttonOf({ target }: Event): HTMLButtonElement | null {
+  return target instanceof Element ? target.closest("button") : null;
+}
+
+let pressed: HTMLButtonElement | null = null;
+
+/** A button's first click may put anything in its place, which the second was not meant for. */
+function dropSecondClick(event: MouseEvent): void {
+  const button = buttonOf(event);
+  if (event.detail === 1) pressed = button;
+  if (event.detail < 2 || !pressed || (button === pressed && repeats(button))) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+/** Likewise Enter, which clicks whatever has the focus for as long as it is held. */
+function dropHeldEnter(event: KeyboardEvent): void {
+  const button = buttonOf(event);
+  if (event.repeat && event.key === "Enter" && button && !repeats(button)) event.preventDefault();
+}
+
+addEventListener("click", dropSecondClick, { capture: true });
+addEventListener("keydown", dropHeldEnter, { capture: true });
+
+interface Repeatable {
+  /** Every click of a quick series counts, as for paging. Otherwise a double click acts once. */
+  repeatable?: boolean;
+}
+
+interface ButtonProps extends Repeatable {
   children: ComponentChildren;
   onClick?: () => void;
   kind?: "plain" | "primary" | "quiet" | "danger";
@@ -10,16 +41,17 @@ interface ButtonProps {
   disabled?: boolean;
 }
 
-export function Button({ children, kind, icon, type = "button", ...rest }: ButtonProps): VNode {
+export function Button(props: ButtonProps): VNode {
+  const { children, kind, icon, type = "button", repeatable, ...rest } = props;
   return (
-    <button type={type} class={`button ${kind ?? "plain"}`} {...rest}>
+    <button type={type} class={`button ${kind ?? "plain"}`} data-repeatable={repeatable} {...rest}>
       {icon && <Icon name={icon} />}
       {children}
     </button>
   );
 }
 
-interface IconButtonProps {
+interface IconButtonProps extends Repeatable {
   icon: IconName;
   label: string;
   onClick: () => void;
@@ -27,7 +59,8 @@ interface IconButtonProps {
   unavailable?: boolean;
 }
 
-export function IconButton({ icon, label, onClick, unavailable }: IconButtonProps): VNode {
+export function IconButton(props: IconButtonProps): VNode {
+  const { icon, label, onClick, unavailable, repeatable } = props;
   return (
     <button
       type="button"
@@ -35,6 +68,7 @@ export function IconButton({ icon, label, onClick, unavailable }: IconButtonProp
       aria-label={label}
       title={label}
       aria-disabled={unavailable}
+      data-repeatable={repeatable}
       onClick={unavailable ? undefined : onClick}
     >
       <Icon name={icon} />
