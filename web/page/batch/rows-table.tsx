@@ -122,12 +122,14 @@ export function RowsTable({ job }: { job: Job }): VNode {
               icon="up"
               label="Earlier rows"
               unavailable={page === 0}
+              repeatable
               onClick={() => setPage(page - 1)}
             />
             <IconButton
               icon="down"
               label="Later rows"
               unavailable={page === lastPage}
+              repeatable
               onClick={() => setPage(page + 1)}
             />
           </div>
