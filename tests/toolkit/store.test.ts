@@ -87,6 +87,22 @@ test("an import replaces nothing, skips what is already here, and is all or noth
   assert.deepEqual(contents(elsewhere), contents(tab));
 });
 
+test("a file that is imported again adds nothing, whatever became of its names", () => {
+  const { tab } = twoTabs();
+  tab.save(template("Mail", "mine"));
+  const file = serializeTemplates([
+    template("Mail", "name taken"),
+    template(" Post ", "spaces"),
+    template("", "no name"),
+    template("Twin"),
+    template("Twin"),
+    template("Twin (2)"),
+  ]);
+  assert.equal(tab.import(file).added.length, 6);
+  const { added, present } = tab.import(file);
+  assert.deepEqual([added.length, present.length, tab.list().length], [0, 6, 7]);
+});
+
 test("full storage keeps the old copy, holds the new one, and takes it once there is room", () => {
   const { storage, tab, other } = twoTabs();
   const first = tab.save(template("Mail", "old")).saved;

@@ -10,6 +10,11 @@ interface Held {
   stored: string | undefined;
 }
 
+export function newId(): string {
+  // Not randomUUID, which a page served over plain HTTP lacks.
+  return crypto.getRandomValues(new Uint32Array(3)).join("-");
+}
+
 /** Text entries under a key prefix. What storage refuses is held in memory instead. */
 export class Entries {
   readonly #open: () => StorageLike;

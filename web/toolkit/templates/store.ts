@@ -1,5 +1,5 @@
 import { InputError } from "../input-error.ts";
-import { Entries, type StorageLike, type StorageProblem } from "./entries.ts";
+import { Entries, newId, type StorageLike, type StorageProblem } from "./entries.ts";
 import { NewerVersionError, parseAnyTemplates, serializeTemplates } from "./format.ts";
 import type { AnyTemplate } from "./template.ts";
 
@@ -33,19 +33,22 @@ export interface SaveResult {
 export interface ImportResult {
   /** In the file's order. A taken name gets a number: "Triage (2)". */
   added: SavedTemplate[];
-  /** Those that were here already, exactly as in the file. */
+  /** Those that were here already, as in the file but for such a number. */
   present: SavedTemplate[];
 }
 
-function newId(): string {
-  // Not randomUUID, which a page served over plain HTTP lacks.
-  return crypto.getRandomValues(new Uint32Array(3)).join("-");
+function tidyName(name: string): string {
+  return name.trim() || "Untitled";
+}
+
+function stemOf(name: string): string {
+  return tidyName(name).replace(/ \(\d+\)$/, "");
 }
 
 function freeName(wanted: string, taken: ReadonlySet<string>): string {
-  const name = wanted.trim() || "Untitled";
+  const name = tidyName(wanted);
   if (!taken.has(name)) return name;
-  const stem = name.replace(/ \(\d+\)$/, "");
+  const stem = stemOf(name);
   let number = 2;
   while (taken.has(`${stem} (${number})`)) number++;
   return `${stem} (${number})`;
@@ -55,8 +58,33 @@ function namesOf(saved: readonly SavedTemplate[]): Set<string> {
   return new Set(saved.map(({ template }) => template.name));
 }
 
-function entryText(template: AnyTemplate): string {
+/** Two templates are the same if this is. */
+export function entryText(template: AnyTemplate): string {
   return serializeTemplates([template], 0);
+}
+
+/** Pairs templates with saved ones that they equal, or became when their name was taken. */
+function findPresent(
+  incoming: readonly AnyTemplate[],
+  existing: readonly SavedTemplate[],
+): Map<AnyTemplate, SavedTemplate> {
+  const present = new Map<AnyTemplate, SavedTemplate>();
+  const unpaired = new Set(existing);
+  for (const nameOf of [tidyName, stemOf]) {
+    const keyOf = (each: AnyTemplate): string => entryText({ ...each, name: nameOf(each.name) });
+    const byKey = new Map<string, SavedTemplate[]>();
+    for (const saved of unpaired) {
+      const key = keyOf(saved.template);
+      byKey.set(key, [...(byKey.get(key) ?? []), saved]);
+    }
+    for (const template of incoming.filter((each) => !present.has(each))) {
+      const same = byKey.get(keyOf(template))?.shift();
+      if (!same) continue;
+      present.set(template, same);
+      unpaired.delete(same);
+    }
+  }
+  return present;
 }
 
 /**
@@ -124,10 +152,10 @@ export class TemplateStore {
     const incoming = parseAnyTemplates(json);
     const existing = this.list();
     const names = namesOf(existing);
-    const byText = new Map(existing.map((saved) => [entryText(saved.template), saved]));
+    const present = findPresent(incoming, existing);
     const result: ImportResult = { added: [], present: [] };
     for (const template of incoming) {
-      const same = byText.get(entryText(template));
+      const same = present.get(template);
       const saved = same ?? this.#write(newId(), template, names);
       names.add(saved.template.name);
       (same ? result.present : result.added).push(saved);
