@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { deflateSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { STARTERS } from "../../web/toolkit/templates/index.ts";
 import { button, download, field, question, sees, usePage } from "./support.ts";
@@ -68,8 +69,11 @@ test("an export holds no text, and an import replaces nothing", async (t) => {
 
   await importText(page, file.text);
   await sees(page, "Nothing new.");
-  await importText(page, `\uFEFF${file.text.replace("billing", "payments")}`);
+  const changed = `\uFEFF${file.text.replace("billing", "payments")}`;
+  await importText(page, changed);
   await sees(page, "Imported “Mine (2)”");
+  await importText(page, changed);
+  await sees(page, "Nothing new.");
   await importText(page, file.text.replace('"version": 1', '"version": 99'));
   await sees(page, "A newer Offhand wrote this");
   await importText(page, "name,text");
@@ -93,6 +97,8 @@ test("a share link carries the questions, and one that is cut says so", async (t
   assert.equal(await field(friend, "Label of option 1").inputValue(), "edited");
 
   await sees(await newTab(hash.slice(0, 60)), "damaged or was cut short");
+  const huge = deflateSync(Buffer.alloc(6_000_000, " ")).toString("base64url");
+  await sees(await newTab(`#template=${huge}`), "holds over 5 MB");
 });
 
 test("a starter keeps the user's text, and unsaved questions can be brought back", async (t) => {
@@ -171,8 +177,11 @@ for (const [warning, initScript] of [
   ["storage is full", fillStorage],
   ["blocks storage", blockStorage],
 ] as const) {
-  test(`“${warning}”: the template is held and can be exported`, async (t) => {
+  test(`“${warning}”: a draft and a template are held and can be exported`, async (t) => {
     const { page } = await visit(t, { initScript });
+    await field(page, "Label of option 1").fill("a draft");
+    await sees(page, `${warning}, so your changes will go`);
+    assert.match((await download(button(page, "Export as a file"))).text, /a draft/);
     await saveAs(page, "Precious");
     await sees(page, warning);
     await sees(page, "In this tab only");

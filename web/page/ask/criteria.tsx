@@ -9,6 +9,7 @@ import type {
 import { Button, IconButton } from "../ui/button.tsx";
 import { Checkbox, TextField } from "../ui/field.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
+import { removeLevel, removeOption } from "./removals.ts";
 
 export interface CriteriaProps<Question> {
   question: Question;
@@ -37,7 +38,7 @@ export function OptionList(props: CriteriaProps<TemplateChoice | TemplateTags>):
   }
   function remove(index: number): void {
     focusNext(`${row(index)} button`, ".criteria-foot button");
-    onChange({ ...question, options: options.toSpliced(index, 1) });
+    removeOption(question, index);
   }
 
   return (
@@ -78,7 +79,7 @@ export function OptionList(props: CriteriaProps<TemplateChoice | TemplateTags>):
         ))}
       </ul>
       <div class="criteria-foot">
-        <Button kind="quiet" icon="plus" onClick={add}>
+        <Button kind="quiet" icon="plus" repeatable onClick={add}>
           Add option
         </Button>
         {question.type === "tags" && <span class="hint">Any number may apply, or none</span>}
@@ -102,7 +103,7 @@ export function LevelList({ question, problemsAt, onChange }: CriteriaProps<Temp
   }
   function remove(index: number): void {
     focusNext(`${row(index)} button:last-of-type`, ".criteria-foot button");
-    onChange({ ...question, levels: levels.toSpliced(index, 1) });
+    removeLevel(question, index);
   }
 
   return (
@@ -124,12 +125,14 @@ export function LevelList({ question, problemsAt, onChange }: CriteriaProps<Temp
               icon="up"
               label={`Move level ${index} up`}
               unavailable={index === 0}
+              repeatable
               onClick={() => move(index, index - 1)}
             />
             <IconButton
               icon="down"
               label={`Move level ${index} down`}
               unavailable={index === levels.length - 1}
+              repeatable
               onClick={() => move(index, index + 1)}
             />
             <IconButton
@@ -141,7 +144,7 @@ export function LevelList({ question, problemsAt, onChange }: CriteriaProps<Temp
         ))}
       </ol>
       <div class="criteria-foot">
-        <Button kind="quiet" icon="plus" onClick={add}>
+        <Button kind="quiet" icon="plus" repeatable onClick={add}>
           Add level
         </Button>
         <span class="hint">Lowest first</span>

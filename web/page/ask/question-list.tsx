@@ -1,20 +1,10 @@
 import type { VNode } from "preact";
-import type { TemplateQuestion } from "../../toolkit/templates/index.ts";
 import { Button } from "../ui/button.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
-import { toast } from "../ui/toasts.tsx";
 import { addQuestion, editTemplate, template } from "./draft.ts";
 import { messagesAt, type Problem } from "./problems.ts";
 import { QUESTION_TYPES, QuestionCard } from "./question-card.tsx";
-
-function remove(question: TemplateQuestion, index: number): void {
-  editTemplate({ questions: template.value.questions.toSpliced(index, 1) });
-  toast({
-    topic: "removed",
-    message: `Removed the question “${question.id}”.`,
-    undo: () => editTemplate({ questions: template.value.questions.toSpliced(index, 0, question) }),
-  });
-}
+import { removeQuestion } from "./removals.ts";
 
 export function QuestionList({ problems }: { problems: readonly Problem[] }): VNode {
   const { questions } = template.value;
@@ -30,7 +20,7 @@ export function QuestionList({ problems }: { problems: readonly Problem[] }): VN
           onChange={(changed) => editTemplate({ questions: questions.with(index, changed) })}
           onRemove={() => {
             focusNext(`.question:nth-of-type(${index + 1}) input`, ".add-question button");
-            remove(question, index);
+            removeQuestion(question);
           }}
         />
       ))}
@@ -39,12 +29,13 @@ export function QuestionList({ problems }: { problems: readonly Problem[] }): VN
           <Button
             key={value}
             icon="plus"
+            repeatable
             onClick={() => {
               focusNext(".question:last-of-type .instructions");
               addQuestion(value);
             }}
           >
-            Add {value === "noul" ? "yes or no (noul)" : label.toLowerCase()}
+            Add {label.toLowerCase()}
           </Button>
         ))}
       </div>

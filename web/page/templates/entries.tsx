@@ -1,6 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { AnyTemplate, SavedTemplate, UnreadableEntry } from "../../toolkit/templates/index.ts";
+import type {
+  AnyTemplate,
+  KeptDraft,
+  SavedTemplate,
+  UnreadableEntry,
+} from "../../toolkit/templates/index.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { TextField } from "../ui/field.tsx";
@@ -71,6 +76,31 @@ export function SavedEntry(props: SavedEntryProps): VNode {
           </Button>
         </form>
       )}
+    </li>
+  );
+}
+
+interface DraftEntryProps {
+  entry: KeptDraft;
+  onOpen: () => void;
+  onDelete: () => void;
+}
+
+export function DraftEntry({ entry, onOpen, onDelete }: DraftEntryProps): VNode {
+  const { template } = entry.draft;
+  const when = new Date(entry.changed).toLocaleString("en", {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  return (
+    <li class="entry">
+      <button type="button" class="open-template" onClick={onOpen}>
+        <strong>Draft of {template.name}</strong>
+        <span class="hint">{when}</span>
+      </button>
+      <Badge>{KINDS[template.kind]}</Badge>
+      {entry.unsaved && <Badge tone="error">in this tab only</Badge>}
+      <IconButton icon="trash" label={`Delete the draft of ${template.name}`} onClick={onDelete} />
     </li>
   );
 }

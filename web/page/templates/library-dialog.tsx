@@ -3,18 +3,23 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import {
   type AnyTemplate,
+  entryText,
   type ImportResult,
+  type KeptDraft,
+  MAX_DRAFTS,
   MAX_TEMPLATE_FILE_LENGTH,
   type SavedTemplate,
 } from "../../toolkit/templates/index.ts";
+import { askToKeepStorage } from "../offline/register.ts";
 import { Button, FileButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
+import { drafts, withDrafts } from "./drafts.ts";
 import type { Editor } from "./editor.ts";
 import { editorOf, openInItsView } from "./editor.ts";
-import { OpenButton, SavedEntry, UNREADABLE_NAMES, UnreadableRow } from "./entries.tsx";
+import { DraftEntry, OpenButton, SavedEntry, UNREADABLE_NAMES, UnreadableRow } from "./entries.tsx";
 import { exportAll, STORAGE_PROBLEMS, saved, unreadable, unstored, withStore } from "./library.ts";
 
 interface Deletion {
@@ -50,7 +55,13 @@ async function importFile(file: File): Promise<string> {
     throw new Error(`A template file can be ${formatBytes(MAX_TEMPLATE_FILE_LENGTH)} at most.`);
   }
   const text = await file.text();
-  return describeImport(withStore((store) => store.import(text)));
+  const result = withStore((store) => store.import(text));
+  askToKeepStorage();
+  return describeImport(result);
+}
+
+function isOpen({ draft: { template } }: KeptDraft): boolean {
+  return entryText(editorOf(template).template.value) === entryText(template);
 }
 
 function rename(entry: SavedTemplate, name: string): void {
@@ -68,6 +79,7 @@ export function LibraryDialog({ editor, onClose }: LibraryProps): VNode {
   const [report, setReport] = useState<{ tone: "info" | "error"; message: string }>();
   const [root, focusNext] = useFocusAfterRender<HTMLDivElement>();
   const isEmpty = saved.value.length + unreadable.value.length === 0;
+  const otherDrafts = drafts.value.filter((entry) => !isOpen(entry));
 
   async function attempt(action: () => unknown): Promise<void> {
     try {
@@ -77,9 +89,17 @@ export function LibraryDialog({ editor, onClose }: LibraryProps): VNode {
       setReport({ tone: "error", message: messageOf(error) });
     }
   }
-  function remove(id: string, name: string): void {
+  function announce(deletion: Deletion): void {
     focusNext(".deletions .notice:last-child button");
-    deletions.value = [...deletions.value, { id, name, undo: withStore((s) => s.remove(id)) }];
+    deletions.value = [...deletions.value, deletion];
+  }
+  function remove(id: string, name: string): void {
+    announce({ id, name, undo: withStore((store) => store.remove(id)) });
+  }
+  function removeDraft({ id, draft }: KeptDraft): void {
+    withDrafts((store) => store.remove(draft.template));
+    const undo = (): void => withDrafts((store) => store.keep(draft, false));
+    announce({ id, name: `The draft of “${draft.template.name}”`, undo });
   }
   function undo(deletion: Deletion): void {
     focusNext(".entries button");
@@ -135,6 +155,22 @@ export function LibraryDialog({ editor, onClose }: LibraryProps): VNode {
               />
             ))}
           </ul>
+        )}
+        {otherDrafts.length > 0 && (
+          <>
+            <h3>Unsaved drafts</h3>
+            <p class="hint">Up to {MAX_DRAFTS} recent ones are kept. Save those that matter.</p>
+            <ul class="entries plain-list" aria-label="Unsaved drafts">
+              {otherDrafts.map((entry) => (
+                <DraftEntry
+                  key={entry.id}
+                  entry={entry}
+                  onOpen={closing(() => openInItsView(entry.draft))}
+                  onDelete={() => removeDraft(entry)}
+                />
+              ))}
+            </ul>
+          </>
         )}
         <div class="stack tight deletions">
           {deletions.value.map((deletion) => (

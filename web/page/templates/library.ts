@@ -3,6 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import {
   type AnyTemplate,
+  entryText,
   serializeTemplates,
   TEMPLATE_KEY_PREFIX,
   TemplateStore,
@@ -16,6 +17,9 @@ export const STORAGE_PROBLEMS = {
 
 const store = new TemplateStore(() => localStorage);
 export const saved = signal(store.list());
+export const savedTexts = computed(
+  () => new Set(saved.value.map(({ template }) => entryText(template))),
+);
 export const unreadable = signal(store.unreadable());
 /** The templates that storage refused. They last only as long as this tab. */
 export const unstored = computed(() => saved.value.filter(({ unsaved }) => unsaved));

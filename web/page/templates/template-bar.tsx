@@ -1,14 +1,16 @@
 import "./templates.css";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type AnyTemplate, shareLink } from "../../toolkit/templates/index.ts";
-import { Button } from "../ui/button.tsx";
+import { Button, IconButton } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Field, TextField } from "../ui/field.tsx";
+import { UndoDialog } from "../ui/undo.tsx";
+import { draftProblem } from "./drafts.ts";
 import type { Editor } from "./editor.ts";
-import { exportTemplates } from "./library.ts";
+import { exportTemplates, STORAGE_PROBLEMS } from "./library.ts";
 import { LibraryDialog, StorageWarning } from "./library-dialog.tsx";
 
 const STATUS = {
@@ -25,9 +27,51 @@ interface Props {
   editor: Editor<AnyTemplate>;
 }
 
-function ShareDialog({ editor, onClose }: Props & { onClose: () => void }): VNode {
+interface DialogProps extends Props {
+  onClose: () => void;
+}
+
+function SaveAsDialog({ editor, onClose }: DialogProps): VNode {
+  const [name, setName] = useState(editor.template.value.name);
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => form.current?.querySelector("input")?.focus(), []);
+  function submit(event: Event): void {
+    event.preventDefault();
+    editor.saveAs(name);
+    onClose();
+  }
+  return (
+    <Dialog title="Save as a new template" onClose={onClose}>
+      <form class="stack" ref={form} onSubmit={submit}>
+        <TextField label="New name" value={name} onInput={setName} />
+        <div class="row">
+          <Button kind="primary" type="submit">
+            Save a copy
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+function DraftWarning({ editor }: Props): VNode | null {
+  const problem = draftProblem.value;
+  if (!problem || editor.status.value !== "unsaved") return null;
+  const exportDraft = (): void => exportTemplates([editor.template.value]);
+  return (
+    <Notice tone="error" actions={<Button onClick={exportDraft}>Export as a file</Button>}>
+      {STORAGE_PROBLEMS[problem]}, so your changes will go when this tab closes.
+    </Notice>
+  );
+}
+
+function ShareDialog({ editor, onClose }: DialogProps): VNode | null {
   const { template, kind } = editor;
-  const link = shareLink(template.value, location.href);
+  const [link, setLink] = useState<string>();
+  useEffect(() => {
+    shareLink(template.value, location.href).then(setLink);
+  }, [template.value]);
+  if (!link) return null;
   return (
     <Dialog title={`Share ${kind.these}`} onClose={onClose}>
       <Field
@@ -50,7 +94,7 @@ function ShareDialog({ editor, onClose }: Props & { onClose: () => void }): VNod
 }
 
 export function TemplateBar({ editor }: Props): VNode {
-  const [dialog, setDialog] = useState<"library" | "share">();
+  const [dialog, setDialog] = useState<"library" | "share" | "save-as" | "undo">();
   const close = (): void => setDialog(undefined);
   const { name, description } = editor.template.value;
   return (
@@ -61,13 +105,17 @@ export function TemplateBar({ editor }: Props): VNode {
           {STATUS[editor.status.value]}
         </span>
         <div class="row">
+          <Button onClick={() => editor.save()}>Save</Button>
+          <Button onClick={() => setDialog("save-as")}>Save as</Button>
+        </div>
+        <div class="row">
           <Button icon="folder" onClick={() => setDialog("library")}>
             Templates
           </Button>
           <Button icon="link" onClick={() => setDialog("share")}>
             Share
           </Button>
-          <Button onClick={() => editor.save()}>Save</Button>
+          <IconButton icon="again" label="Undo a change" onClick={() => setDialog("undo")} />
         </div>
       </div>
       <div class="template-title">
@@ -89,9 +137,12 @@ export function TemplateBar({ editor }: Props): VNode {
           onInput={(description) => editor.edit({ description })}
         />
       </div>
+      <DraftWarning editor={editor} />
       {dialog !== "library" && <StorageWarning />}
       {dialog === "library" && <LibraryDialog editor={editor} onClose={close} />}
       {dialog === "share" && <ShareDialog editor={editor} onClose={close} />}
+      {dialog === "save-as" && <SaveAsDialog editor={editor} onClose={close} />}
+      {dialog === "undo" && <UndoDialog onClose={close} />}
     </div>
   );
 }

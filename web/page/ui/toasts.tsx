@@ -1,44 +1,81 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { Button, IconButton } from "./button.tsx";
+import { offerUndo, type Undoable } from "./undo.tsx";
 
 interface Toast {
   /** A new toast replaces the one on the same topic. */
-  topic: string;
+  topic?: string;
   message: string;
+  /** It stays on offer in the list of changes after the toast has gone. */
   undo?: () => void;
 }
 
-const toasts = signal<readonly Toast[]>([]);
-
-export function dismiss(topic: string): void {
-  toasts.value = toasts.value.filter((other) => other.topic !== topic);
+interface Shown extends Omit<Toast, "undo"> {
+  id: number;
+  change?: Undoable;
 }
 
-/** It stays until it is dismissed, because a timer would take the undo away. */
-export function toast(next: Toast): void {
-  dismiss(next.topic);
-  toasts.value = [...toasts.value, next];
+const LIFETIME_MS = 10_000;
+/** More would cover much of a phone's screen. */
+const MOST_SHOWN = 3;
+
+const toasts = signal<readonly Shown[]>([]);
+const tabIsHidden = signal(document.hidden);
+let count = 0;
+
+document.addEventListener("visibilitychange", () => {
+  tabIsHidden.value = document.hidden;
+});
+
+function dismiss(id: number): void {
+  toasts.value = toasts.value.filter((other) => other.id !== id);
+}
+
+/** Returns the change, if it can be undone. */
+export function toast({ topic, message, undo }: Toast): Undoable | undefined {
+  const id = ++count;
+  const change =
+    undo &&
+    offerUndo(message, () => {
+      dismiss(id);
+      undo();
+    });
+  const others = toasts.value.filter((other) => !topic || other.topic !== topic);
+  toasts.value = [...others, { id, topic, message, change }].slice(-MOST_SHOWN);
+  return change;
+}
+
+function ToastCard({ id, message, change }: Shown): VNode {
+  const [hovered, setHovered] = useState(false);
+  const [focused, setFocused] = useState(false);
+  const paused = hovered || focused || tabIsHidden.value;
+  useEffect(() => {
+    if (paused) return undefined;
+    const timer = setTimeout(dismiss, LIFETIME_MS, id);
+    return () => clearTimeout(timer);
+  }, [paused, id]);
+  return (
+    <div
+      class="toast"
+      onPointerEnter={() => setHovered(true)}
+      onPointerLeave={() => setHovered(false)}
+      onFocusIn={() => setFocused(true)}
+      onFocusOut={() => setFocused(false)}
+    >
+      <p>{message}</p>
+      {change && <Button onClick={change.undo}>Undo</Button>}
+      <IconButton icon="close" label="Dismiss" onClick={() => dismiss(id)} />
+    </div>
+  );
 }
 
 export function Toasts(): VNode {
   return (
     <div class="toasts" role="status">
-      {toasts.value.map(({ topic, message, undo }) => (
-        <div key={topic} class="toast">
-          <p>{message}</p>
-          {undo && (
-            <Button
-              onClick={() => {
-                dismiss(topic);
-                undo();
-              }}
-            >
-              Undo
-            </Button>
-          )}
-          <IconButton icon="close" label="Dismiss" onClick={() => dismiss(topic)} />
-        </div>
+      {toasts.value.map((shown) => (
+        <ToastCard key={shown.id} {...shown} />
       ))}
     </div>
   );

@@ -1,4 +1,5 @@
 export { InputError } from "../input-error.ts";
+export * from "./draft-store.ts";
 export type { StorageLike, StorageProblem } from "./entries.ts";
 export * from "./example-store.ts";
 export * from "./examples.ts";
