@@ -31,10 +31,6 @@ async function untilIsolated(page: Page) {
   await sees(page, "Opens offline");
 }
 
-async function untilQuiet(page: Page) {
-  while (await page.waitForEvent("request", { timeout: 1000 }).catch(() => false));
-}
-
 function markIsolation() {
   addEventListener("DOMContentLoaded", () => {
     document.documentElement.toggleAttribute("data-isolated", crossOriginIsolated);
@@ -200,7 +196,7 @@ async function openOutdated(t) {
   const { page } = await openProfile(t, scratchFolder(), url);
   await untilIsolated(page);
   await writeSite(site, [tiny, await ensurePack("all-minilm-l6-v2")]);
-  return { server, page };
+  return { site, server, page };
 }
 
 test("an update arrives whole or not at all, and waits for the user", async (t) => {
@@ -225,8 +221,8 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   await ask(page);
   assert.equal(await page.getByLabel("Answer with").count(), 0, "this tab is still the old one");
 
-  // Chromium can hang on a request that reaches the old worker just as it stops.
-  await untilQuiet(page);
+  // Chromium can hang on a request that reaches the old worker as it stops, so it must not stop.
+  await page.evaluate(() => void setInterval(() => fetch("icon.svg").catch(() => undefined), 20));
   await button(page, "Reload").click();
   await page.getByLabel("Answer with").waitFor();
   assert.equal(await field(page, "What yes means").inputValue(), "asks for a refund");
@@ -234,9 +230,27 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
     const releases = async () => (await caches.keys()).filter((name) => name.includes("page"));
     while ((await releases()).length > 1) await new Promise((next) => setTimeout(next, 50));
   });
+  assert.ok(await page.evaluate(async () => !!(await navigator.serviceWorker.ready).waiting));
+  assert.equal(await page.getByText("A new version of this page").count(), 0);
   await server.close();
   await page.reload();
   await ask(page);
+});
+
+test("a second update follows the first in a tab that stays open", async (t) => {
+  const { site, page } = await openOutdated(t);
+  const update = async () => {
+    await page.keyboard.press("Shift");
+    await page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+    await button(page, "Reload").click();
+  };
+  await update();
+  await page.getByLabel("Answer with").waitFor();
+  await writeSite(site, [await ensurePack("tiny")]);
+  await update();
+  await page.waitForFunction(() => sessionStorage.loads === "4");
+  await button(page, /and ask$/).waitFor();
+  assert.equal(await page.getByLabel("Answer with").count(), 0);
 });
 
 test("Reload brings the update even while the old worker cannot give way", async (t) => {

@@ -9,18 +9,20 @@ export const reloadOffer = signal<"threads" | "update" | undefined>(undefined);
 
 let registration: ServiceWorkerRegistration | undefined;
 
-// A request that meets the old worker as it stops makes Chromium leave the new one waiting. A reload
-// brings the update even then, so it does not wait for long.
-const TAKE_OVER_MS = 3000;
+/** A worker that a still newer one replaces never answers. */
+const ANSWER_MS = 3000;
+
+function ask(worker: ServiceWorker, message: "take-over" | "has-taken-over"): Promise<unknown> {
+  const { port1, port2 } = new MessageChannel();
+  worker.postMessage(message, [port2]);
+  return new Promise((resolve) => {
+    port1.onmessage = ({ data }) => resolve(data);
+    setTimeout(resolve, ANSWER_MS);
+  });
+}
 
 async function takeUpdate(): Promise<void> {
-  const waiting = registration?.waiting;
-  if (!waiting) return;
-  waiting.postMessage("take-over");
-  await new Promise((resolve) => {
-    navigator.serviceWorker.addEventListener("controllerchange", resolve, { once: true });
-    setTimeout(resolve, TAKE_OVER_MS);
-  });
+  if (registration?.waiting) await ask(registration.waiting, "take-over");
 }
 
 export async function reload(): Promise<void> {
@@ -37,9 +39,10 @@ async function offerReload(gain: "threads" | "update"): Promise<void> {
   else reloadOffer.value = gain;
 }
 
-function watchForUpdate(watched: ServiceWorkerRegistration): void {
+/** `own` is the worker of this page's release, which may itself be waiting. */
+function watchForUpdate(watched: ServiceWorkerRegistration, own: ServiceWorker | null): void {
   function check(): void {
-    if (watched.waiting && watched.active) offerReload("update");
+    if (watched.waiting && watched.waiting !== own && watched.active) offerReload("update");
   }
   function follow(): void {
     watched.installing?.addEventListener("statechange", check);
@@ -66,7 +69,6 @@ export async function startOffline(): Promise<void> {
       else if (!crossOriginIsolated) offerReload("threads");
       controlled = true;
     });
-    workers.controller?.postMessage("tidy");
     offlineReady.value = controlled;
     registration = await workers.register(SERVICE_WORKER, { updateViaCache: "none" });
     if (registration.active?.state === "activated" && !controlled) {
@@ -74,7 +76,10 @@ export async function startOffline(): Promise<void> {
       offlineReady.value = true;
       if (!crossOriginIsolated) reloadOffer.value = "threads";
     }
-    watchForUpdate(registration);
+    const { waiting } = registration;
+    const own = waiting && (await ask(waiting, "has-taken-over")) ? waiting : workers.controller;
+    own?.postMessage("tidy");
+    watchForUpdate(registration, own);
     addEventListener("focus", checkForUpdate);
     addEventListener("hashchange", checkForUpdate);
   } catch {

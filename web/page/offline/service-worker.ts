@@ -11,12 +11,15 @@ interface WorkerEvent {
 interface WorkerEvents {
   install: WorkerEvent;
   activate: WorkerEvent;
-  message: WorkerEvent & { data: unknown };
+  message: WorkerEvent & { data: unknown; ports: readonly MessagePort[] };
   fetch: WorkerEvent & { request: Request; respondWith(response: Promise<Response>): void };
 }
 declare const self: {
   registration: { scope: string };
-  clients: { claim(): Promise<void>; matchAll(): Promise<unknown[]> };
+  clients: {
+    claim(): Promise<void>;
+    matchAll(options: { includeUncontrolled: true }): Promise<{ url: string }[]>;
+  };
   skipWaiting(): Promise<void>;
   addEventListener<Name extends keyof WorkerEvents>(
     name: Name,
@@ -83,8 +86,9 @@ async function earlierCaches(): Promise<string[]> {
 }
 
 /**
- * The old worker may still answer the reload that follows. Without its own copies of this release's
- * addresses it finds the ones here, so the update arrives either way.
+ * Has the old worker serve this release: without its own copies of these addresses, it finds the
+ * ones here. This worker goes on waiting until every tab has closed, because Chromium can hang on a
+ * request that meets the old one as `skipWaiting` stops it.
  */
 async function takeOver(): Promise<void> {
   const addresses = [ROOT, ...Object.keys(RELEASE.files).map((path) => ROOT + path)];
@@ -92,12 +96,17 @@ async function takeOver(): Promise<void> {
     const cache = await caches.open(name);
     await Promise.all(addresses.map((address) => cache.delete(address)));
   }
-  await self.skipWaiting();
+}
+
+async function hasTakenOver(): Promise<boolean> {
+  const pages = (await earlierCaches()).map((cacheName) => caches.match(ROOT, { cacheName }));
+  return !(await Promise.all(pages)).some(Boolean);
 }
 
 /** Deletes earlier releases, once no other tab can still be running one. */
 async function tidy(): Promise<void> {
-  if ((await self.clients.matchAll()).length > 1) return;
+  const tabs = await self.clients.matchAll({ includeUncontrolled: true });
+  if (tabs.filter(({ url }) => url.startsWith(ROOT)).length > 1) return;
   await Promise.all((await earlierCaches()).map((name) => caches.delete(name)));
 }
 
@@ -126,7 +135,12 @@ self.addEventListener("install", (event) => event.waitUntil(install()));
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
 self.addEventListener("message", (event) => {
-  if (event.data === "take-over") event.waitUntil(takeOver());
+  const [port] = event.ports;
+  // A page that gives no port reloads only when its worker changes.
+  const reply = (answer: unknown): unknown =>
+    port ? port.postMessage(answer) : self.skipWaiting();
+  if (event.data === "take-over") event.waitUntil(takeOver().then(reply));
+  if (event.data === "has-taken-over") event.waitUntil(hasTakenOver().then(reply));
   if (event.data === "tidy") event.waitUntil(Promise.allSettled([tidy(), followTier()]));
 });
 
