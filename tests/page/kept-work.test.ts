@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { STARTERS } from "../../web/toolkit/templates/index.ts";
+import { isFirefox } from "../support/browser.ts";
 import { chooseFile, estimate, TEAM, useBatchView } from "./batch-support.ts";
 import { assertSound, button, field, open, question, sees, usePage } from "./support.ts";
 
@@ -31,6 +32,23 @@ async function openTemplate(page: Page, name: string) {
 async function undo(page: Page, change: string) {
   await button(page, "Undo a change").click();
   await button(page.getByRole("listitem").filter({ hasText: change }), "Undo").click();
+}
+
+/** At the control's left end, where even a shorter one would take its place. */
+async function doubleClick(control: Locator) {
+  const position = { x: 12, y: 12 };
+  if (!isFirefox) return control.dblclick({ position });
+  // Playwright gives Firefox two single clicks, so the second is made here.
+  await control.hover({ position });
+  const { x, y } = await control.boundingBox();
+  await control.click({ position });
+  await control.page().evaluate(
+    ([x, y]) => {
+      const click = new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true });
+      document.elementFromPoint(x, y).dispatchEvent(click);
+    },
+    [x + position.x, y + position.y],
+  );
 }
 
 function countPersistCalls() {
@@ -178,23 +196,21 @@ test("a double click or a held Enter removes one thing, and deliberate repeats c
     labels(page),
     levels(page),
   ]);
-  await button(page, "Remove option 1").dblclick();
+  await doubleClick(button(page, "Remove option 1"));
   await button(page, "Remove option 1").focus();
   for (let count = 0; count < 2; count++) await page.keyboard.down("Enter");
   await page.keyboard.up("Enter");
   assert.deepEqual(await labels(page), options.slice(2));
-  await button(page, "Remove question 1").dblclick();
+  await doubleClick(button(page, "Remove question 1"));
   assert.deepEqual(await questionNames(page), names.slice(1));
-  await button(page, "Move level 1 up").dblclick();
+  await doubleClick(button(page, "Move level 1 up"));
   assert.deepEqual(await levels(page), steps, "the pair changed places twice");
 
   await button(page, "Save").click();
   await button(page, "Templates").click();
   const duplicate = button(page, /^Duplicate/).first();
   for (let count = 0; count < 3; count++) await duplicate.click();
-  await button(page, /^Delete/)
-    .nth(1)
-    .dblclick();
+  await doubleClick(button(page, /^Delete/).nth(1));
   assert.equal((await listed(page, "Your templates")).length, 3);
 });
 
@@ -206,8 +222,7 @@ test("a double click on Run all rows leaves the batch running, and pages twice",
   await estimate(page);
   await sees(page, "for the other");
   mock.fault = "hang";
-  // At its left end, where the shorter Cancel takes its place.
-  await button(page, "Send and run all rows").dblclick({ position: { x: 12, y: 12 } });
+  await doubleClick(button(page, "Send and run all rows"));
   assert.equal(await button(page, "Cancel").count(), 1);
   await button(page, "Cancel").click();
   await sees(page, "Paused.");
@@ -215,6 +230,6 @@ test("a double click on Run all rows leaves the batch running, and pages twice",
   mock.fault = undefined;
   await button(page, "Send and resume").click();
   await sees(page, "Finished.");
-  await button(page, "Later rows").dblclick();
+  await doubleClick(button(page, "Later rows"));
   await sees(page, "41–45 of 45");
 });

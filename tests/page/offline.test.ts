@@ -222,7 +222,10 @@ test("an update arrives whole or not at all, and waits for the user", async (t) 
   assert.equal(await page.getByLabel("Answer with").count(), 0, "this tab is still the old one");
 
   // Chromium can hang on a request that reaches the old worker as it stops, so it must not stop.
-  await page.evaluate(() => void setInterval(() => fetch("icon.svg").catch(() => undefined), 20));
+  // Firefox would report each request that the reload cuts as an error of the page.
+  if (!isFirefox) {
+    await page.evaluate(() => void setInterval(() => fetch("icon.svg").catch(() => undefined), 20));
+  }
   await button(page, "Reload").click();
   await page.getByLabel("Answer with").waitFor();
   assert.equal(await field(page, "What yes means").inputValue(), "asks for a refund");
