@@ -47,9 +47,10 @@ export function editTemplate(change: Partial<Template>): void {
 }
 
 /** By name, since the list may have changed while a head was made or an undo was on offer. */
-export function setHead(id: string, head: Head | undefined): void {
-  const { questions } = template.value;
-  editTemplate({ questions: questions.map((each) => (each.id === id ? { ...each, head } : each)) });
+export function withHead(id: string, head: Head | undefined): (now: Template) => Partial<Template> {
+  return ({ questions }) => ({
+    questions: questions.map((each) => (each.id === id ? { ...each, head } : each)),
+  });
 }
 
 export function blankQuestion(type: TemplateQuestion["type"], id: string): TemplateQuestion {

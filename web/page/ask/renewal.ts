@@ -5,7 +5,7 @@ import { type Template, type TemplateQuestion, toQuestion } from "../../toolkit/
 import { client } from "../engine/session.ts";
 import { plural } from "../ui/format.ts";
 import { toast } from "../ui/toasts.tsx";
-import { template as edited, setHead } from "./draft.ts";
+import { template as edited, questionEditor, withHead } from "./draft.ts";
 
 export interface Renewal {
   /** With its examples, and the head that it had. */
@@ -78,15 +78,16 @@ export function adopt(renewals: readonly Renewal[]): void {
     const isOpen = edited.value.questions.some(
       (each) => each.id === id && JSON.stringify(each.head) === old,
     );
-    if (isOpen) setHead(id, head);
-    const undo = (): void => {
+    const message = `The head of “${id}” was for another model, so it was made again for ${backend} from your ${plural(examples.length, "example")}.`;
+    if (!isOpen) {
+      toast({ message });
+      continue;
+    }
+    const draft = questionEditor.bind();
+    draft.edit(withHead(id, head));
+    draft.offerUndo(message, (now) => {
       restored.add(old);
-      setHead(id, question.head);
-    };
-    toast({
-      topic: `head ${id}`,
-      message: `The head of “${id}” was for another model, so it was made again for ${backend} from your ${plural(examples.length, "example")}.`,
-      undo: isOpen ? undo : undefined,
+      return withHead(id, question.head)(now);
     });
   }
 }

@@ -12,16 +12,27 @@ import { Button } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { Problems } from "../ui/field.tsx";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
-import { toast } from "../ui/toasts.tsx";
 import type { CriteriaProps } from "./criteria.tsx";
-import { setHead, state } from "./draft.ts";
+import { questionEditor, state, withHead } from "./draft.ts";
 import { type MadeHead, makeHead, teachingBackend } from "./heads.ts";
 
-function replaceHead({ id, head: old }: TemplateQuestion, head: Head | undefined): void {
-  setHead(id, head);
-  if (!old) return;
-  const message = `${head ? "Replaced" : "Removed"} the head of “${id}”.`;
-  toast({ topic: `head ${id}`, message, undo: () => setHead(id, old) });
+function removeHead({ id, head }: TemplateQuestion): void {
+  const draft = questionEditor.bind();
+  draft.edit(withHead(id, undefined));
+  draft.offerUndo(`Removed the head of “${id}”.`, withHead(id, head));
+}
+
+async function putHead(question: TemplateQuestion, signal: AbortSignal): Promise<MadeHead> {
+  const { id, head: old } = question;
+  const draft = questionEditor.bind();
+  const made = await makeHead(question, signal);
+  signal.throwIfAborted();
+  draft.edit(withHead(id, made.head));
+  const message = made.isWhole
+    ? `Added the examples to the head of “${id}”.`
+    : `The head of “${id}” was for another wording or model, so the new one knows only your examples.`;
+  if (old) draft.offerUndo(message, withHead(id, old));
+  return made;
 }
 
 function UnreadExamples({ texts }: { texts: readonly Content[] }): VNode | null {
@@ -49,11 +60,8 @@ function HeadMaker({ question }: { question: TemplateQuestion }): VNode {
     const stop = new AbortController();
     setProblem(undefined);
     setMade(undefined);
-    makeHead(question, stop.signal)
-      .then((result) => {
-        replaceHead(question, result.head);
-        setMade(result);
-      })
+    putHead(question, stop.signal)
+      .then(setMade)
       .catch((error) => isAbort(error) || setProblem(messageOf(error)))
       .finally(() => setMaking(false));
     return () => stop.abort();
@@ -133,7 +141,7 @@ export function Teaching({ question, problemsAt }: CriteriaProps<TemplateQuestio
         {question.head && (
           <>
             <Badge tone="local">head, {sizeOf(question.head)}</Badge>
-            <Button kind="quiet" onClick={() => replaceHead(question, undefined)}>
+            <Button kind="quiet" onClick={() => removeHead(question)}>
               Remove head
             </Button>
           </>

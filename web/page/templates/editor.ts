@@ -33,7 +33,6 @@ type Change<T> = (template: T) => Partial<T>;
 
 /** One draft, whatever is opened after it: for an undo, or a result that comes late. */
 export interface BoundDraft<T extends AnyTemplate> {
-  isOpen(): boolean;
   /** If another is open, that one stays, and this one is changed among the unsaved drafts. */
   edit(change: Change<T>): void;
   /** Says what was done. Undoing it opens this draft again, and makes the change there. */
@@ -90,7 +89,6 @@ export class Editor<T extends AnyTemplate> {
       this.#update(slot, { template: { ...template, ...change(template) } });
     };
     return {
-      isOpen: () => slot === this.#current,
       edit,
       offerUndo: (message, change) =>
         toast({
