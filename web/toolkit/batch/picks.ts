@@ -29,6 +29,21 @@ export function pickOf(answer: Answer, labels: readonly string[]): Picked {
   }
 }
 
+/** The probability of the answer that `pickOf` gives. For tags, of the least sure one's verdict. */
+export function probabilityOf(answer: Answer): number {
+  const ofVerdict = (yes: number): number => Math.max(yes, 1 - yes);
+  switch (answer.type) {
+    case "choice":
+      return answer.probabilities[answer.choice] ?? 0;
+    case "tags":
+      return Math.min(...Object.values(answer.probabilities).map(ofVerdict));
+    case "noul":
+      return ofVerdict(answer.noul);
+    case "score":
+      return Math.max(...Object.values(answer.probabilities));
+  }
+}
+
 /** Sorts equal picks together. */
 export function comparePicks(a: Picked, b: Picked): number {
   const [left, right] = [indicesOf(a), indicesOf(b)];
