@@ -17,10 +17,14 @@ export interface MadeHead {
 }
 
 /** Fits a head on the question's examples, and downloads the model if it has to. */
-export async function makeHead(question: TemplateQuestion, signal: AbortSignal): Promise<MadeHead> {
+export async function makeHead(
+  question: TemplateQuestion,
+  signal: AbortSignal,
+  backend = teachingBackend()?.name,
+): Promise<MadeHead> {
   const examples = toExamples(question, examplesOf(question));
   const taught = toQuestion({ ...question, head: undefined, examples });
-  const routing = { primary: teachingBackend()?.name, fallback: route.second.value !== undefined };
+  const routing = { primary: backend, fallback: route.second.value !== undefined };
   const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
   const unread = examples.filter((_, index) => unread_examples.includes(index));
   return { head, unread: unread.map(({ state }) => state) };
