@@ -13,6 +13,8 @@ interface CorrectionProps {
   question: TemplateQuestion;
   /** The text that was answered, which may since have been edited. */
   state: Content;
+  /** Whether the text in the field is no longer `state`. */
+  stale: boolean;
   answer?: Answer;
 }
 
