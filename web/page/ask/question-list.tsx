@@ -44,7 +44,7 @@ export function QuestionList({ problems }: { problems: readonly Problem[] }): VN
               addQuestion(value);
             }}
           >
-            Add {value === "noul" ? "yes or no (noul)" : label.toLowerCase()}
+            Add {label.toLowerCase()}
           </Button>
         ))}
       </div>
