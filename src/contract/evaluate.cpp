@@ -89,7 +89,7 @@ Task<> read_outcomes(const Field& field, Question& question) {
   co_await add_option("yes", criteria["true"], question);
   if (says_nothing(field["instructions"]) && says_nothing(criteria["true"]) &&
       says_nothing(criteria["false"])) {
-    field["instructions"].fail("A noul needs instructions, or criteria for true or false.");
+    field["instructions"].fail("A yes-or-no question needs instructions, or criteria.");
   }
 }
 

@@ -11,7 +11,7 @@ namespace offhand::contract {
 namespace {
 
 Error too_many_nouls(const char* reason, const std::string& problem, std::size_t limit) {
-  const std::string message = "This backend is asked one noul for each tag, " + problem;
+  const std::string message = "This backend is asked yes or no for each tag, " + problem;
   return Error(ErrorCode::ineligible, reason, message, {{"/questions", message}})
       .with("limit", limit);
 }
