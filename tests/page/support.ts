@@ -176,6 +176,12 @@ export function verdictOf(page: Page, id: string) {
   return page.getByRole("article", { name: id, exact: true }).locator(".verdict").textContent();
 }
 
+/** The percentage that an answer is said to be sure by. */
+export async function figureOf(page: Page, id: string) {
+  const figure = page.getByRole("article", { name: id, exact: true }).getByText(/% sure/);
+  return Number((await figure.textContent())?.match(/\d+/)?.[0]);
+}
+
 /** Playwright misses Firefox's download events, so there the file is read as it is handed over. */
 async function handedOver(control: Locator) {
   const seen = await control.page().evaluateHandle(() => {

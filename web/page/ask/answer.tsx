@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Answer } from "../../sdk/index.ts";
+import { probabilityOf } from "../../toolkit/batch/picks.ts";
 import {
   type AnswerLabel,
   answerLabels,
@@ -13,6 +14,12 @@ import { formatPercent, plural } from "../ui/format.ts";
 
 /** A longer list is folded to its likeliest options. */
 const SHOWN_OPTIONS = 8;
+
+/** An answer that is less likely than this is said to be unsure. */
+const SURE_FROM = 0.7;
+
+/** A score that is no further than this from a level is said to be at it. */
+const AT_LEVEL = 0.25;
 
 interface Outcome {
   label: string;
@@ -46,6 +53,15 @@ export function verdictOf(question: TemplateQuestion, answer: Answer): AnswerLab
   return byProbability(outcomesOf(question, answer))[0]?.label;
 }
 
+function doubtAbout(answer: Answer, ranked: readonly Outcome[]): string | undefined {
+  if (probabilityOf(answer) >= SURE_FROM) return undefined;
+  if (answer.type !== "tags") return `Unsure: it could be “${ranked[1]?.label}”.`;
+  const unsure = ranked.filter(
+    ({ probability = 0 }) => Math.max(probability, 1 - probability) < SURE_FROM,
+  );
+  return `Unsure about “${unsure.map(({ label }) => label).join("”, “")}”.`;
+}
+
 function Passages({ passages }: { passages: readonly string[] }): VNode {
   return (
     <details class="answer-note">
@@ -57,19 +73,28 @@ function Passages({ passages }: { passages: readonly string[] }): VNode {
   );
 }
 
-function Scale({ score, levels }: { score: number; levels: number }): VNode {
+function positionOf(score: number, levels: readonly string[]): string {
+  const nearest = Math.round(score);
+  if (Math.abs(score - nearest) <= AT_LEVEL) return `close to “${levels[nearest]}”`;
+  const [below, above] = levels.slice(Math.floor(score));
+  return `between “${below}” and “${above}”, nearer “${levels[nearest]}”`;
+}
+
+function Scale({ score, levels }: { score: number; levels: readonly string[] }): VNode {
+  const top = levels.length - 1;
   return (
-    <div class="scale">
-      <span>
-        score {score.toFixed(2)} of {levels - 1}
-      </span>
-      <div class="scale-line" aria-hidden="true">
-        {Array.from({ length: levels }, (_, level) => (
-          <span key={level} />
-        ))}
-        <i style={{ left: `${(score / Math.max(1, levels - 1)) * 100}%` }} />
+    <>
+      <div class="scale" aria-hidden="true" title={`${score.toFixed(2)} on a scale of 0 to ${top}`}>
+        <span>lowest to highest</span>
+        <div class="scale-line">
+          {levels.map((level) => (
+            <span key={level} />
+          ))}
+          <i style={{ left: `${(score / top) * 100}%` }} />
+        </div>
       </div>
-    </div>
+      <p class="hint">Weighing all levels, it lies {positionOf(score, levels)}.</p>
+    </>
   );
 }
 
@@ -85,6 +110,7 @@ export function AnswerBlock({ question, answer, children }: AnswerProps): VNode 
   const outcomes = outcomesOf(question, answer);
   const ranked = byProbability(outcomes);
   const verdict = answer && verdictOf(question, answer);
+  const doubt = answer && doubtAbout(answer, ranked);
   const winners = [verdict ?? []].flat();
   const folded = Math.max(SHOWN_OPTIONS, winners.length);
   const long = "options" in question && outcomes.length > folded;
@@ -98,12 +124,14 @@ export function AnswerBlock({ question, answer, children }: AnswerProps): VNode 
         <p class={verdict ? "verdict" : "verdict pending"}>{labelText(verdict ?? "?")}</p>
         {answer && (
           <p class="hint number">
-            confidence {formatPercent(answer.confidence)}
+            {answer.type === "tags" && "each tag at least "}
+            {formatPercent(probabilityOf(answer))} sure
             {answer.taught && ", taught"}
           </p>
         )}
       </div>
       <div class="answer-detail">
+        {doubt && <p class="doubt">{doubt}</p>}
         <ul class="plain-list">
           {shown.map((outcome, index) => (
             <li key={index} class={winners.includes(outcome.label) ? "chance winner" : "chance"}>
@@ -115,10 +143,8 @@ export function AnswerBlock({ question, answer, children }: AnswerProps): VNode 
             </li>
           ))}
         </ul>
-        {answer?.type === "score" && <Scale score={answer.score} levels={outcomes.length} />}
-        {answer?.type === "tags" && (
-          <p class="hint">Each tag applies from 50%. The least sure one sets the confidence.</p>
-        )}
+        {answer?.type === "score" && <Scale score={answer.score} levels={answerLabels(question)} />}
+        {answer?.type === "tags" && <p class="hint">Each tag applies from 50%.</p>}
         {answer?.scored_by === "encoder" && (
           <p class="hint">Scored by similarity to the text, by the sentence encoder.</p>
         )}
