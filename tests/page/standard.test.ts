@@ -1,19 +1,34 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { STARTERS } from "../../web/toolkit/templates/index.ts";
-import { ask, barsOf, button, field, problemOf, sees, usePage, verdictOf } from "./support.ts";
+import { load } from "offhand";
+import type { Page } from "playwright-core";
+import { indicesOf, pickOf, probabilityOf } from "../../web/toolkit/batch/picks.ts";
+import {
+  answerLabels,
+  labelText,
+  STARTERS,
+  type Starter,
+  toRequest,
+} from "../../web/toolkit/templates/index.ts";
+import { ensurePack } from "../support/packs.ts";
+import { FURTHER_TEXTS, SAMPLE_ANSWERS } from "./starter-answers.ts";
+import { ask, button, field, figureOf, problemOf, sees, usePage, verdictOf } from "./support.ts";
 
 const visit = usePage(["standard"]);
 
-test("the standard model answers the worked example on a plain host", async (t) => {
+async function assertSampleAnswered(page: Page, { key, template }: Starter) {
+  for (const { id } of template.questions) {
+    assert.equal(await verdictOf(page, id), SAMPLE_ANSWERS[key][id], `${key}: ${id}`);
+    assert.ok((await figureOf(page, id)) >= 80, `${key}: ${id}`);
+  }
+}
+
+test("the standard model answers every starter's sample rightly and surely, on a plain host", async (t) => {
   const { page } = await visit(t);
   assert.equal(await page.evaluate(() => crossOriginIsolated), false);
   await ask(page);
   await sees(page, "Answered by standard");
-  assert.equal(await verdictOf(page, "team"), "billing");
-  assert.equal(await verdictOf(page, "refund"), "yes");
-  const [lowest, , highest] = await barsOf(page, "urgency");
-  assert.ok(highest[1] > lowest[1]);
+  await assertSampleAnswered(page, STARTERS[0]);
 
   const text = field(page, "Text to ask about");
   await text.fill("My parcel has not arrived. Could you tell me where it is?");
@@ -25,10 +40,28 @@ test("the standard model answers the worked example on a plain host", async (t) 
   assert.notEqual(await problemOf(text), "");
 
   await text.fill("");
-  for (const { template } of STARTERS.slice(1)) {
+  for (const starter of STARTERS.slice(1)) {
     await button(page, "Templates").click();
-    await button(page, new RegExp(`^${template.name}`)).click();
+    await button(page, new RegExp(`^${starter.template.name}`)).click();
     await ask(page);
+    await assertSampleAnswered(page, starter);
+  }
+});
+
+test("it answers the starters' questions about other plain texts", async (t) => {
+  const model = await ensurePack("standard");
+  const offhand = await load({ model, threads: 1, tasks: ["evaluate"] });
+  t.after(() => offhand.dispose());
+  for (const { key, template } of STARTERS) {
+    for (const [text, expected] of Object.entries(FURTHER_TEXTS[key])) {
+      const { answers } = await offhand.evaluate(toRequest(template, text));
+      for (const [id, right] of Object.entries(expected)) {
+        const labels = answerLabels(template.questions.find((question) => question.id === id));
+        const picked = indicesOf(pickOf(answers[id], labels)).map((index) => labels[index]);
+        assert.equal(labelText(picked), right, `${id}: ${text}`);
+        assert.ok(probabilityOf(answers[id]) > 0.55, `${id}: ${text}`);
+      }
+    }
   }
 });
 

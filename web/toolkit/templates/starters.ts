@@ -46,7 +46,7 @@ export const STARTERS: readonly [Starter, ...Starter[]] = [
   {
     key: "support",
     sample:
-      "I was charged twice for my March subscription and my account is now overdrawn. Please refund the second payment today.",
+      "I was charged twice for my March subscription and my account is now overdrawn. This is urgent: please refund the second payment right now.",
     template: {
       kind: "evaluate",
       name: "Support triage",
