@@ -39,8 +39,8 @@ test("the size is told first, and a download can be cancelled and taken up again
     ["billing", "shipping", "technical", "account"],
   );
   assert.ok(Math.abs(bars.reduce((sum, [, share]) => sum + share, 0) - 1) < 0.001);
-  await sees(page, /confidence [<>]?\d+%/);
-  await sees(page, /score \d\.\d\d of 2/);
+  await sees(page, /^[<>]?\d+% sure$/);
+  await sees(page, /it lies (close to|between) “/);
   await sees(page, /Answered by tiny in \d/);
   await sees(page, "1 attempt");
   await sees(page, /SIMD.*, 1 thread/);
@@ -84,7 +84,7 @@ test("problems show beside their fields as one types, before any download", asyn
   await field(page, "Level 1").fill("");
   assert.match(await problemOf(field(page, "Level 1")), /blank/);
   await field(question(page, 2), "Question").fill("");
-  assert.match(await problemOf(field(question(page, 2), "Question")), /needs instructions/);
+  assert.match(await problemOf(field(question(page, 2), "Question")), /^Write the question/);
 
   await button(page, /and ask$/).click();
   await sees(page, "Put right what is marked");

@@ -27,6 +27,7 @@ test("a choice becomes tags, whose answer can be corrected to any of them", asyn
   await question(page, 1).getByRole("radio", { name: "Tags" }).check();
   await button(page, "Add option").click();
   await page.getByLabel("Ask option 1").uncheck();
+  await field(page, "Label of option 3").fill(" ");
   assert.match(await problemOf(field(page, "Label of option 3")), /blank/);
   await page.getByLabel("Ask option 1").check();
   await field(page, "Label of option 3").fill("legal");

@@ -83,10 +83,6 @@ test("a head stands in for the examples in code and in the template", async (t) 
   const taught = await shareOf(page, "account");
 
   await button(page, "Copy as code").click();
-  await page.getByLabel("Your examples").selectOption("heads");
-  await page.waitForFunction(() =>
-    /offhand-head/.test(document.querySelector("textarea.code")?.value),
-  );
   const code = await field(page, "Code").inputValue();
   assert.equal(code.match(/Zebedee/g)?.length, 1, "only as the text to ask about");
   assert.equal(JSON.parse(await runSnippet(code)).team.taught, true);

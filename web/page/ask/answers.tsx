@@ -1,21 +1,19 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { OffhandError } from "../../sdk/index.ts";
-import { Failure, MARKED_IN_RED, Provenance } from "../engine/outcome.tsx";
+import { answerLabels, type TemplateQuestion } from "../../toolkit/templates/index.ts";
+import { Provenance } from "../engine/outcome.tsx";
 import { Button } from "../ui/button.tsx";
-import { messageOf } from "../ui/format.ts";
 import { AnswerBlock } from "./answer.tsx";
 import { AskCodeDialog } from "./code-dialog.tsx";
 import { Correction } from "./correction.tsx";
-import { template } from "./draft.ts";
-import { inEditorTerms } from "./problems.ts";
-import { request, requestText } from "./request.ts";
-import { answered, runner } from "./run.ts";
+import { state, template } from "./draft.ts";
+import { request } from "./request.ts";
+import { type Answered, answered, outOfDate, runner } from "./run.ts";
 
-function explain(error: unknown): string {
-  const known = error instanceof OffhandError ? error : undefined;
-  if (known?.code === "invalid_request" && known.details.fields) return MARKED_IN_RED;
-  return inEditorTerms(messageOf(error), known?.details);
+/** An open form closes when any of these changes, so it labels only what it was opened on. */
+function correctionKey(question: TemplateQuestion, { template, state }: Answered): string {
+  const { id, type, instructions } = question;
+  return JSON.stringify([template.name, id, type, instructions, answerLabels(question), state]);
 }
 
 function status(stale: boolean): string {
@@ -27,7 +25,10 @@ function status(stale: boolean): string {
 export function Answers(): VNode {
   const [showsCode, setShowsCode] = useState(false);
   const last = answered.value;
-  const stale = last !== undefined && last.requestText !== requestText.value;
+  const stale = outOfDate.value;
+  const reading = state.value;
+  const textChanged =
+    reading.problem !== undefined || JSON.stringify(reading.value) !== JSON.stringify(last?.state);
   const failed = runner.failure.value;
   const { questions } = last?.template ?? template.value;
   const answers = new Map(Object.entries(last?.response.answers ?? {}));
@@ -48,7 +49,6 @@ export function Answers(): VNode {
           Copy as code
         </Button>
       </div>
-      {failed && <Failure error={failed.error} message={explain(failed.error)} />}
       {questions.map((question, index) => (
         <AnswerBlock key={index} question={question} answer={answers.get(question.id)}>
           {last && !answers.has(question.id) && (
@@ -58,12 +58,20 @@ export function Answers(): VNode {
             </p>
           )}
           {last && (
-            <Correction question={question} state={last.state} answer={answers.get(question.id)} />
+            <Correction
+              key={correctionKey(question, last)}
+              question={question}
+              state={last.state}
+              stale={textChanged}
+              answer={answers.get(question.id)}
+            />
           )}
         </AnswerBlock>
       ))}
       {last && <Provenance response={last.response} />}
-      {showsCode && <AskCodeDialog onClose={() => setShowsCode(false)} />}
+      {showsCode && request.value && (
+        <AskCodeDialog request={request.value} onClose={() => setShowsCode(false)} />
+      )}
     </section>
   );
 }

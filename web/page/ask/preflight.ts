@@ -1,11 +1,12 @@
-import { useEffect, useState } from "preact/hooks";
+import { signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 import { type Eligibility, type EvaluateRequest, OffhandError } from "../../sdk/index.ts";
 import type { Template } from "../../toolkit/templates/index.ts";
 import { client, connected } from "../engine/session.ts";
 import { messageOf } from "../ui/format.ts";
-import { template } from "./draft.ts";
+import { questionEditor, template } from "./draft.ts";
 import { type Problem, placeFields, repeatedNames } from "./problems.ts";
-import { request } from "./request.ts";
+import { request, requestAbout, requestText } from "./request.ts";
 import { route } from "./routing.ts";
 
 const PAUSE_MS = 200;
@@ -14,7 +15,15 @@ export interface Preflight {
   problems: readonly Problem[];
   /** From the backend that would read the text, once it is loaded. */
   verdict?: Eligibility;
+  /** The `requestText` of a request that was found valid. */
+  valid?: string;
 }
+
+const latest = signal<Preflight>({ problems: [] });
+
+questionEditor.onOpen(() => {
+  latest.value = { problems: [] };
+});
 
 /** The chosen backend's verdict, or the second's where the request would fall to it. */
 export async function judge(asked: EvaluateRequest): Promise<Eligibility | undefined> {
@@ -29,11 +38,12 @@ export async function judge(asked: EvaluateRequest): Promise<Eligibility | undef
 
 async function check(asked: EvaluateRequest, source: Template): Promise<Preflight> {
   try {
+    const valid = JSON.stringify(asked);
     const verdict = await judge(asked);
-    if (!verdict || verdict.eligible) return { problems: [], verdict };
+    if (!verdict || verdict.eligible) return { problems: [], verdict, valid };
     const { fields = [], message = "" } = verdict;
     const invalid = fields.length > 0 ? fields : [{ pointer: "", message }];
-    return { problems: placeFields(invalid, source, verdict), verdict };
+    return { problems: placeFields(invalid, source, verdict), verdict, valid };
   } catch (error) {
     const details = error instanceof OffhandError ? error.details : undefined;
     const invalid = details?.fields ?? [{ pointer: "", message: messageOf(error) }];
@@ -43,21 +53,21 @@ async function check(asked: EvaluateRequest, source: Template): Promise<Prefligh
 
 /** Checks the request whenever typing pauses. It runs no model and sends nothing. */
 export function usePreflight(): Preflight {
-  const [latest, setLatest] = useState<Preflight>({ problems: [] });
   const asked = request.value;
   const source = template.value;
-  const loaded = connected.value;
+  const repeated = repeatedNames(source);
   useEffect(() => {
-    if (!asked) return undefined;
+    if (repeated.length > 0) return undefined;
     let current = true;
     const timer = setTimeout(async () => {
-      const result = await check(asked, source);
-      if (current) setLatest(result);
+      // Without a text, the questions can still be checked.
+      const result = await check(asked ?? requestAbout("A short text."), source);
+      if (current) latest.value = asked ? result : { problems: result.problems };
     }, PAUSE_MS);
     return () => {
       current = false;
       clearTimeout(timer);
     };
-  }, [asked, source, loaded]);
-  return asked ? latest : { problems: repeatedNames(source) };
+  }, [requestText.value, source, connected.value]);
+  return repeated.length > 0 ? { problems: repeated } : latest.value;
 }

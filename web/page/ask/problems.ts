@@ -1,5 +1,6 @@
-import type { Eligibility, FieldProblem } from "../../sdk/index.ts";
+import { type Eligibility, type FieldProblem, OffhandError } from "../../sdk/index.ts";
 import type { Template, TemplateQuestion } from "../../toolkit/templates/index.ts";
+import { messageOf } from "../ui/format.ts";
 import { pointerSteps } from "../ui/json.ts";
 
 /**
@@ -20,7 +21,7 @@ export function messagesAt(problems: readonly Problem[], place: Place): string[]
 function partOf(question: TemplateQuestion, [field, item]: string[]): string {
   if (field === "instructions") return field;
   if (field === "examples" || field === "head") return "teaching";
-  if (field !== "criteria") return "whole";
+  if (field !== "criteria") return question.id.trim() ? "whole" : "id";
   if (item === undefined) return field;
   if (!("options" in question)) return item;
   // The request holds only the options that are on.
@@ -54,10 +55,12 @@ const EDITOR_TERMS = new Map([
 type Cause = Pick<Eligibility, "reason" | "needs_model">;
 
 /** The SDK's own words for these reasons name request fields that the editor does not show. */
-export function inEditorTerms(message: string, { reason, needs_model }: Cause = {}): string {
+function inEditorTerms(message: string, { reason, needs_model }: Cause = {}): string {
   if (needs_model) {
     return `The head was made for the ${needs_model} model. Asking makes it again if Examples has texts for its answers. Otherwise use that model, or remove the head.`;
   }
+  if (message.includes("needs instructions"))
+    return "Write the question, or say what yes and no mean.";
   return EDITOR_TERMS.get(reason ?? "") ?? message;
 }
 
@@ -70,6 +73,30 @@ export function placeFields(
     place: placeOf(pointer, template),
     message: inEditorTerms(message, cause),
   }));
+}
+
+const REFUSALS = ["invalid_request", "ineligible"];
+
+/** The fields for which a request was refused. Several backends may each have had their reason. */
+export function placeRefusal(error: unknown, template: Template): Problem[] {
+  if (!(error instanceof OffhandError && REFUSALS.includes(error.code))) return [];
+  const { fields = [], attempts = [] } = error.details;
+  return attempts.length > 1 ? [] : placeFields(fields, template, error.details);
+}
+
+/** For reading away from the field. */
+export function withPlace({ place, message }: Problem, { questions }: Template): string {
+  if (place === "request") return message;
+  if (place === "state") return `Text: ${message}`;
+  const [index = 0, item = Number.NaN] = place.split(".").map(Number);
+  const row = questions[index]?.type === "score" ? `level ${item}` : `option ${item + 1}`;
+  return `Question ${index + 1}${Number.isNaN(item) ? "" : `, ${row}`}: ${message}`;
+}
+
+export function explain(error: unknown, template: Template): string {
+  const [first] = placeRefusal(error, template);
+  if (first) return withPlace(first, template);
+  return inEditorTerms(messageOf(error), error instanceof OffhandError ? error.details : undefined);
 }
 
 /** A request cannot hold two questions of one name, so the SDK never sees this problem. */

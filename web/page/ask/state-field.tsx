@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
+import type { Eligibility } from "../../sdk/index.ts";
 import { Segmented, TextField } from "../ui/field.tsx";
 import { formatCount } from "../ui/format.ts";
 import { JsonField } from "../ui/json-field.tsx";
 import { patch } from "../ui/tab-signal.ts";
 import { state, stateInput } from "./draft.ts";
-import type { Preflight } from "./preflight.ts";
-import { messagesAt } from "./problems.ts";
 
 const FORMATS = [
   { value: "text", label: "Text" },
@@ -15,14 +14,20 @@ const FORMATS = [
 /** The tokens that a model reads at once. Past them, or a few times as much work, there is a wait. */
 const LONG = 512;
 
-export function StateField({ preflight }: { preflight: Preflight }): VNode {
+interface StateFieldProps {
+  problems: readonly string[];
+  verdict?: Eligibility;
+}
+
+export function StateField({ problems, verdict }: StateFieldProps): VNode {
   const { format, text } = stateInput.value;
-  const { tokens, limit, work, work_limit } = preflight.verdict ?? {};
+  const { tokens, limit, work, work_limit } = verdict ?? {};
+  const marked = text.trim() ? state.value.problem : undefined;
   const field = {
     label: "Text to ask about",
     hideLabel: true,
     value: text,
-    problems: messagesAt(preflight.problems, "state"),
+    problems: marked ? [] : problems,
     onInput: (text: string): void => patch(stateInput, { text }),
   };
   return (
@@ -42,7 +47,7 @@ export function StateField({ preflight }: { preflight: Preflight }): VNode {
         />
       </div>
       {format === "json" ? (
-        <JsonField {...field} marked={state.value.problem} />
+        <JsonField {...field} marked={marked} />
       ) : (
         <TextField {...field} rows={3} class="prose" placeholder="Paste a message or a review" />
       )}

@@ -5,6 +5,7 @@ import type { Route } from "../engine/route.ts";
 import { siteModels } from "../engine/site-models.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Notice } from "../ui/feedback.tsx";
 import { Field, Segmented } from "../ui/field.tsx";
 import {
   commandSnippet,
@@ -24,40 +25,69 @@ const HINTS = {
   command: "Paste it into a shell, in the project where Offhand is installed.",
 };
 
-function routedBackends(route: Route): SnippetBackend[] {
+type Language = keyof typeof HINTS;
+
+function backendsNamed(names: readonly string[]): SnippetBackend[] {
   const all = [
     ...(siteModels.value ?? []).map(({ name, url }) => ({ name, model: url })),
     ...relays.value.map(({ options }) => options),
   ];
-  return route.backends.value.flatMap(({ name }) => all.filter((backend) => backend.name === name));
+  return [...new Set(names)].flatMap((name) => all.filter((backend) => backend.name === name));
+}
+
+interface CodeProps {
+  snippet: Snippet;
+  route: Route;
+  language: Language;
+  setLanguage: (language: Language) => void;
+}
+
+function Code({ snippet, route, language, setLanguage }: CodeProps): VNode {
+  const { tried = [], answerer } = snippet;
+  const backends = backendsNamed([...tried, ...route.backends.value.map(({ name }) => name)]);
+  // The command is given one model, so of several it gets the one that answers.
+  const model = soleModel(answerer ? backendsNamed([answerer]) : backends);
+  const command = model && language === "command" ? commandSnippet(snippet, model) : undefined;
+  const code = command ?? javascriptSnippet(snippet, backends);
+  const alone = backends.length > 1 ? ` It asks only ${answerer}, which answers this text.` : "";
+  return (
+    <>
+      {model && (
+        <Segmented label="Language" value={language} options={LANGUAGES} onChange={setLanguage} />
+      )}
+      <Field label="Code" hideLabel hint={command ? HINTS.command + alone : HINTS.javascript}>
+        {(control) => <textarea {...control} class="code" readOnly rows={20} value={code} />}
+      </Field>
+      <CopyButton text={code} label="Copy" />
+    </>
+  );
 }
 
 interface CodeDialogProps {
-  snippet: Snippet;
+  /** Absent while it is being made. */
+  snippet?: Snippet;
   route: Route;
+  /** Whether the request has changed since the result on screen. */
+  stale?: boolean;
   /** Choices about what the code holds. */
   children?: ComponentChildren;
   onClose: () => void;
 }
 
-export function CodeDialog({ snippet, route, children, onClose }: CodeDialogProps): VNode {
-  const [language, setLanguage] = useState<keyof typeof HINTS>("javascript");
-  const backends = routedBackends(route);
-  const model = soleModel(backends);
-  const code =
-    model && language === "command"
-      ? commandSnippet(snippet, model)
-      : javascriptSnippet(snippet, backends);
+export function CodeDialog({ snippet, route, stale, children, onClose }: CodeDialogProps): VNode {
+  const [language, setLanguage] = useState<Language>("javascript");
   return (
     <Dialog title="Copy as code" onClose={onClose}>
-      {model && (
-        <Segmented label="Language" value={language} options={LANGUAGES} onChange={setLanguage} />
+      {stale && (
+        <Notice>
+          The answers on screen are out of date. This code has your changes since, so its answers
+          may differ.
+        </Notice>
       )}
       {children}
-      <Field label="Code" hideLabel hint={HINTS[language]}>
-        {(control) => <textarea {...control} class="code" readOnly rows={20} value={code} />}
-      </Field>
-      <CopyButton text={code} label="Copy" />
+      {snippet && (
+        <Code snippet={snippet} route={route} language={language} setLanguage={setLanguage} />
+      )}
     </Dialog>
   );
 }

@@ -17,8 +17,11 @@ export class Runner {
     this.#key = key;
   }
 
+  /** Ends the run, so that nothing comes of it, and forgets any failure. */
   stop(): void {
     this.#running.value?.stop.abort();
+    this.#running.value = undefined;
+    this.#failed.value = undefined;
   }
 
   /** Takes the place of any other request that is still running. */
@@ -27,11 +30,11 @@ export class Runner {
     if (this.#running.value?.key === run.key) return;
     this.stop();
     this.#running.value = run;
-    this.#failed.value = undefined;
     try {
       await work(run.stop.signal);
     } catch (error) {
-      if (!isAbort(error)) this.#failed.value = { key: run.key, error };
+      if (this.#running.value === run && !isAbort(error))
+        this.#failed.value = { key: run.key, error };
     } finally {
       if (this.#running.value === run) this.#running.value = undefined;
     }

@@ -1,5 +1,5 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
+import { type ComponentChildren, createContext, type VNode } from "preact";
+import { useContext, useId, useRef } from "preact/hooks";
 
 /** What ties a control to its label, hint and problems. Spread it on the control. */
 export interface ControlProps {
@@ -44,13 +44,25 @@ export function Problems({ problems }: { problems: readonly string[] }): VNode {
   return (
     <>
       {problems.map((problem) => (
-        <p key={problem} class="problem">
+        <p key={problem} class="problem" tabIndex={-1}>
           {problem}
         </p>
       ))}
     </>
   );
 }
+
+/** Takes the user to the first problem: to its control, or to the message if it has none. */
+export function revealProblem(form: HTMLElement): void {
+  form.querySelector<HTMLElement>("[aria-invalid=true], .problem")?.focus({ preventScroll: true });
+  form.querySelector(".problem")?.scrollIntoView({ block: "center" });
+}
+
+/**
+ * Counts the times that a form was submitted and refused. Within it, a text field that came blank
+ * shows no problem until the user types in it or the count goes up.
+ */
+export const Refusals = createContext<number | undefined>(undefined);
 
 interface TextFieldProps extends LabelProps {
   value: string;
@@ -65,6 +77,12 @@ interface TextFieldProps extends LabelProps {
 
 export function TextField(props: TextFieldProps): VNode {
   const { value, onInput, placeholder, rows, type = "text", inputMode, ...label } = props;
+  const refusals = useContext(Refusals);
+  // The count at which it came blank, or -1 once the user has typed in it.
+  const blankSince = useRef<number>(undefined);
+  if (value.trim()) blankSince.current = undefined;
+  else blankSince.current ??= refusals;
+  const waits = refusals !== undefined && blankSince.current === refusals;
   const shared = {
     value,
     placeholder,
@@ -72,11 +90,13 @@ export function TextField(props: TextFieldProps): VNode {
     autocomplete: "off",
     // Some browsers check spelling on their maker's server.
     spellcheck: false,
-    onInput: (event: { currentTarget: { value: string } }): void =>
-      onInput(event.currentTarget.value),
+    onInput: (event: { currentTarget: { value: string } }): void => {
+      blankSince.current = -1;
+      onInput(event.currentTarget.value);
+    },
   };
   return (
-    <Field {...label}>
+    <Field {...label} problems={waits ? [] : label.problems}>
       {(control) =>
         rows ? (
           <textarea {...control} {...shared} rows={rows} />
