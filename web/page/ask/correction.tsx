@@ -1,23 +1,26 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Answer, Content } from "../../sdk/index.ts";
-import type { TemplateQuestion } from "../../toolkit/templates/index.ts";
+import { exampleKey, type TemplateQuestion, taughtAs } from "../../toolkit/templates/index.ts";
 import { ExampleForm } from "../examples/example-form.tsx";
 import { Button } from "../ui/button.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { verdictOf } from "./answer.tsx";
+import { template } from "./draft.ts";
 import { route } from "./routing.ts";
 import { ask } from "./run.ts";
 
 interface CorrectionProps {
   question: TemplateQuestion;
-  /** The text that was answered, which may since have been edited. */
+  /** The text that was answered. */
   state: Content;
+  /** Whether the text in the field is no longer `state`. */
+  stale: boolean;
   answer?: Answer;
 }
 
 /** Takes the right answer, and keeps it with the text as an example. */
-export function Correction({ question, state, answer }: CorrectionProps): VNode {
+export function Correction({ question, state, stale, answer }: CorrectionProps): VNode {
   const [open, setOpen] = useState(false);
   const [root, focusNext] = useFocusAfterRender<HTMLDivElement>();
 
@@ -30,6 +33,10 @@ export function Correction({ question, state, answer }: CorrectionProps): VNode 
     if (route.isLocal.value && route.downloadBytes.value === 0) void ask();
   }
 
+  const key = exampleKey(taughtAs(question));
+  if (stale || !template.value.questions.some((each) => exampleKey(taughtAs(each)) === key)) {
+    return <p class="correction hint">Ask again to correct it.</p>;
+  }
   return (
     <div class={open ? "correction open" : "correction"} ref={root}>
       {open ? (

@@ -22,16 +22,23 @@ export interface MadeHead {
  * One head that answers as the question's head and examples do together. It downloads the model if
  * it has to.
  */
-export async function makeHead(question: TemplateQuestion, signal: AbortSignal): Promise<MadeHead> {
+export async function makeHead(
+  question: TemplateQuestion,
+  signal: AbortSignal,
+  backend = teachingBackend()?.name,
+): Promise<MadeHead> {
   const examples = toExamples(question, examplesOf(question));
   const taught = toQuestion({ ...question, examples });
-  const routing = { primary: teachingBackend()?.name, fallback: route.second.value !== undefined };
+  const routing = { primary: backend, fallback: route.second.value !== undefined };
   try {
     const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
     const unread = examples.filter((_, index) => unread_examples.includes(index));
     return { head, unread: unread.map(({ state }) => state), isWhole: true };
   } catch (error) {
     if (!(error instanceof OffhandError && error.details.reason === "head_mismatch")) throw error;
-    return { ...(await makeHead({ ...question, head: undefined }, signal)), isWhole: false };
+    return {
+      ...(await makeHead({ ...question, head: undefined }, signal, backend)),
+      isWhole: false,
+    };
   }
 }

@@ -13,8 +13,9 @@ import { Badge } from "../ui/feedback.tsx";
 import { Problems } from "../ui/field.tsx";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
 import type { CriteriaProps } from "./criteria.tsx";
-import { questionEditor, state, withHead } from "./draft.ts";
+import { questionEditor, withHead } from "./draft.ts";
 import { type MadeHead, makeHead, teachingBackend } from "./heads.ts";
+import { text } from "./request.ts";
 
 function removeHead({ id, head }: TemplateQuestion): void {
   const draft = questionEditor.bind();
@@ -100,14 +101,6 @@ function sizeOf(head: Head): string {
   return formatBytes(JSON.stringify(head).length);
 }
 
-function currentText(): Content | undefined {
-  const reading = state.value;
-  if (reading.problem) return undefined;
-  const { value } = reading;
-  const usable = typeof value === "string" ? value.trim() : typeof value === "object" && value;
-  return usable ? (value as Content) : undefined;
-}
-
 /** Says when stored examples are not being used, since nothing else would show it. */
 function noteOnExamples(question: TemplateQuestion): string | undefined {
   const own = examplesOf(question);
@@ -149,7 +142,11 @@ export function Teaching({ question, problemsAt }: CriteriaProps<TemplateQuestio
       </div>
       <Problems problems={problemsAt("teaching")} />
       {open && (
-        <ExamplesDialog question={question} state={currentText()} onClose={() => setOpen(false)}>
+        <ExamplesDialog
+          question={question}
+          state={text.value.content}
+          onClose={() => setOpen(false)}
+        >
           <HeadMaker question={question} />
         </ExamplesDialog>
       )}
