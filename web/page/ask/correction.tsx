@@ -19,9 +19,13 @@ interface CorrectionProps {
   answer?: Answer;
 }
 
-/** Takes the right answer, and keeps it with the text as an example. */
+/** Keeps the text and its right answer as an example, unless the text or question has changed. */
 export function Correction({ question, state, stale, answer }: CorrectionProps): VNode {
-  const [open, setOpen] = useState(false);
+  const [wanted, setOpen] = useState(false);
+  const key = exampleKey(taughtAs(question));
+  const isCurrent =
+    !stale && template.value.questions.some((each) => exampleKey(taughtAs(each)) === key);
+  const open = wanted && isCurrent;
   const [root, focusNext] = useFocusAfterRender<HTMLDivElement>();
 
   function toggle(): void {
@@ -33,10 +37,6 @@ export function Correction({ question, state, stale, answer }: CorrectionProps):
     if (route.isLocal.value && route.downloadBytes.value === 0) void ask();
   }
 
-  const key = exampleKey(taughtAs(question));
-  if (stale || !template.value.questions.some((each) => exampleKey(taughtAs(each)) === key)) {
-    return <p class="correction hint">Ask again to correct it.</p>;
-  }
   return (
     <div class={open ? "correction open" : "correction"} ref={root}>
       {open ? (
@@ -50,7 +50,7 @@ export function Correction({ question, state, stale, answer }: CorrectionProps):
           onCancel={toggle}
         />
       ) : (
-        <Button kind="quiet" icon="pencil" onClick={toggle}>
+        <Button kind="quiet" icon="pencil" disabled={!isCurrent} onClick={toggle}>
           {answer ? "Correct" : "Teach"}
           <span class="visually-hidden"> {question.id}</span>
         </Button>
