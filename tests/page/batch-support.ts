@@ -18,7 +18,11 @@ export function useBatchView() {
     const mock = await startMock();
     t.after(() => mock.close());
     const { hash } = new URL(shareLink(templateOf(...questions), "https://example.com/"));
-    const visited = await visit(t, { ...options, hash, allow: [mock.url] });
+    const visited = await visit(t, {
+      ...options,
+      hash,
+      allow: [mock.url, ...(options.allow ?? [])],
+    });
     await button(visited.page, "Dismiss").click();
     await visited.page.getByRole("link", { name: "Batch" }).click();
     const sent = () =>

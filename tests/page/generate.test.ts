@@ -5,6 +5,7 @@ import { Ajv } from "ajv";
 import type { Page } from "playwright-core";
 import { root } from "../../scripts/setup/paths.ts";
 import { serve } from "../support/server.ts";
+import { evict } from "./eviction.ts";
 import { assertAccessible, button, field, problemOf, sees, usePage } from "./support.ts";
 
 const visitWithModel = usePage(["smollm2-135m-instruct"]);
@@ -65,6 +66,34 @@ test("a model on the site", async (t) => {
     await field(page, "Top-p").fill("");
   });
 
+  await t.test("marks a token limit that leaves no room, until anything changes", async () => {
+    const [limit, prompt] = [field(page, "Token limit"), field(page, "Prompt")];
+    const marks = page.locator("[aria-invalid=true]");
+    await limit.fill("4096");
+    await button(page, "Generate").click();
+    assert.match(await problemOf(limit), /^Lower this\. The model has room for [\d,]+ tokens/);
+    assert.equal(await marks.count(), 1);
+    await limit.fill("12");
+    await marks.waitFor({ state: "detached" });
+
+    await prompt.fill("A long story. ".repeat(2000));
+    await button(page, "Generate").click();
+    assert.match(await problemOf(prompt), /^The prompt is too long.*or lower the token limit\.$/);
+    await limit.fill("11");
+    await marks.waitFor({ state: "detached" });
+    await prompt.fill("Name a city.");
+  });
+
+  await t.test("copies what it wrote", async () => {
+    await page.evaluate(() => {
+      navigator.clipboard.writeText = async (copied) => void Object.assign(globalThis, { copied });
+    });
+    await generate(page);
+    await button(page, "Copy").click();
+    await sees(page, "Copied");
+    assert.equal(await page.evaluate("copied"), await written(page));
+  });
+
   await t.test("marks a schema's faults in place, and follows a sound one", async () => {
     await page.getByRole("radio", { name: "JSON Schema" }).check();
     const schema = field(page, "Schema");
@@ -107,11 +136,19 @@ test("a model at any address is looked up, then converted with consent", async (
   const address = field(page, "Address of a pack");
   await address.fill(`${host.url}/nothing/`);
   await button(page, "Look up").click();
-  assert.match(await problemOf(address), /manifest\.json/);
+  assert.match(await problemOf(address), /^No model was found at that address/);
 
   await address.fill(`${host.url}/tiny-qwen2/`);
   await button(page, "Look up").click();
   await sees(page, `from ${new URL(host.url).host}, a third party`);
   await field(page, "Token limit").fill("8");
   assert.notEqual(await generate(page), "");
+
+  await page.reload();
+  await button(page, "Look up").click();
+  await button(page, "Generate").click({ trial: true });
+  await evict(page);
+  await button(page, "Generate").click();
+  await sees(page, "The model is no longer stored in this browser.");
+  await button(page, /^Download .* and generate$/).waitFor();
 });

@@ -80,12 +80,15 @@ test("a relay that is on sees only what is routed to it, and attempts are shown"
   await fallback.check();
   await ask(page);
   const attempts = page.getByRole("list", { name: "Attempts" }).getByRole("listitem");
-  assert.match((await attempts.allTextContents()).join("\n"), /tiny: ineligible.*\n.*: answered/);
+  assert.match(
+    (await attempts.allTextContents()).join("\n"),
+    /tiny: no answer.*too long.*\n.*: answered/,
+  );
 
   await field(page, "Text to ask about").fill("Hello.");
   await page.getByLabel("When to ask the next").selectOption("0.9");
   await ask(page);
-  await sees(page, "tiny: escalated");
+  await sees(page, "tiny: was unsure");
 
   await turnRelayOn(page, other.url);
   assert.equal(await fallback.isChecked(), false, "consent does not pass to a new relay");
@@ -114,7 +117,10 @@ test("a server that refuses the page's origin is explained", async (t) => {
   const { page } = await visit(t, { allow: [mock.url] });
   await turnRelayOn(page, mock.url);
   await button(page, "Send and ask").click();
-  assert.match((await page.getByRole("alert").textContent()) ?? "", /CORS/);
+  const alert = page.getByRole("alert");
+  assert.match(await alert.innerText(), /may not accept requests from this page/);
+  assert.doesNotMatch(await alert.innerText(), /CORS/);
+  assert.match((await alert.textContent()) ?? "", /Technical details.*CORS/);
 });
 
 test("an address that is not one, or that holds a secret, is refused in place", async (t) => {

@@ -68,7 +68,7 @@ test("after a crash the page leaves reloading to the SDK, which asks the host fo
   server.requests.length = 0;
   await field(page, "Text to ask about").fill("The invoice is wrong.");
   await button(page, "Ask").click();
-  await sees(page, /worker stopped/);
+  await sees(page, "The model stopped working");
   await field(page, "Text to ask about").fill("Where is my parcel?");
   await ask(page);
   assert.deepEqual(

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import type { Page } from "playwright-core";
 import { TICKET } from "../sdk/support.ts";
 import { startMock } from "../support/mock-backends.ts";
-import { button, turnRelayOn, usePage } from "./support.ts";
+import { ask, button, turnRelayOn, usePage } from "./support.ts";
 
 const visit = usePage();
 
@@ -35,7 +35,7 @@ function use(page: Page, name: string, input: object = {}, aborted = false) {
   );
 }
 
-test("an agent's tools answer in the page, and only a valid request downloads a model", async (t) => {
+test("an agent's tools answer in the page, once the visitor has downloaded the model", async (t) => {
   const { page, server } = await visit(t, { initScript: STAND_IN });
   const names = await page.evaluate(async () =>
     (await document.modelContext.getTools()).map(({ name }) => name),
@@ -48,8 +48,12 @@ test("an agent's tools answer in the page, and only a valid request downloads a 
     assert.equal((await use(page, name)).error.code, "invalid_request");
   }
   await assert.rejects(use(page, "evaluate", TICKET, true), /AbortError/);
+  const { error } = await use(page, "evaluate", TICKET);
+  assert.deepEqual([error.code, error.details.reason], ["model_unavailable", "not_cached"]);
+  assert.match(error.message, /Only the user can download it/);
   assert.ok(!server.requests.some((path) => path.endsWith(".bin")));
 
+  await ask(page);
   assert.equal((await use(page, "evaluate", TICKET)).answers.team.choice, "billing");
   assert.equal((await use(page, "capabilities")).backends[0].ready, true);
 });
@@ -58,6 +62,7 @@ test("an agent cannot use the relay that the user turned on", async (t) => {
   const mock = await startMock();
   t.after(mock.close);
   const { page } = await visit(t, { initScript: STAND_IN, allow: [mock.url] });
+  await ask(page);
   await turnRelayOn(page, mock.url);
   const routing = { allow_remote: true, escalate_below: 1 };
   const { provenance } = await use(page, "evaluate", { ...TICKET, routing });

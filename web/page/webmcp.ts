@@ -4,6 +4,7 @@ import { type BackendCapabilities, type CallOptions, OffhandError } from "../sdk
 import { TOOLS, type ToolDescription } from "../toolkit/mcp/definitions.ts";
 import { runTool, type ToolClient } from "../toolkit/mcp/run.ts";
 import { type PageTask, TASKS } from "./engine/backends.ts";
+import { notDownloaded } from "./engine/loader.ts";
 import {
   bytesToDownload,
   capabilitiesOf,
@@ -26,7 +27,7 @@ interface ModelContext {
 type Ask = (request: object, options?: CallOptions) => Promise<never>;
 
 const DOWNLOAD_NOTE =
-  " It runs in this browser. The first use may download what it needs of a model: see task_download_bytes in capabilities.";
+  " It runs in this browser. While task_download_bytes in capabilities is above 0 for it, the user has to download the model with the button in the page.";
 
 async function knowModels(): Promise<void> {
   if (!siteModels.value) await refreshSiteModels();
@@ -38,11 +39,13 @@ function locally(task: PageTask): Ask {
     const request = { ...given, routing: undefined };
     await validate((validator) => (validator[task] as Ask)(request));
     await knowModels();
+    options?.signal?.throwIfAborted();
     const model = [chosenFor(task), ...choicesFor(task)].find((one) => one && !one.remote);
     if (!model) {
       const message = `This site has no model that can ${task}.`;
       throw new OffhandError("ineligible", message, { reason: "unsupported_task" });
     }
+    if (model.downloadBytes > 0) throw notDownloaded(model.name);
     return (client[task] as Ask)({ ...request, routing: { primary: model.name } }, options);
   };
 }
@@ -56,7 +59,7 @@ async function describeModels(): Promise<BackendCapabilities[]> {
     const unloaded = { backend: name, remote: false, model: name, ready: false, limits: {} };
     return {
       ...(capabilitiesOf(name) ?? unloaded),
-      // A task that is not loaded yet is one request away.
+      // A task that is not loaded yet is one request or one download away.
       tasks,
       download_bytes: Math.max(0, ...sizes.map(([, bytes]) => bytes)),
       task_download_bytes: Object.fromEntries(sizes),

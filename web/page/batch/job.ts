@@ -1,4 +1,5 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
+import type { Wait } from "../../toolkit/batch/ask.ts";
 import {
   type Batch,
   BatchRun,
@@ -7,10 +8,12 @@ import {
   type Outcome,
   type Results,
   readExpected,
+  type Target,
   targetsOf,
 } from "../../toolkit/batch/index.ts";
 import { adopt, type Renewal, renewHeads } from "../ask/renewal.ts";
-import type { Backends } from "../engine/backends.ts";
+import { type BackendChoice, type Backends, presentName } from "../engine/backends.ts";
+import { isAbort } from "../engine/loader.ts";
 import { messageOf } from "../ui/format.ts";
 import { saveFile } from "../ui/save-file.ts";
 import {
@@ -32,7 +35,7 @@ export function backendsOf({ passes }: Batch): string[] {
 
 /** The message to show for an error, unless it only says that the user cancelled. */
 export function problemOf(error: unknown): string | undefined {
-  return error instanceof Error && error.name === "AbortError" ? undefined : messageOf(error);
+  return isAbort(error) ? undefined : messageOf(error);
 }
 
 /** A batch as the page runs it: saved as it goes, and watched through signals. */
@@ -43,7 +46,12 @@ export class Job {
   readonly activity = signal<"estimating" | "running" | undefined>(undefined);
   /** Whether the user has gone on past the estimate. */
   readonly started = signal(false);
-  readonly problem = signal<string | undefined>(undefined);
+  /** What stopped the work. */
+  readonly error = signal<unknown>(undefined);
+  /** A new object for each wait. */
+  readonly wait = signal<Wait | undefined>(undefined);
+  /** While a backend asks for a pause, the pace so far says nothing of the time left. */
+  readonly isHeldUp = computed(() => this.wait.value?.pauseMs !== undefined);
   readonly unsaved = signal(false);
   /** Rises when `run` has new rows. */
   readonly revision = signal(0);
@@ -81,19 +89,26 @@ export class Job {
     this.#stop = new AbortController();
     const { signal } = this.#stop;
     this.activity.value = activity;
-    this.problem.value = undefined;
+    this.error.value = undefined;
     if (activity === "running") this.started.value = true;
     const onRow = (row: number, outcomes: readonly Outcome[]): void => this.#record(row, outcomes);
+    const onWait = (wait: Wait): void => {
+      this.wait.value = wait.remote ? { ...wait } : undefined;
+    };
+    const options = { signal, onRow, onWait };
     try {
-      await backends.prepare(backendsOf(this.run.batch), signal);
+      // The first trial follows `create` with no press of its own, so it may download nothing.
+      const isPressed = activity === "running" || this.run.done > 0;
+      if (isPressed) await backends.prepare(backendsOf(this.run.batch), signal);
       const renewals = this.#isChecked ? [] : await this.#check(backends, signal);
       if (renewals.length > 0) this.#save();
       adopt(renewals);
-      if (activity === "estimating") await this.run.estimate(backends.client, { signal, onRow });
-      else await this.run.run(backends.client, { signal, onRow });
+      if (activity === "estimating") await this.run.estimate(backends.client, options);
+      else await this.run.run(backends.client, options);
     } catch (error) {
-      this.problem.value = problemOf(error);
+      if (!isAbort(error)) this.error.value = error;
     }
+    this.wait.value = undefined;
     await this.#writes;
     this.revision.value++;
     this.activity.value = undefined;
@@ -101,6 +116,23 @@ export class Job {
 
   cancel(): void {
     this.#stop.abort();
+  }
+
+  /** Gives its relays the names that they have since they were edited. Call it while it is idle. */
+  followEdits(choices: readonly BackendChoice[]): void {
+    const { batch, results } = this.run;
+    if (backendsOf(batch).every((name) => presentName(choices, name) === name)) return;
+    const renamed = <Each extends Target>(target: Each): Each => ({
+      ...target,
+      backend: presentName(choices, target.backend),
+    });
+    const passes = batch.passes.map((pass) => ({
+      ...renamed(pass),
+      fallbacks: pass.fallbacks?.map(renamed),
+    }));
+    this.run = new BatchRun({ ...batch, passes }, results);
+    this.#save();
+    this.revision.value++;
   }
 
   export(): void {

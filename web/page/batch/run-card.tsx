@@ -1,16 +1,19 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { OffhandError } from "../../sdk/index.ts";
 import {
+  failuresIn,
   formatEstimate,
-  kindOf,
   type Results,
   routeName,
   targetsOf,
 } from "../../toolkit/batch/index.ts";
+import { Failure } from "../engine/outcome.tsx";
+import { Waiting } from "../engine/waiting.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice, ProgressBar } from "../ui/feedback.tsx";
-import { formatCount, plural } from "../ui/format.ts";
+import { formatCount, messageOf, plural } from "../ui/format.ts";
 import { backendsOf, type Job } from "./job.ts";
 import type { BatchViewProps } from "./props.ts";
 import { actionLabel, SendingNotice } from "./sending.tsx";
@@ -21,9 +24,10 @@ interface RunCardProps extends BatchViewProps {
 }
 
 /** Changes only with the job's state, so that a screen reader is not told of every row. */
-function statusOf({ run, activity, started }: Job): string {
+function statusOf({ run, activity, started }: Job, trialFailed: boolean): string {
   if (activity.value) return activity.value === "estimating" ? "Timing a few rows…" : "Running…";
   if (run.done === run.total) return "Finished.";
+  if (trialFailed) return "The trial failed, so there is no estimate.";
   const rest = `the other ${plural(run.total - run.done, "row")}`;
   if (run.remainingMs === undefined) return started.value ? "Paused." : "Ready.";
   return `${started.value ? "Paused. " : ""}About ${formatEstimate(run.remainingMs)} for ${rest}.`;
@@ -39,6 +43,20 @@ function changedBackend(results: Results): string | undefined {
     revisions.set(backend, revision);
   }
   return undefined;
+}
+
+/** A backend that answered some rows under another name, before its relay was edited. */
+function formerBackend(results: Results, names: readonly string[]): string | undefined {
+  return results
+    .flat()
+    .flatMap((outcome) => (outcome && "provenance" in outcome ? outcome.provenance.backend : []))
+    .find((backend) => !names.includes(backend));
+}
+
+/** On its own, so that only this is redrawn for each row. */
+function RowWait({ job }: { job: Job }): VNode | null {
+  const wait = job.wait.value;
+  return wait ? <Waiting key={wait} who={wait.backend} pauseMs={wait.pauseMs} /> : null;
 }
 
 interface LeaveDialogProps {
@@ -84,30 +102,38 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
     .find(({ backend }) => !used.some(({ name }) => name === backend));
   const stale =
     !batch.asked && JSON.stringify(template.questions) !== JSON.stringify(batch.template.questions);
-  const failedRows = useMemo(
-    () => run.results.filter((row) => row?.some((outcome) => kindOf(outcome) === "failed")).length,
-    [run, revision],
-  );
+  const failures = useMemo(() => failuresIn(run.results), [run, revision]);
+  const failedRows = failures.length;
+  const lastFailure = failures.at(-1);
+  const rowError = lastFailure && OffhandError.from(lastFailure.error);
+  const trialFailed =
+    !job.started.value && !finished && failedRows > 0 && remainingMs === undefined;
+  const former = useMemo(() => formerBackend(run.results, names), [run, revision]);
   const changed = useMemo(() => changedBackend(run.results), [run, revision]);
 
   useEffect(() => {
-    if (missing) job.cancel();
-  }, [job, missing]);
+    if (missing && busy) job.cancel();
+    else if (missing) job.followEdits(backends.choices);
+  }, [job, missing, busy, backends.choices]);
 
-  function retry(): void {
+  function retry(activity: "estimating" | "running"): void {
     run.retryFailures();
-    void job.work("running", backends);
+    void job.work(activity, backends);
   }
+
+  const onward = trialFailed
+    ? { action: "try again", press: () => retry("estimating") }
+    : {
+        action: job.started.value ? "resume" : "run all rows",
+        press: () => void job.work("running", backends),
+      };
 
   // One button throughout, so that it keeps the focus as the job goes on.
   const main = busy
     ? { label: "Cancel", press: () => job.cancel() }
     : finished
       ? { label: "Export CSV", press: () => job.export() }
-      : {
-          label: actionLabel(job.started.value ? "resume" : "run all rows", used),
-          press: () => void job.work("running", backends),
-        };
+      : { label: actionLabel(onward.action, used), press: onward.press };
 
   return (
     <div class="card stack">
@@ -120,17 +146,23 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
       </div>
       <div class="stack tight">
         <div class="row spread">
-          <strong role="status">{statusOf(job)}</strong>
+          <strong role="status">{statusOf(job, trialFailed)}</strong>
           <span class="muted number batch-count">
             {formatCount(done)} of {plural(total, "row")}
-            {job.activity.value === "running" && remainingMs
+            {job.activity.value === "running" && remainingMs && !job.isHeldUp.value
               ? `, about ${formatEstimate(remainingMs)} left`
               : ""}
           </span>
         </div>
         <ProgressBar label="Rows finished" share={done / total} />
       </div>
-      {job.problem.value && <Notice tone="error">{job.problem.value}</Notice>}
+      {job.error.value !== undefined && <Failure error={job.error.value} />}
+      {rowError && !busy && job.error.value === undefined && (
+        <Failure
+          error={rowError}
+          message={`${plural(failedRows, "row")} failed. ${messageOf(rowError)}`}
+        />
+      )}
       {job.unsaved.value && (
         <Notice tone="error">
           This browser's storage is full or blocked, so a reload would lose these answers. Export
@@ -148,6 +180,12 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
         <Notice>
           The model {changed} has changed since this batch began, so these answers come from two
           versions of it. To get them all from one, choose Change settings.
+        </Notice>
+      )}
+      {former && (
+        <Notice>
+          Some of these answers came from {former}, before the relay was edited. To get them all
+          from one model, choose Change settings.
         </Notice>
       )}
       {stale && (
@@ -172,8 +210,8 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
               Export CSV
             </Button>
           )}
-          {!busy && !missing && failedRows > 0 && (
-            <Button onClick={retry}>
+          {!busy && !missing && !trialFailed && failedRows > 0 && (
+            <Button onClick={() => retry("running")}>
               {actionLabel(`retry ${plural(failedRows, "failed row")}`, used)}
             </Button>
           )}
@@ -187,6 +225,7 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
           </Button>
         </div>
       </div>
+      <RowWait job={job} />
       {!job.unsaved.value && (
         <p class="hint">The file and its answers stay in this browser until you discard them.</p>
       )}

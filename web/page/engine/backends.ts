@@ -8,10 +8,18 @@ export interface BackendChoice {
   /** The name for `routing.primary` and `routing.allow_remote`. */
   name: string;
   remote: boolean;
+  /** What a relay was called before it was edited. */
+  formerNames?: readonly string[];
   /** A remote backend's address. */
   url?: string;
   /** What a local backend has still to download for the task. Tell the user before calling `prepare`. */
   downloadBytes: number;
+}
+
+/** The present name of a backend that was chosen earlier. */
+export function presentName(choices: readonly BackendChoice[], name: string): string {
+  if (choices.some((each) => each.name === name)) return name;
+  return choices.find(({ formerNames }) => formerNames?.includes(name))?.name ?? name;
 }
 
 /** The site's models that can evaluate, and the relays that the user has turned on. */
@@ -21,6 +29,6 @@ export interface Backends {
   chosen: string | undefined;
   /** Loads these backends. The shell shows the progress, with a button that rejects this call. */
   prepare(names: readonly string[], signal?: AbortSignal): Promise<void>;
-  /** Reaches every prepared backend. The object never changes. */
+  /** Reaches every backend that needs no download. The object never changes. */
   client: Pick<Offhand, PageTask | "preflight" | "teach">;
 }

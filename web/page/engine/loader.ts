@@ -1,5 +1,11 @@
 import { signal } from "@preact/signals";
-import { type LoadOptions, load, type Offhand, type Progress } from "../../sdk/index.ts";
+import {
+  type LoadOptions,
+  load,
+  type Offhand,
+  OffhandError,
+  type Progress,
+} from "../../sdk/index.ts";
 import { refreshSiteModels } from "./site-models.ts";
 
 export interface Loading {
@@ -10,6 +16,12 @@ export interface Loading {
 
 export function isAbort(error: unknown): boolean {
   return error instanceof DOMException && error.name === "AbortError";
+}
+
+/** The page downloads only what a control that was pressed has given the size of. */
+export function notDownloaded(label: string): OffhandError {
+  const message = `This browser does not hold what ${label} needs for this task. Only the user can download it, with the button in the page that gives its size.`;
+  return new OffhandError("model_unavailable", message, { reason: "not_cached" });
 }
 
 /** Loads models where the user can see it and cancel it. */
@@ -27,14 +39,23 @@ export class Loader {
     this.#cancelling = new AbortController();
   }
 
-  async load(label: string, options: LoadOptions & { signal: AbortSignal }): Promise<Offhand> {
+  /** `downloads` names the backends whose download the user has agreed to. */
+  async load(
+    label: string,
+    options: LoadOptions & { signal: AbortSignal },
+    downloads: readonly string[],
+  ): Promise<Offhand> {
+    const unasked = new AbortController();
     this.loading.value = { label };
     try {
       return await load({
         ...options,
-        signal: AbortSignal.any([options.signal, this.cancelled]),
+        signal: AbortSignal.any([options.signal, this.cancelled, unasked.signal]),
         onProgress: (progress) => {
-          this.loading.value = { label, progress };
+          // A stored part may turn out to be damaged, or be deleted as the model is read.
+          const isAgreed = progress.phase === "cache" || downloads.includes(progress.backend);
+          if (isAgreed) this.loading.value = { label, progress };
+          else unasked.abort(notDownloaded(label));
         },
       });
     } finally {

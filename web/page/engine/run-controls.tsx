@@ -2,20 +2,33 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
-import { Checkbox, SelectField } from "../ui/field.tsx";
+import { Checkbox, type Choice, SelectField } from "../ui/field.tsx";
 import { formatBytes, formatPercent } from "../ui/format.ts";
 import type { BackendChoice, PageTask } from "./backends.ts";
 import { LoadProgress } from "./load-progress.tsx";
+import { TechnicalDetails } from "./outcome.tsx";
 import { relays } from "./relays.ts";
 import type { Route } from "./route.ts";
 import type { Runner } from "./runner.ts";
-import { connected, loader, preferredBackend, prepare } from "./session.ts";
+import { connected, loader, preferredBackend, warm } from "./session.ts";
 import { siteModels } from "./site-models.ts";
+import { Waiting } from "./waiting.tsx";
 
-const THRESHOLDS = [0, 0.3, 0.5, 0.7, 0.9].map((share) => ({
-  value: String(share),
-  label: share ? `Also when a confidence is under ${formatPercent(share)}` : "Only on failure",
-}));
+const DOUBTS = [
+  [0.3, "Also when it is very unsure of an answer"],
+  [0.5, "Also when it is fairly unsure of an answer"],
+  [0.7, "Also when it is a little unsure of an answer"],
+  [0.9, "Also when it is not almost certain"],
+] as const;
+
+/** A threshold is on the confidence. Ask shows probabilities, so a figure would be misread there. */
+function thresholdsFor(task: PageTask): Choice<string>[] {
+  const doubts = DOUBTS.map(([share, words]) => ({
+    value: String(share),
+    label: task === "evaluate" ? words : `Also when a confidence is under ${formatPercent(share)}`,
+  }));
+  return [{ value: "0", label: "Only on failure" }, ...doubts];
+}
 
 const WORDS: Record<PageTask, { verb: string; lacking: string }> = {
   evaluate: { verb: "Ask", lacking: "answers questions. A relay can answer them" },
@@ -51,7 +64,7 @@ function Fallback({ route }: { route: Route }): VNode {
           label="When to ask the next"
           hideLabel
           value={String(escalateBelow.value)}
-          options={THRESHOLDS}
+          options={thresholdsFor(route.task)}
           onChange={(share) => {
             escalateBelow.value = Number(share);
           }}
@@ -79,7 +92,7 @@ function useWarmBackends(route: Route, active: boolean): void {
   const names = free.map(({ name }) => name);
   useEffect(() => {
     // If it fails, asking will fail in the same way and show why.
-    if (names.length > 0) prepare(route.task, names).catch(() => undefined);
+    if (names.length > 0) warm(route.task, names).catch(() => undefined);
   }, [names.join("\n"), relays.value]);
 }
 
@@ -130,14 +143,18 @@ export function RunControls(props: RunControlsProps): VNode | null {
           />
         )}
       </div>
+      {runner.busy.value && !loading && !route.isLocal.value && (
+        <Waiting who={route.backends.value.map(({ name }) => name).join(" or ")} />
+      )}
       {backend && route.spares.value.length > 0 && <Fallback route={route} />}
       <LoadProgress loader={loader} />
       {toDownload && !loading && <ModelNote name={toDownload.name} task={route.task} />}
       {uncached && (
-        <p class="hint">
-          This browser did not store the model, so the next visit downloads it again.{" "}
-          {uncached.cache_reason}
-        </p>
+        <div class="hint">
+          This browser did not store the model, so the next visit has to download it again. Its
+          storage may be full or blocked.
+          <TechnicalDetails>{uncached.cache_reason}</TechnicalDetails>
+        </div>
       )}
     </div>
   );

@@ -6,17 +6,33 @@ import {
   type BackendCapabilities,
   type BaseRequest,
   type CallOptions,
+  type EvaluateRequest,
   load,
   type Offhand,
   OffhandError,
+  type PreflightResponse,
   providers,
   type TaskName,
 } from "../../sdk/index.ts";
+import { wordVerdict } from "../ui/errors.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
-import { type BackendChoice, type Backends, type PageTask, TASKS } from "./backends.ts";
-import { Loader } from "./loader.ts";
-import { relays } from "./relays.ts";
-import { refreshFor, type SiteModel, siteModels } from "./site-models.ts";
+import {
+  type BackendChoice,
+  type Backends,
+  type PageTask,
+  presentName,
+  TASKS,
+} from "./backends.ts";
+import { Loader, notDownloaded } from "./loader.ts";
+import { relayNamed, relays, turnedOff } from "./relays.ts";
+import {
+  deletions,
+  followCache,
+  isStored,
+  refreshFor,
+  type SiteModel,
+  siteModels,
+} from "./site-models.ts";
 
 interface Connection {
   offhand: Offhand;
@@ -48,16 +64,21 @@ export function bytesToDownload({ name, bytes, plans }: SiteModel, task: TaskNam
 
 export function choicesFor(task: PageTask): BackendChoice[] {
   const models = (siteModels.value ?? []).filter(({ tasks }) => tasks.includes(task));
-  const remotes = relays.value.map(({ options }) => options);
   return [
     ...models.map((model) => ({
       name: model.name,
       remote: false,
       downloadBytes: bytesToDownload(model, task),
     })),
-    ...remotes
-      .filter(({ provider }) => providers[provider].tasks.includes(task))
-      .map(({ name, url }) => ({ name, url, remote: true, downloadBytes: 0 })),
+    ...relays.value
+      .filter(({ options }) => providers[options.provider].tasks.includes(task))
+      .map(({ options: { name, url }, formerNames }) => ({
+        name,
+        formerNames,
+        url,
+        remote: true,
+        downloadBytes: 0,
+      })),
   ];
 }
 
@@ -70,20 +91,19 @@ export const preferredBackend: Record<PageTask, Signal<string>> = {
 /** Never a relay that the user did not choose. */
 export function chosenFor(task: PageTask): BackendChoice | undefined {
   const choices = choicesFor(task);
-  return (
-    choices.find(({ name }) => name === preferredBackend[task].value) ??
-    choices.find(({ remote }) => !remote)
-  );
+  const preferred = presentName(choices, preferredBackend[task].value);
+  return choices.find(({ name }) => name === preferred) ?? choices.find(({ remote }) => !remote);
 }
 
 /** Lets the calls in flight finish, then gives the memory back. */
-export function disconnect(): void {
+function disconnect(): void {
   const old = connection.peek();
   connection.value = undefined;
   if (old) void Promise.allSettled(old.calls).then(() => old.offhand.dispose());
 }
 
 relays.subscribe(disconnect);
+deletions.subscribe(disconnect);
 
 /** The SDK reloads a model that has crashed. Where it cannot, the next request loads it in view. */
 async function disconnectIfLost(used: Connection): Promise<void> {
@@ -93,36 +113,43 @@ async function disconnectIfLost(used: Connection): Promise<void> {
   if (lost && used === connection.value) disconnect();
 }
 
-/** Whatever is loaded stays, and the named models gain the task. */
+/** Backends by name, each with the size of the download that the user has agreed to. */
+type Wanted = ReadonlyMap<string, number>;
+
+/** What was loaded stays if that adds no download, and the wanted models gain the task. */
 function modelsToLoad(
   task: PageTask,
-  names: readonly string[],
-): { name: string; model: string; tasks: PageTask[]; shownBytes: number }[] {
+  wanted: Wanted,
+  loaded: readonly BackendCapabilities[],
+): { name: string; model: string; tasks: PageTask[] }[] {
   return (siteModels.value ?? []).flatMap((model) => {
     const { name, url, plans } = model;
-    const added = names.includes(name) && !isLoaded(name, task) ? plans[task]?.tasks : undefined;
-    const tasks = TASKS.filter((each) => isLoaded(name, each) || added?.includes(each));
-    const shownBytes = added ? bytesToDownload(model, task) : 0;
-    return tasks.length > 0 ? { name, model: url, tasks, shownBytes } : [];
+    const plan = wanted.has(name) ? plans[task] : undefined;
+    const agreed = wanted.get(name);
+    if (plan && (agreed ? plan.bytes > agreed : !plan.stored)) throw notDownloaded(name);
+    const had = loaded.find(({ backend }) => backend === name)?.tasks;
+    const stays = (each: PageTask): boolean => isStored(model, each) || agreed === model.bytes;
+    const tasks = TASKS.filter(
+      (each) => plan?.tasks.includes(each) || (had?.includes(each) && stays(each)),
+    );
+    return tasks.length > 0 ? { name, model: url, tasks } : [];
   });
 }
 
-async function connect(
-  task: PageTask,
-  names: readonly string[],
-  signal: AbortSignal,
-): Promise<Connection> {
+async function connect(task: PageTask, wanted: Wanted, signal: AbortSignal): Promise<Connection> {
   for (;;) {
     signal.throwIfAborted();
     const current = connection.value;
-    const wanted = modelsToLoad(task, names);
-    const isReady = wanted.every(({ name, tasks }) => tasks.every((each) => isLoaded(name, each)));
+    const isReady = (siteModels.value ?? []).every(
+      ({ name, plans }) => !wanted.has(name) || !plans[task] || isLoaded(name, task),
+    );
     if (current && isReady) return current;
     disconnect();
+    await followCache();
     const locals = await Promise.all(
-      wanted.map(async ({ shownBytes, ...local }) => ({
+      modelsToLoad(task, wanted, current?.capabilities ?? []).map(async (local) => ({
         ...local,
-        refresh: await refreshFor(local.model, shownBytes),
+        refresh: await refreshFor(local.model, wanted.get(local.name) ?? 0),
       })),
     );
     const remotes = relays.value;
@@ -132,8 +159,10 @@ async function connect(
       allowRemote: remotes.map(({ options }) => options.name),
       backends: [...locals, ...remotes.map(({ options }) => options)],
     };
-    const label = wanted.map(({ name }) => name).join(" and ");
-    const offhand = await (label ? loader.load(label, options) : load(options));
+    const names = locals.map(({ name }) => name);
+    const downloads = names.filter((name) => wanted.get(name));
+    const label = names.join(" and ");
+    const offhand = await (label ? loader.load(label, options, downloads) : load(options));
     const { backends } = await offhand.capabilities();
     connection.value = { offhand, capabilities: backends, calls: new Set() };
     if (remotes !== relays.value) disconnect();
@@ -141,23 +170,27 @@ async function connect(
 }
 
 /** Loads take turns. Cancelling one cancels those that wait for it too. */
-function inTurn(
-  task: PageTask,
-  names: readonly string[],
-  signal?: AbortSignal,
-): Promise<Connection> {
+function inTurn(task: PageTask, wanted: Wanted, signal?: AbortSignal): Promise<Connection> {
   const stop = AbortSignal.any(signal ? [signal, loader.cancelled] : [loader.cancelled]);
-  const turn = preparing.then(() => connect(task, names, stop));
+  const turn = preparing.then(() => connect(task, wanted, stop));
   preparing = turn.catch(() => undefined);
   return turn;
 }
 
+/** For a control that shows these backends' `downloadBytes`. It downloads no more than that. */
 export async function prepare(
   task: PageTask,
   names: readonly string[],
   signal?: AbortSignal,
 ): Promise<void> {
-  await inTurn(task, names, signal);
+  const shown = choicesFor(task).filter(({ name }) => names.includes(name));
+  const wanted = new Map(shown.map(({ name, downloadBytes }) => [name, downloadBytes]));
+  await inTurn(task, wanted, signal);
+}
+
+/** Loads backends that are stored, and downloads nothing. */
+export async function warm(task: PageTask, names: readonly string[]): Promise<void> {
+  await inTurn(task, new Map(names.map((name) => [name, 0])));
 }
 
 function track<Result>({ calls }: Connection, call: Promise<Result>): Promise<Result> {
@@ -168,9 +201,10 @@ function track<Result>({ calls }: Connection, call: Promise<Result>): Promise<Re
 /** Ends a call when the caller aborts, or a relay that it may use is turned off. */
 function callSignal({ routing }: BaseRequest, options?: CallOptions): AbortSignal {
   const allowed = routing?.allow_remote || [];
-  const switches = relays.value
-    .filter(({ options }) => allowed === true || allowed.includes(options.name))
-    .map(({ lifetime }) => lifetime.signal);
+  const names = allowed === true ? relays.value.map(({ options }) => options.name) : allowed;
+  const switches = names.map(
+    (name) => relayNamed(name)?.lifetime.signal ?? AbortSignal.abort(turnedOff(name)),
+  );
   return AbortSignal.any(options?.signal ? [options.signal, ...switches] : switches);
 }
 
@@ -199,7 +233,7 @@ async function send<Response>(
 ): Promise<Response> {
   const signal = callSignal(request, options);
   const primary = request.routing?.primary;
-  const current = await inTurn(task, primary ? [primary] : [], signal);
+  const current = await inTurn(task, new Map(primary ? [[primary, 0]] : []), signal);
   try {
     return await track(current, ask(current.offhand, { signal }));
   } catch (error) {
@@ -208,6 +242,20 @@ async function send<Response>(
   }
 }
 
+/** For a backend that is not loaded, it only validates. */
+async function preflight(
+  request: EvaluateRequest,
+  options?: CallOptions,
+): Promise<PreflightResponse> {
+  const current = connection.value;
+  const primary = request.routing?.primary;
+  if (current && (!primary || isLoaded(primary, "evaluate"))) {
+    return track(current, current.offhand.preflight(request, options));
+  }
+  return (await loadValidator()).preflight({ ...request, routing: undefined }, options);
+}
+
+/** It never starts a download: `prepare` does. */
 export const client: Backends["client"] = {
   evaluate: (request, given) =>
     send("evaluate", request, given, (sdk, options) => sdk.evaluate(request, options)),
@@ -217,15 +265,9 @@ export const client: Backends["client"] = {
     send("call", request, given, (sdk, options) => sdk.call(request, options)),
   extract: (request, given) =>
     send("extract", request, given, (sdk, options) => sdk.extract(request, options)),
-
-  /** Never starts a download: for a backend that is not loaded, it only validates. */
   async preflight(request, options) {
-    const current = connection.value;
-    const primary = request.routing?.primary;
-    if (current && (!primary || isLoaded(primary, "evaluate"))) {
-      return track(current, current.offhand.preflight(request, options));
-    }
-    return (await loadValidator()).preflight({ ...request, routing: undefined }, options);
+    const response = await preflight(request, options);
+    return { ...response, backends: response.backends.map(wordVerdict) };
   },
 };
 

@@ -14,6 +14,8 @@ import { TASKS } from "./backends.ts";
 export interface LoadPlan extends Cost {
   /** That task, and those that add no download to it, so that they will need no second load. */
   tasks: TaskName[];
+  /** Whether some version loads with no download. `bytes` may then be those of a newer one. */
+  stored: boolean;
 }
 
 /** A pack that `offhand site` put beside the page. */
@@ -47,7 +49,7 @@ export async function refreshFor(url: string, shownBytes: number): Promise<false
 }
 
 export function isStored({ plans }: SiteModel, task: TaskName): boolean {
-  return plans[task]?.bytes === 0;
+  return plans[task]?.stored === true;
 }
 
 function indexedCost(model: IndexedModel, task: TaskName): Cost {
@@ -85,7 +87,7 @@ async function withCacheState(indexed: IndexedModel): Promise<SiteModel> {
       const { bytes, memory } =
         costs.get(key) ?? (await remainingCost(url, { tasks, refresh }, indexedCost(model, task)));
       costs.set(key, { bytes, memory });
-      model.plans[task] = { tasks, bytes, memory };
+      model.plans[task] = { tasks, bytes, memory, stored: bytes === 0 || stored.includes(task) };
     }
   }
   await plan([], hasUpdate(cachedModels.value, url) ? false : undefined);
@@ -94,18 +96,28 @@ async function withCacheState(indexed: IndexedModel): Promise<SiteModel> {
   return model;
 }
 
-async function readSiteModels(): Promise<void> {
+async function readIndex(): Promise<readonly IndexedModel[]> {
   try {
-    cachedModels.value = await cache.list();
     const response = await fetch(MODEL_INDEX, { cache: "no-cache" });
     if (!response.ok) throw new Error(`the server answered ${response.status}.`);
     const index: ModelIndex = await response.json();
-    siteModels.value = await Promise.all(index.models.map(withCacheState));
+    return index.models;
+  } catch (error) {
+    // The sizes must follow the cache even while the host is out of reach.
+    if (siteModels.value?.length) return siteModels.value;
+    throw error;
+  }
+}
+
+async function readSiteModels(): Promise<void> {
+  try {
+    cachedModels.value = await cache.list();
+    siteModels.value = await Promise.all((await readIndex()).map(withCacheState));
     siteProblem.value = undefined;
   } catch (error) {
     if (siteModels.value?.length) return;
     siteModels.value = [];
-    siteProblem.value = `This site's ${MODEL_INDEX} could not be read: ${messageOf(error)}`;
+    siteProblem.value = `This site's list of models could not be read. Check your connection, and reload the page. (${MODEL_INDEX}: ${messageOf(error)})`;
   }
 }
 
@@ -115,4 +127,28 @@ let reading = Promise.resolve();
 export function refreshSiteModels(): Promise<void> {
   reading = reading.then(readSiteModels);
   return reading;
+}
+
+/** Brings the sizes up to date, since the browser may empty the cache and tell nobody. */
+export async function followCache(): Promise<void> {
+  await reading;
+  const hasChanged = JSON.stringify(await cache.list()) !== JSON.stringify(cachedModels.value);
+  if (hasChanged) await refreshSiteModels();
+}
+
+/** Rises when a model has been deleted, in this tab or another. */
+export const deletions = signal(0);
+const otherTabs = new BroadcastChannel("offhand-model-deletions");
+
+async function noteDeletion(): Promise<void> {
+  await refreshSiteModels();
+  deletions.value++;
+}
+
+otherTabs.addEventListener("message", noteDeletion);
+
+export async function deleteModel(key: string): Promise<void> {
+  await cache.delete(key);
+  otherTabs.postMessage(key);
+  await noteDeletion();
 }

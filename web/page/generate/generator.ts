@@ -5,11 +5,11 @@ import {
   type Offhand,
   OffhandError,
 } from "../../sdk/index.ts";
-import { isAbort, Loader } from "../engine/loader.ts";
-import { refreshFor } from "../engine/site-models.ts";
+import { isAbort, Loader, notDownloaded } from "../engine/loader.ts";
+import { deletions, refreshFor } from "../engine/site-models.ts";
 import { askToKeepStorage } from "../offline/register.ts";
 import { buildRequest, type Form, form } from "./form.ts";
-import { type Source, source } from "./sources.ts";
+import { recheckDownload, type Source, source } from "./sources.ts";
 
 interface Loaded {
   model: string;
@@ -31,8 +31,8 @@ export const generatorCapabilities = computed(() => loaded.value?.capabilities);
 
 export const generating = signal<AbortController | undefined>(undefined);
 export const output = signal<Output | undefined>(undefined);
-/** The form is the one that failed, so that a problem goes once its field has changed. */
-export const failure = signal<{ form: Form; error: unknown } | undefined>(undefined);
+/** With the form and the model that failed, so that a problem goes once they have changed. */
+export const failure = signal<{ form: Form; model: string; error: unknown } | undefined>(undefined);
 
 export function stopGenerating(): void {
   generating.value?.abort();
@@ -43,9 +43,9 @@ function release(): void {
   loaded.value = undefined;
 }
 
-export function unloadGenerator(): void {
+deletions.subscribe(() => {
   if (!generating.value) release();
-}
+});
 
 async function connect(
   { name, model, convert, downloadBytes }: Source,
@@ -53,10 +53,12 @@ async function connect(
 ): Promise<Offhand> {
   if (loaded.value?.model === model) return loaded.value.offhand;
   release();
+  if ((await recheckDownload()) > downloadBytes) throw notDownloaded(name);
   askToKeepStorage();
   const refresh = await refreshFor(model, downloadBytes);
   const options = { model, convert, refresh, signal };
-  const offhand = await generatorLoader.load(name, { ...options, tasks: ["generate"] });
+  const downloads = downloadBytes > 0 ? ["local"] : [];
+  const offhand = await generatorLoader.load(name, { ...options, tasks: ["generate"] }, downloads);
   const { backends } = await offhand.capabilities();
   loaded.value = { model, offhand, capabilities: backends[0] };
   return offhand;
@@ -65,14 +67,15 @@ async function connect(
 export async function generate(): Promise<void> {
   const asked = form.value;
   const request = buildRequest();
-  if (generating.value || !source.value || !request) return;
+  const from = source.value;
+  if (generating.value || !from || !request) return;
   const stop = new AbortController();
   const { signal } = stop;
   const { shape } = asked;
   generating.value = stop;
   failure.value = undefined;
   try {
-    const offhand = await connect(source.value, signal);
+    const offhand = await connect(from, signal);
     let text = "";
     output.value = { text, shape };
     const onText = (piece: string): void => {
@@ -82,7 +85,7 @@ export async function generate(): Promise<void> {
     const response = await offhand.generate(request, { signal, onText });
     output.value = { text: response.text, shape, response };
   } catch (error) {
-    if (!isAbort(error)) failure.value = { form: asked, error };
+    if (!isAbort(error)) failure.value = { form: asked, model: from.model, error };
     if (error instanceof OffhandError && error.code === "backend_failed") release();
     if (!output.value?.text) output.value = undefined;
   } finally {

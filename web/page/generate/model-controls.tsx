@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { LoadProgress } from "../engine/load-progress.tsx";
+import { TechnicalDetails } from "../engine/outcome.tsx";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
@@ -18,12 +19,17 @@ import {
 } from "./sources.ts";
 
 function CustomAddress(): VNode {
-  const [problem, setProblem] = useState<string>();
+  const [problem, setProblem] = useState<Error>();
   const [busy, setBusy] = useState(false);
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     setBusy(true);
-    setProblem(await lookUpCustom().then(() => undefined, messageOf));
+    setProblem(
+      await lookUpCustom().then(
+        () => undefined,
+        (error) => error,
+      ),
+    );
     setBusy(false);
   }
   return (
@@ -34,13 +40,14 @@ function CustomAddress(): VNode {
         hint="A pack, a .gguf file or hf:owner/name. Looking it up reads its size, not its weights."
         placeholder="https://example.org/models/chat/"
         value={customAddress.value}
-        problems={problem ? [problem] : []}
+        problems={problem ? [messageOf(problem)] : []}
         onInput={(address) => {
           customAddress.value = address;
           setProblem(undefined);
         }}
       />
       <Button type="submit">{busy ? "Looking…" : "Look up"}</Button>
+      {problem && <TechnicalDetails>{problem.message}</TechnicalDetails>}
     </form>
   );
 }

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import type { GenerateResponse } from "../../sdk/index.ts";
-import { Notice } from "../ui/feedback.tsx";
-import { formatCount, formatDuration, formatPercent, messageOf } from "../ui/format.ts";
-import { form } from "./form.ts";
-import { failure, generating, type Output, output } from "./generator.ts";
-import { failureIsPlaced } from "./problems.ts";
+import { Failure } from "../engine/outcome.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { formatCount, formatDuration, formatPercent } from "../ui/format.ts";
+import { generating, type Output, output } from "./generator.ts";
+import { currentFailure, failureIsPlaced } from "./problems.ts";
+
+const MARKED = "Put right what is marked in red, then generate again.";
 
 function ending({ response, shape }: Output): string {
   if (!response) return "Stopped before the end";
@@ -43,7 +45,8 @@ function Stats({ response }: { response: GenerateResponse }): VNode | null {
 
 export function OutputCard(): VNode {
   const written = output.value;
-  const failed = failure.value?.form === form.value ? failure.value : undefined;
+  const failed = currentFailure.value;
+  const text = written?.text.trimStart();
   const idle = written ? ending(written) : "Nothing yet";
   return (
     <section class="card stack tight" aria-label="Output">
@@ -54,15 +57,10 @@ export function OutputCard(): VNode {
         </span>
       </div>
       {failed && (
-        <Notice tone="error">
-          {failureIsPlaced.value
-            ? "Put right what is marked in red, then generate again."
-            : messageOf(failed.error)}
-        </Notice>
+        <Failure error={failed.error} message={failureIsPlaced.value ? MARKED : undefined} />
       )}
-      <p class={written?.shape === "schema" ? "generated mono" : "generated"}>
-        {written?.text.trimStart()}
-      </p>
+      <p class={written?.shape === "schema" ? "generated mono" : "generated"}>{text}</p>
+      {text && !generating.value && <CopyButton text={text} label="Copy" />}
       {written?.response && <Stats response={written.response} />}
     </section>
   );

@@ -1,18 +1,39 @@
 import { computed } from "@preact/signals";
 import { type FieldProblem, OffhandError } from "../../sdk/index.ts";
+import { fieldsOf } from "../ui/errors.ts";
 import { type JsonProblem, locate, pointerSteps } from "../ui/json.ts";
 import { type Form, form, schemaReading } from "./form.ts";
 import { failure } from "./generator.ts";
+import { source } from "./sources.ts";
 
 function fieldOf({ pointer }: FieldProblem): keyof Form | undefined {
-  const [name = ""] = pointerSteps(pointer);
-  if (name === "messages") return "prompt";
+  const [name = "", index] = pointerSteps(pointer);
+  if (name === "messages")
+    return index === "0" && failure.value?.form.system.trim() ? "system" : "prompt";
   return Object.hasOwn(form.peek(), name) ? (name as keyof Form) : undefined;
 }
 
+/** The engine blames the prompt when it and the token limit do not fit together. This blames the larger. */
+function blameLarger(error: unknown, { max_tokens }: Form): unknown {
+  if (!(error instanceof OffhandError) || error.details.reason !== "too_long") return error;
+  const { code, message, details } = error;
+  if (!(2 * Number(max_tokens) > Number(details.tokens))) return error;
+  const fields = [{ pointer: "/max_tokens", message }];
+  return new OffhandError(code, message, { ...details, fields });
+}
+
+/** The failure of the request as it stands. */
+export const currentFailure = computed(() => {
+  const failed = failure.value;
+  return failed?.form === form.value && failed.model === source.value?.model ? failed : undefined;
+});
+
 const invalid = computed((): readonly FieldProblem[] => {
   const error = failure.value?.error;
-  return (error instanceof OffhandError && error.details.fields) || [];
+  // A bad value is bad whatever else changes. A refusal is of the whole request, by one model.
+  const isRefusal = error instanceof OffhandError && error.code === "ineligible";
+  const failed = isRefusal ? currentFailure.value : failure.value;
+  return failed ? fieldsOf(blameLarger(error, failed.form)) : [];
 });
 
 /** True when the fields show all that is wrong, so that the error needs no repeating. */

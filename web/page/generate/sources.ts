@@ -3,7 +3,13 @@
 import { computed, signal } from "@preact/signals";
 import chatRecipe from "../../../models/sources/smollm2-360m-instruct.json" with { type: "json" };
 import { inspect } from "../../sdk/index.ts";
-import { isCached, type SiteModel, siteModels } from "../engine/site-models.ts";
+import {
+  deletions,
+  followCache,
+  isCached,
+  type SiteModel,
+  siteModels,
+} from "../engine/site-models.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 
 export interface Source {
@@ -55,6 +61,11 @@ export const preferredSource = tabSignal("generator", "");
 export const customAddress = tabSignal("generator-address", "");
 const lookedUp = signal<Source | undefined>(undefined);
 
+// Its size counted on what was stored.
+deletions.subscribe(() => {
+  lookedUp.value = undefined;
+});
+
 /** Undefined for an address until the user has looked it up, and so has seen its size. */
 export const source = computed((): Source | undefined => {
   if (preferredSource.value !== CUSTOM) {
@@ -79,4 +90,10 @@ export async function lookUpCustom(): Promise<void> {
     thirdParty: host === location.host ? undefined : host,
     convert: needs_conversion,
   };
+}
+
+/** What the chosen source has to download by now. */
+export async function recheckDownload(): Promise<number> {
+  await (preferredSource.value === CUSTOM ? lookUpCustom() : followCache());
+  return source.value?.downloadBytes ?? 0;
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { relays } from "../engine/relays.ts";
+import { editedRelay, relays } from "../engine/relays.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { VIEWS, view } from "../ui/views.ts";
 import { RelayDialog } from "./relay-dialog.tsx";
@@ -9,7 +9,10 @@ import { switchTheme } from "./theme.ts";
 
 export function Header(): VNode {
   const [dialog, setDialog] = useState<"relay" | "storage">();
-  const close = (): void => setDialog(undefined);
+  const close = (): void => {
+    setDialog(undefined);
+    editedRelay.value = undefined;
+  };
   return (
     <header class="masthead frame">
       <p class="wordmark">
@@ -33,7 +36,9 @@ export function Header(): VNode {
         <IconButton icon="moon" label="Switch between light and dark" onClick={switchTheme} />
       </div>
       {dialog === "storage" && <StorageDialog onClose={close} />}
-      {dialog === "relay" && <RelayDialog onClose={close} />}
+      {(dialog === "relay" || editedRelay.value) && (
+        <RelayDialog edited={editedRelay.value} onClose={close} />
+      )}
     </header>
   );
 }

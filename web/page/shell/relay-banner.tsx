@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { relays, turnOff } from "../engine/relays.ts";
-import { Button } from "../ui/button.tsx";
+import { editRelay, relays, turnOff } from "../engine/relays.ts";
+import { Button, IconButton } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 
 /** Stays at the top of the window for as long as a relay is on. */
@@ -14,6 +14,7 @@ export function RelayBanner(): VNode | null {
           <p title={url}>
             <strong>Relay on: {name}.</strong> What you ask it leaves this device.
           </p>
+          <IconButton icon="pencil" label={`Edit ${name}`} onClick={() => editRelay(name)} />
           <Button onClick={() => turnOff(name)}>
             Turn off<span class="visually-hidden"> {name}</span>
           </Button>

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { OffhandError, type ProviderName, providers } from "../../sdk/index.ts";
+import { type ProviderName, providers } from "../../sdk/index.ts";
 import { TASKS } from "../engine/backends.ts";
-import { turnOn } from "../engine/relays.ts";
+import { Failure } from "../engine/outcome.tsx";
+import { type Relay, turnOn } from "../engine/relays.ts";
 import { preferredBackend } from "../engine/session.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { fieldsOf } from "../ui/errors.ts";
 import { Notice } from "../ui/feedback.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
-import { messageOf } from "../ui/format.ts";
 import { view } from "../ui/views.ts";
 
 interface Form {
@@ -50,8 +51,19 @@ function parseAddress(address: string): URL | undefined {
   return URL.canParse(address, base) ? new URL(address, base) : undefined;
 }
 
-export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
-  const [form, setForm] = useState(formFor(usualProvider()));
+/** The key is never shown again. */
+function formOf({ options: { provider, url, model = "" } }: Relay): Form {
+  return { provider, url, model, apiKey: "" };
+}
+
+interface RelayDialogProps {
+  /** Without one, the dialog turns a new relay on. */
+  edited?: Relay;
+  onClose: () => void;
+}
+
+export function RelayDialog({ edited, onClose }: RelayDialogProps): VNode {
+  const [form, setForm] = useState(edited ? formOf(edited) : formFor(usualProvider()));
   const [error, setError] = useState<unknown>();
   const service = providers[form.provider];
   const use = USES[service.tasks.includes("evaluate") ? "questions" : "forms"];
@@ -59,7 +71,13 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
   const url = address?.href ?? form.url;
   const model = form.model.trim();
   const host = address?.host;
-  const fields = error instanceof OffhandError ? (error.details.fields ?? []) : [];
+  const fields = fieldsOf(error);
+  // A key goes only to the address that it was typed for.
+  const keptKey = edited?.options.url === url ? edited.options.apiKey : undefined;
+  const keyHint = keptKey
+    ? "Leave it empty to keep the key."
+    : "The old key is not sent to a new address. Type it again if it belongs there.";
+  const action = edited ? "Save" : "Turn on";
 
   function change(next: Partial<Form>): void {
     setForm({ ...form, ...next });
@@ -73,11 +91,11 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     const name = `${model || form.provider} at ${host}`;
-    const optional = { model: model || undefined, apiKey: form.apiKey.trim() || undefined };
+    const optional = { model: model || undefined, apiKey: form.apiKey.trim() || keptKey };
     try {
-      await turnOn({ name, provider: form.provider, url, ...optional });
+      await turnOn({ name, provider: form.provider, url, ...optional }, edited);
       for (const task of TASKS) {
-        if (service.tasks.includes(task)) preferredBackend[task].value = name;
+        if (!edited && service.tasks.includes(task)) preferredBackend[task].value = name;
       }
       onClose();
     } catch (refusal) {
@@ -87,7 +105,7 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
 
   const shownBesideField = (["url", "model", "apiKey"] as const).flatMap(problemsOf).length > 0;
   return (
-    <Dialog title="Relay to a remote service" onClose={onClose}>
+    <Dialog title={edited ? "Edit the relay" : "Relay to a remote service"} onClose={onClose}>
       <form class="stack" onSubmit={submit}>
         <p class="muted">
           Ask a larger model the same thing, to compare answers or to fall back on it. {use.purpose}
@@ -97,11 +115,12 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
           hint={service.note}
           value={form.provider}
           options={SERVICES}
+          disabled={edited !== undefined}
           onChange={(provider) => change(formFor(provider))}
         />
         <TextField
           label="Address"
-          hint="The part before /v1/. The server has to allow requests from this page (CORS)."
+          hint="The part before /v1/. The service has to accept requests from this page."
           placeholder="http://localhost:8080"
           value={form.url}
           problems={problemsOf("url")}
@@ -117,6 +136,7 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
           <TextField
             label={service.needsKey ? "API key" : "API key, if it needs one"}
             type="password"
+            hint={edited?.options.apiKey && keyHint}
             value={form.apiKey}
             problems={problemsOf("apiKey")}
             onInput={(apiKey) => change({ apiKey })}
@@ -124,15 +144,13 @@ export function RelayDialog({ onClose }: { onClose: () => void }): VNode {
         </div>
         <Notice tone="remote">
           <strong>What will be sent to {host || "this address"}:</strong> {use.sent} Your key goes
-          with every request. Turning the relay on sends nothing, and reloading this tab turns it
+          with every request. Nothing is sent until you ask, and reloading this tab turns the relay
           off and forgets the key.
         </Notice>
-        {error !== undefined && !shownBesideField && (
-          <Notice tone="error">{messageOf(error)}</Notice>
-        )}
+        {error !== undefined && !shownBesideField && <Failure error={error} />}
         <div class="row leaves-device">
           <Button kind="primary" type="submit">
-            {host ? `Turn on for ${host}` : "Turn on"}
+            {host ? `${action} for ${host}` : action}
           </Button>
           <Button onClick={onClose}>Cancel</Button>
         </div>

@@ -1,9 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type CachedModel, cache } from "../../sdk/index.ts";
-import { disconnect } from "../engine/session.ts";
-import { cachedModels, isStored, refreshSiteModels, siteModels } from "../engine/site-models.ts";
-import { unloadGenerator } from "../generate/generator.ts";
+import type { CachedModel } from "../../sdk/index.ts";
+import {
+  cachedModels,
+  deleteModel,
+  isStored,
+  refreshSiteModels,
+  siteModels,
+} from "../engine/site-models.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
@@ -54,15 +58,8 @@ export function StorageDialog({ onClose }: { onClose: () => void }): VNode {
   const [problem, setProblem] = useState<string>();
   useEffect(() => void refreshSiteModels(), []);
 
-  async function remove({ key }: CachedModel): Promise<void> {
-    try {
-      await cache.delete(key);
-      await refreshSiteModels();
-      disconnect();
-      unloadGenerator();
-    } catch (error) {
-      setProblem(messageOf(error));
-    }
+  function remove({ key }: CachedModel): void {
+    deleteModel(key).catch((error) => setProblem(messageOf(error)));
   }
 
   return (

@@ -1,4 +1,5 @@
 export { formatCount, formatDuration, plural } from "../../toolkit/words.ts";
+export { messageOf } from "./errors.ts";
 
 export function formatBytes(bytes: number): string {
   if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
@@ -12,8 +13,4 @@ export function formatPercent(share: number): string {
   if (percent === 0 && share > 0) return "<1%";
   if (percent === 100 && share < 1) return ">99%";
   return `${percent}%`;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -104,7 +104,7 @@ export const providers: Readonly<Record<ProviderName, ProviderInfo>> = {
     url: "http://localhost:8000",
     needsKey: false,
     proxy: "needed",
-    note: "laya-serve sends no CORS headers: give your proxy's address. Leave LAYA_JEV_STRICT off.",
+    note: "laya-serve refuses calls from a page: give your proxy's address. Leave LAYA_JEV_STRICT off.",
     needsInstructions: true,
     limits: {
       questions: 64,

@@ -3,6 +3,18 @@ import { type Outcome, type Route, type Target, targetsOf } from "./batch.ts";
 
 export type Client = Pick<Offhand, "evaluate" | "preflight">;
 
+/** Whom a row is waiting for. */
+export interface Wait extends Target {
+  /** The pause that the backend has asked for. Without one, its answer is awaited. */
+  pauseMs?: number;
+}
+
+export interface AskOptions {
+  /** Stops the run, which then rejects with the signal's reason. Finished rows are kept. */
+  signal: AbortSignal;
+  onWait?: (wait: Wait) => void;
+}
+
 const MAX_RETRIES = 3;
 const MAX_RETRY_WAIT_MS = 60_000;
 
@@ -19,23 +31,30 @@ export function wait(ms: number, signal: AbortSignal): Promise<void> {
   });
 }
 
+/** A relay that was turned off, or a model that was deleted, is no fault of a row's. */
+function endsRun({ code, details }: OffhandError): boolean {
+  return code === "remote_not_allowed" || details.reason === "not_cached";
+}
+
 /** An error is an outcome too. When a backend says how long to wait, this waits and asks again. */
 async function askOne(
   offhand: Client,
   request: EvaluateRequest,
-  signal: AbortSignal,
+  target: Target,
+  { signal, onWait }: AskOptions,
 ): Promise<Outcome> {
   for (let retries = 0; ; retries++) {
+    onWait?.(target);
     try {
-      return await offhand.evaluate(request, { signal });
+      return await offhand.evaluate({ ...request, routing: routingFor(target) }, { signal });
     } catch (error) {
       signal.throwIfAborted();
-      // A relay that was turned off ends the run. It is no fault of this row's.
-      if (!(error instanceof OffhandError) || error.code === "remote_not_allowed") throw error;
+      if (!(error instanceof OffhandError) || endsRun(error)) throw error;
       const delay = error.details.retry_after_ms;
       if (delay === undefined || delay > MAX_RETRY_WAIT_MS || retries === MAX_RETRIES) {
         return { error: error.toJSON() };
       }
+      onWait?.({ ...target, pauseMs: delay });
       await wait(delay, signal);
     }
   }
@@ -54,14 +73,14 @@ export async function ask(
   offhand: Client,
   request: EvaluateRequest,
   route: Route,
-  signal: AbortSignal,
+  options: AskOptions,
 ): Promise<Outcome> {
   const start = performance.now();
-  let outcome = await askOne(offhand, { ...request, routing: routingFor(route) }, signal);
+  let outcome = await askOne(offhand, request, route, options);
   for (const target of targetsOf(route).slice(1)) {
     if (!("error" in outcome) || outcome.error.code === "invalid_request") break;
     const lostMs = performance.now() - start;
-    const next = await askOne(offhand, { ...request, routing: routingFor(target) }, signal);
+    const next = await askOne(offhand, request, target, options);
     if (!("error" in next)) {
       const elapsed_ms = next.provenance.elapsed_ms + lostMs;
       return { ...next, provenance: { ...next.provenance, elapsed_ms } };

@@ -72,6 +72,14 @@ export function kindOf(outcome: Outcome): OutcomeKind {
   return code === "ineligible" || code === "invalid_request" ? "refused" : "failed";
 }
 
+/** Each row's first outage, for the rows that have one. */
+export function failuresIn(results: Results): Failure[] {
+  return results.flatMap(
+    (outcomes) =>
+      outcomes?.find((outcome): outcome is Failure => kindOf(outcome) === "failed") ?? [],
+  );
+}
+
 export function hasChoice(template: Template): boolean {
   return template.questions.some(({ type }) => type === "choice");
 }

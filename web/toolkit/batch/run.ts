@@ -3,7 +3,7 @@ import { InputError } from "../input-error.ts";
 import type { Row } from "../tables/table.ts";
 import { toQuestions } from "../templates/request.ts";
 import type { Template } from "../templates/template.ts";
-import { ask, type Client, routingFor, wait } from "./ask.ts";
+import { type AskOptions, ask, type Client, routingFor, wait } from "./ask.ts";
 import {
   BAD_ROW,
   type Batch,
@@ -18,9 +18,7 @@ import {
   textOf,
 } from "./batch.ts";
 
-export interface RunOptions {
-  /** Stops the run, which then rejects with the signal's reason. Finished rows are kept. */
-  signal: AbortSignal;
+export interface RunOptions extends AskOptions {
   onRow?: (row: number, outcomes: readonly Outcome[]) => void;
 }
 
@@ -90,7 +88,7 @@ export class BatchRun {
     return this.#done - this.#retries.size;
   }
 
-  /** The time still needed at the pace so far. Undefined until a row has been timed. */
+  /** The time still needed at the pace so far. Undefined until a row has been timed. A row that failed never is. */
   get remainingMs(): number | undefined {
     const { rows, ms } = this.#timed;
     return rows ? (ms / rows) * (this.total - this.done) : undefined;
@@ -118,7 +116,7 @@ export class BatchRun {
     if (refusals.length === trials.length) throw new InputError(refusals[0] ?? "Choose a backend.");
   }
 
-  /** Runs a few rows, from short to long, which sets `remainingMs`. Their answers are kept. */
+  /** Runs a few rows, from short to long, which sets `remainingMs` unless they fail. Their answers are kept. */
   async estimate(offhand: Client, options: RunOptions): Promise<void> {
     const { table, roles } = this.batch;
     const usable = table.rows
@@ -160,7 +158,7 @@ export class BatchRun {
       }
       if (index % ROWS_BETWEEN_YIELDS === 0) await wait(0, signal);
       signal.throwIfAborted();
-      const outcomes = await this.#runRow(row, index, offhand, signal);
+      const outcomes = await this.#runRow(row, index, offhand, options);
       if (!this.#retries.delete(index)) this.#done++;
       this.#results[index] = outcomes;
       onRow?.(index, outcomes);
@@ -168,7 +166,7 @@ export class BatchRun {
     }
   }
 
-  async #runRow(row: Row, index: number, offhand: Client, signal: AbortSignal): Promise<Outcome[]> {
+  async #runRow(row: Row, index: number, offhand: Client, options: AskOptions): Promise<Outcome[]> {
     const state = stateOf(row, this.batch.table, this.batch.roles.text);
     if (row.problem || state === undefined) {
       return this.#passes.map(() => badRow(row.problem ?? `Line ${row.line} has no text.`));
@@ -179,8 +177,9 @@ export class BatchRun {
       const kept = (this.#results[index] ?? this.#earlier[index])?.[outcomes.length];
       const request = { state, questions: only(questions, this.batch.asked?.[index]) };
       const stands = kept && kindOf(kept) !== "failed";
-      outcomes.push(stands ? kept : await ask(offhand, request, pass, signal));
+      outcomes.push(stands ? kept : await ask(offhand, request, pass, options));
     }
+    if (outcomes.some((outcome) => kindOf(outcome) === "failed")) return outcomes;
     // The first row also pays for whatever a backend caches about the questions.
     if (this.#warm) {
       this.#timed.rows++;
@@ -204,6 +203,7 @@ export class BatchRun {
         this.#forgetFailures();
         throw new OutageError(
           `Stopped, because ${routeName(state.pass)} failed ${MAX_FAILURES_IN_A_ROW} rows in a row. ${outcome.error.message}`,
+          { cause: OffhandError.from(outcome.error) },
         );
       }
     }
