@@ -1,7 +1,7 @@
 import type { Content, Head } from "../../sdk/index.ts";
 import { type TemplateQuestion, toExamples, toQuestion } from "../../toolkit/templates/index.ts";
 import type { BackendChoice } from "../engine/backends.ts";
-import { client } from "../engine/session.ts";
+import { client, prepare } from "../engine/session.ts";
 import { examplesOf } from "../examples/examples.ts";
 import { route } from "./routing.ts";
 
@@ -21,6 +21,7 @@ export async function makeHead(question: TemplateQuestion, signal: AbortSignal):
   const examples = toExamples(question, examplesOf(question));
   const taught = toQuestion({ ...question, head: undefined, examples });
   const routing = { primary: teachingBackend()?.name, fallback: route.second.value !== undefined };
+  if (routing.primary) await prepare("evaluate", [routing.primary], signal);
   const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
   const unread = examples.filter((_, index) => unread_examples.includes(index));
   return { head, unread: unread.map(({ state }) => state) };
