@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { OffhandError } from "../../sdk/index.ts";
 import {
   answerIn,
   kindOf,
@@ -15,7 +16,7 @@ import { answerLabels, labelText } from "../../toolkit/templates/index.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { Segmented } from "../ui/field.tsx";
-import { formatCount, formatPercent } from "../ui/format.ts";
+import { formatCount, formatPercent, messageOf } from "../ui/format.ts";
 import type { Job } from "./job.ts";
 import { Excerpt, TableFrame } from "./table-frame.tsx";
 
@@ -32,7 +33,7 @@ function Answers({ job, row, outcome }: { job: Job; row: number; outcome: Outcom
   if ("error" in outcome) {
     return (
       <td colSpan={questions.length} class="small">
-        <Badge tone="error">{kindOf(outcome)}</Badge> {outcome.error.message}
+        <Badge tone="error">{kindOf(outcome)}</Badge> {messageOf(OffhandError.from(outcome.error))}
       </td>
     );
   }
