@@ -2,6 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { type Eligibility, type EvaluateRequest, OffhandError } from "../../sdk/index.ts";
 import type { Template } from "../../toolkit/templates/index.ts";
 import { client, connected } from "../engine/session.ts";
+import { fieldsOf } from "../ui/errors.ts";
 import { messageOf } from "../ui/format.ts";
 import { template } from "./draft.ts";
 import { type Problem, placeFields, repeatedNames } from "./problems.ts";
@@ -36,7 +37,9 @@ async function check(asked: EvaluateRequest, source: Template): Promise<Prefligh
     return { problems: placeFields(invalid, source, verdict), verdict };
   } catch (error) {
     const details = error instanceof OffhandError ? error.details : undefined;
-    const invalid = details?.fields ?? [{ pointer: "", message: messageOf(error) }];
+    const invalid = details?.fields
+      ? fieldsOf(error)
+      : [{ pointer: "", message: messageOf(error) }];
     return { problems: placeFields(invalid, source, details) };
   }
 }

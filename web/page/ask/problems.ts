@@ -36,29 +36,14 @@ function placeOf(pointer: string, { questions }: Template): Place {
   return question ? `${index}.${partOf(question, rest)}` : "request";
 }
 
-const EDITOR_TERMS = new Map([
-  [
-    "needs_criteria",
-    "This model only compares the text with descriptions. Say what yes and no mean, add examples, or use another model.",
-  ],
-  [
-    "needs_examples",
-    "This model would be guessing. Under Examples, add texts for more than one answer.",
-  ],
-  [
-    "head_mismatch",
-    "The head was made for another wording or another model. Remove it, or make it again under Examples.",
-  ],
-]);
+type Cause = Pick<Eligibility, "needs_model">;
 
-type Cause = Pick<Eligibility, "reason" | "needs_model">;
-
-/** The SDK's own words for these reasons name request fields that the editor does not show. */
-export function inEditorTerms(message: string, { reason, needs_model }: Cause = {}): string {
+/** Only here does asking make a head again. */
+export function inEditorTerms(message: string, { needs_model }: Cause = {}): string {
   if (needs_model) {
     return `The head was made for the ${needs_model} model. Asking makes it again if Examples has texts for its answers. Otherwise use that model, or remove the head.`;
   }
-  return EDITOR_TERMS.get(reason ?? "") ?? message;
+  return message;
 }
 
 export function placeFields(

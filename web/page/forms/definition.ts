@@ -1,8 +1,9 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
-import { type Offhand, OffhandError } from "../../sdk/index.ts";
+import type { Offhand } from "../../sdk/index.ts";
 import type { FormTemplate } from "../../toolkit/templates/index.ts";
 import { validate } from "../engine/session.ts";
 import type { Editor } from "../templates/editor.ts";
+import { fieldsOf } from "../ui/errors.ts";
 import { type JsonProblem, locate, pointerSteps, readJson } from "../ui/json.ts";
 
 type Check = (offhand: Offhand, value: never) => Promise<unknown>;
@@ -29,8 +30,7 @@ export class Definition {
 
   /** Marks the place in `text` that the error blames. False if it blames something else. */
   #mark(error: unknown, text: string): boolean {
-    const fields = (error instanceof OffhandError && error.details.fields) || [];
-    const invalid = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#field);
+    const invalid = fieldsOf(error).find(({ pointer }) => pointerSteps(pointer)[0] === this.#field);
     if (!invalid) return false;
     const problem = locate(text, pointerSteps(invalid.pointer).slice(1), invalid.message);
     if (text === this.text.value) this.#refused.value = { text, problem };
