@@ -53,7 +53,7 @@ const releases = new Map<string, () => void>();
 
 function claim(id: string): Promise<boolean> {
   // A page served over plain HTTP has no locks.
-  if (!navigator.locks) return Promise.resolve(true);
+  if (!navigator.locks || releases.has(id)) return Promise.resolve(true);
   return new Promise((claimed) => {
     const hold = (): Promise<void> =>
       new Promise((release) => {

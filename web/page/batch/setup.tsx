@@ -10,6 +10,7 @@ import {
   plural,
   readExpected,
 } from "../../toolkit/batch/index.ts";
+import { presentName } from "../engine/backends.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Checkbox } from "../ui/field.tsx";
@@ -44,7 +45,9 @@ function Choices(props: SetupProps & { dataset: Dataset }): VNode {
   const [preparing, setPreparing] = useState<AbortController>();
   const [problem, setProblem] = useState<string>();
   const { expected, error } = useMemo(() => checkExpected(dataset), [dataset]);
-  const wanted = draft.backends ?? [backends.chosen];
+  const wanted = draft.backends?.map((name) => presentName(backends.choices, name)) ?? [
+    backends.chosen,
+  ];
   const used = backends.choices.filter(({ name }) => wanted.includes(name));
   const reverse = hasChoice(template) ? draft.reverse : undefined;
 
