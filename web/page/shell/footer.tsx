@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { BackendCapabilities } from "../../sdk/index.ts";
+import { TechnicalDetails } from "../engine/outcome.tsx";
 import { connected } from "../engine/session.ts";
 import { generatorCapabilities } from "../generate/generator.ts";
 import { offlineReady, reload, reloadOffer } from "../offline/register.ts";
@@ -16,7 +17,8 @@ function EngineNote({ engine }: { engine: BackendCapabilities }): VNode {
   return (
     <details>
       <summary>{summary}</summary>
-      {threads_reason}
+      <p>The model can use only one processor core here. The answers are the same, but slower.</p>
+      <TechnicalDetails>{threads_reason}</TechnicalDetails>
     </details>
   );
 }
