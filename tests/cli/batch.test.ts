@@ -135,6 +135,16 @@ test("a remote backend gets no row unless it is both named and allowed", async (
   assert.deepEqual([...unnamed.mock.requests, ...unallowed.mock.requests], []);
 });
 
+test("--estimate makes none from rows that failed", async (t) => {
+  const { mock, config } = await withRelay(t);
+  mock.fault = 401;
+  const rows = file("refused.csv", `text\n${"billing\n".repeat(30)}`);
+  const { stderr, status } = await evaluate(rows, "-c", config, "--backend", "far", "--estimate");
+  assert.match(stderr, /There is no estimate.*Line 2: The server wants a valid key/s);
+  assert.doesNotMatch(stderr, /About/);
+  assert.equal(status, 1);
+});
+
 test("--estimate stops after a few rows, and Ctrl-C writes what is finished", async (t) => {
   const { mock, config } = await withRelay(t);
   const long = [

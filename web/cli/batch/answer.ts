@@ -5,6 +5,7 @@ import {
   type Batch,
   BatchRun,
   type Dataset,
+  failuresIn,
   formatCount,
   formatEstimate,
   kindOf,
@@ -69,7 +70,9 @@ async function runRows(
   try {
     await run.estimate(offhand, { signal, onRow: keep });
     const rest = `the other ${plural(run.total - run.done, "row")}`;
-    if (run.done < run.total)
+    if (run.remainingMs === undefined && failuresIn(run.results).length > 0)
+      console.error("There is no estimate, because rows of the trial failed.");
+    else if (run.done < run.total)
       console.error(`About ${formatEstimate(run.remainingMs ?? 0)} for ${rest}.`);
     else if (estimateOnly) console.error("The file is so short that timing it ran every row.");
     if (estimateOnly) return;
