@@ -13,7 +13,7 @@ import {
   client,
   validate,
 } from "./engine/session.ts";
-import { refreshSiteModels, siteModels } from "./engine/site-models.ts";
+import { followCache, siteModels } from "./engine/site-models.ts";
 
 interface WebTool extends ToolDescription {
   annotations: { readOnlyHint: boolean; untrustedContentHint: boolean };
@@ -29,16 +29,12 @@ type Ask = (request: object, options?: CallOptions) => Promise<never>;
 const DOWNLOAD_NOTE =
   " It runs in this browser. While task_download_bytes in capabilities is above 0 for it, the user has to download the model with the button in the page.";
 
-async function knowModels(): Promise<void> {
-  if (!siteModels.value) await refreshSiteModels();
-}
-
 /** The user allowed a relay for their own requests, so an agent's `routing` is not heeded. */
 function locally(task: PageTask): Ask {
   return async (given, options) => {
     const request = { ...given, routing: undefined };
     await validate((validator) => (validator[task] as Ask)(request));
-    await knowModels();
+    await followCache();
     options?.signal?.throwIfAborted();
     const model = [chosenFor(task), ...choicesFor(task)].find((one) => one && !one.remote);
     if (!model) {
@@ -51,7 +47,7 @@ function locally(task: PageTask): Ask {
 }
 
 async function describeModels(): Promise<BackendCapabilities[]> {
-  await knowModels();
+  await followCache();
   return (siteModels.value ?? []).map((model) => {
     const { name, tasks } = model;
     const offered = TASKS.filter((task) => tasks.includes(task));
