@@ -10,6 +10,7 @@ import {
   choicesFor,
   chosenFor,
   client,
+  prepare,
   validate,
 } from "./engine/session.ts";
 import { refreshSiteModels, siteModels } from "./engine/site-models.ts";
@@ -43,6 +44,8 @@ function locally(task: PageTask): Ask {
       const message = `This site has no model that can ${task}.`;
       throw new OffhandError("ineligible", message, { reason: "unsupported_task" });
     }
+    // The tool's description tells the agent of this download, and the page shows it.
+    await prepare(task, [model.name], options?.signal);
     return (client[task] as Ask)({ ...request, routing: { primary: model.name } }, options);
   };
 }

@@ -96,10 +96,14 @@ export function AskCodeDialog({ request, onClose }: AskCodeDialogProps): VNode {
   const made = latest?.key === key ? latest : undefined;
   const bytes = needsModels(teaching) && !mayDownload ? route.downloadBytes.value : 0;
   useEffect(() => {
-    if (bytes > 0) return undefined;
+    if (bytes > 0 || made) return undefined;
     const stop = new AbortController();
     makeSnippet(request, teaching, stop.signal).then(
-      (snippet) => stop.signal.aborted || setLatest({ key, snippet }),
+      (snippet) => {
+        if (stop.signal.aborted) return;
+        setLatest({ key, snippet });
+        setMayDownload(false);
+      },
       (error) => {
         if (stop.signal.aborted) return;
         if (isAbort(error)) setMayDownload(false);
@@ -123,7 +127,7 @@ export function AskCodeDialog({ request, onClose }: AskCodeDialogProps): VNode {
           onChange={setTeaching}
         />
       )}
-      {bytes > 0 && (
+      {bytes > 0 && !made && (
         <Notice
           actions={
             <Button icon="download" onClick={() => setMayDownload(true)}>

@@ -18,10 +18,7 @@ export interface MadeHead {
   isWhole: boolean;
 }
 
-/**
- * One head that answers as the question's head and examples do together. It downloads the model if
- * it has to.
- */
+/** One head that answers as the question's head and examples do together. */
 export async function makeHead(
   question: TemplateQuestion,
   signal: AbortSignal,

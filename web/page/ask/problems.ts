@@ -1,5 +1,6 @@
 import { type Eligibility, type FieldProblem, OffhandError } from "../../sdk/index.ts";
 import type { Template, TemplateQuestion } from "../../toolkit/templates/index.ts";
+import { fieldsOf } from "../ui/errors.ts";
 import { messageOf } from "../ui/format.ts";
 import { pointerSteps } from "../ui/json.ts";
 
@@ -37,31 +38,14 @@ function placeOf(pointer: string, { questions }: Template): Place {
   return question ? `${index}.${partOf(question, rest)}` : "request";
 }
 
-const EDITOR_TERMS = new Map([
-  [
-    "needs_criteria",
-    "This model only compares the text with descriptions. Say what yes and no mean, add examples, or use another model.",
-  ],
-  [
-    "needs_examples",
-    "This model would be guessing. Under Examples, add texts for more than one answer.",
-  ],
-  [
-    "head_mismatch",
-    "The head was made for another wording or another model. Remove it, or make it again under Examples.",
-  ],
-]);
+type Cause = Pick<Eligibility, "needs_model">;
 
-type Cause = Pick<Eligibility, "reason" | "needs_model">;
-
-/** The SDK's own words for these reasons name request fields that the editor does not show. */
-function inEditorTerms(message: string, { reason, needs_model }: Cause = {}): string {
+/** Only here does asking make a head again. */
+function inEditorTerms(message: string, { needs_model }: Cause = {}): string {
   if (needs_model) {
     return `The head was made for the ${needs_model} model. Asking makes it again if Examples has texts for its answers. Otherwise use that model, or remove the head.`;
   }
-  if (message.includes("needs instructions"))
-    return "Write the question, or say what yes and no mean.";
-  return EDITOR_TERMS.get(reason ?? "") ?? message;
+  return message;
 }
 
 export function placeFields(
@@ -80,8 +64,8 @@ const REFUSALS = ["invalid_request", "ineligible"];
 /** The fields for which a request was refused. Several backends may each have had their reason. */
 export function placeRefusal(error: unknown, template: Template): Problem[] {
   if (!(error instanceof OffhandError && REFUSALS.includes(error.code))) return [];
-  const { fields = [], attempts = [] } = error.details;
-  return attempts.length > 1 ? [] : placeFields(fields, template, error.details);
+  const { attempts = [] } = error.details;
+  return attempts.length > 1 ? [] : placeFields(fieldsOf(error), template, error.details);
 }
 
 /** For reading away from the field. */

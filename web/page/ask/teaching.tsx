@@ -6,6 +6,7 @@ import type { Content, Head } from "../../sdk/index.ts";
 import { quoteAll } from "../../toolkit/input-error.ts";
 import { answerLabels, type TemplateQuestion, toExamples } from "../../toolkit/templates/index.ts";
 import { isAbort } from "../engine/loader.ts";
+import { prepare } from "../engine/session.ts";
 import { exampleSets, examplesOf } from "../examples/examples.ts";
 import { ExamplesDialog } from "../examples/examples-dialog.tsx";
 import { Button } from "../ui/button.tsx";
@@ -23,10 +24,11 @@ function removeHead({ id, head }: TemplateQuestion): void {
   draft.offerUndo(`Removed the head of “${id}”.`, withHead(id, head));
 }
 
-async function putHead(question: TemplateQuestion, signal: AbortSignal): Promise<MadeHead> {
+async function putHead(question: TemplateQuestion, backend: string, signal: AbortSignal): Promise<MadeHead> {
   const { id, head: old } = question;
   const draft = questionEditor.bind();
-  const made = await makeHead(question, signal);
+  await prepare("evaluate", [backend], signal);
+  const made = await makeHead(question, signal, backend);
   signal.throwIfAborted();
   draft.edit(withHead(id, made.head));
   const message = made.isWhole
@@ -56,19 +58,19 @@ function HeadMaker({ question }: { question: TemplateQuestion }): VNode {
   const [making, setMaking] = useState(false);
   const [problem, setProblem] = useState<string>();
   const [made, setMade] = useState<MadeHead>();
+  const model = teachingBackend();
   useEffect(() => {
-    if (!making) return undefined;
+    if (!making || !model) return undefined;
     const stop = new AbortController();
     setProblem(undefined);
     setMade(undefined);
-    putHead(question, stop.signal)
+    putHead(question, model.name, stop.signal)
       .then(setMade)
       .catch((error) => isAbort(error) || setProblem(messageOf(error)))
       .finally(() => setMaking(false));
     return () => stop.abort();
   }, [making]);
 
-  const model = teachingBackend();
   const usable = toExamples(question, examplesOf(question)).length;
   const action = question.head ? "Make the head again" : "Make a head";
   const download = model?.downloadBytes ? ` (${formatBytes(model.downloadBytes)} download)` : "";

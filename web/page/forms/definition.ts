@@ -1,8 +1,9 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
-import { type Offhand, OffhandError } from "../../sdk/index.ts";
+import type { Offhand } from "../../sdk/index.ts";
 import type { FormTemplate } from "../../toolkit/templates/index.ts";
 import { validate } from "../engine/session.ts";
 import type { Editor } from "../templates/editor.ts";
+import { fieldsOf } from "../ui/errors.ts";
 import { type JsonProblem, locate, pointerSteps, readJson } from "../ui/json.ts";
 
 /** What a request takes of the JSON. */
@@ -47,8 +48,7 @@ export class Definition {
 
   /** Marks the place in `text` that the error blames. False if it blames something else. */
   #mark(error: unknown, text: string, { inJson }: Unwrapped): boolean {
-    const fields = (error instanceof OffhandError && error.details.fields) || [];
-    const invalid = fields.find(({ pointer }) => pointerSteps(pointer)[0] === this.#kind.field);
+    const invalid = fieldsOf(error).find(({ pointer }) => pointerSteps(pointer)[0] === this.#kind.field);
     if (!invalid) return false;
     const problem = locate(text, inJson(pointerSteps(invalid.pointer).slice(1)), invalid.message);
     if (text === this.text.value) this.#refused.value = { text, problem };
