@@ -31,6 +31,8 @@ export async function bundlePage(): Promise<void> {
     entryPoints: ["web/page/main.tsx"],
     outdir: join(out, "app"),
     format: "esm",
+    // The reader of workbooks is fetched only when one is opened.
+    splitting: true,
     minify: true,
     metafile: true,
     loader: { ".woff2": "file" },

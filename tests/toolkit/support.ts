@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import {
   cellText,
   type ReadOptions,
@@ -44,3 +45,7 @@ export const tags = (id: string, ...labels: string[]) => ({
   ...choice(id, ...labels),
   type: "tags",
 });
+
+export function workbook(name: string) {
+  return readFileSync(new URL(`../fixtures/workbooks/${name}`, import.meta.url));
+}

@@ -150,7 +150,6 @@ test("JSON Lines keeps every key, long ids and nested values, and goes on past a
 test("a file with nothing to run is refused with its cause", () => {
   assert.throws(() => read(" \n"), /is empty/);
   assert.throws(() => read("id,text\n,\n"), /header but no rows/);
-  assert.throws(() => read("PK", {}, "book.xlsx"), /workbook/);
   assert.throws(() => read('[{"text": "a"}]', {}, "a.json"), /JSON array/);
   assert.throws(() => read('{\n"text": "a"\n}', {}, "a.json"), /Line 1 is not valid JSON/);
   assert.throws(() => read("sep=~\na~b\n1~2"), /Line 1 declares the separator "~"/);

@@ -42,7 +42,7 @@ export function withTableForm(requests: Command, form: TableForm): Command {
       if (values.template !== undefined) return form.run(file, values).catch(reportBadInput);
       const stray = Object.keys(form.options).find((name) => name in values);
       if (stray) throw new UsageError(`--${stray} needs --template.`);
-      if (/\.[ct]sv$/i.test(file))
+      if (/\.([ct]sv|xlsx)$/i.test(file))
         throw new UsageError("A table needs --template, for its questions.");
       return requests.run(args, values);
     },

@@ -28,8 +28,8 @@ async function writeResults(run: BatchRun, inputs: Inputs, values: Values): Prom
 }
 
 export const evaluateTable: TableForm = {
-  help: `With --template, FILE is a CSV, TSV or JSON Lines table, and each row is asked the template's
-questions. A row's "id" is its number. A summary goes to standard error.
+  help: `With --template, FILE is a CSV, TSV, .xlsx or JSON Lines table, or has one text a line. Each row is
+asked the template's questions, and its "id" is its number. A summary goes to standard error.
 
 Example:
   offhand evaluate tickets.csv --template support --text message --out answers.csv

@@ -4,6 +4,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import {
+  AmbiguityError,
   type ColumnRoles,
   checkFileSize,
   type Dataset,
@@ -16,17 +17,20 @@ import {
   LevelNumberingError,
   labelsFor,
   obviousText,
+  openTable,
   plural,
+  QUOTES,
   quote,
   quoteAll,
+  type Reading,
   readExpected,
   readRequests,
-  readTable,
   SEPARATORS,
   type Separator,
   suggestExpected,
   suggestGroup,
   type Table,
+  vocabularyOf,
 } from "../../toolkit/batch/index.ts";
 import {
   answerLabels,
@@ -53,15 +57,34 @@ async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffe
   }
 }
 
+/** A reading as the option that chooses it, with what it means. */
+function describeReading({ layout, meaning }: Reading): string {
+  if (layout.sheet !== undefined) return `--sheet ${JSON.stringify(layout.sheet)}`;
+  const options = Object.entries(layout).map(
+    ([name, value]) => `--${name === "headerLine" ? "header-line" : name} ${value}`,
+  );
+  return `${options.join(" ")} if ${meaning.toLowerCase()}`;
+}
+
+function fixFor(error: Error): string {
+  if (error instanceof EncodingError) return " Name it with --encoding.";
+  if (!(error instanceof AmbiguityError)) return "";
+  return ` Add ${error.readings.map(describeReading).join(", or ")}.`;
+}
+
 /** Reads a file, or standard input for "-", and puts its name on any problem with it. */
-async function readInput<Value>(file: string, parse: (bytes: Buffer) => Value): Promise<Value> {
+async function readInput<Value>(
+  file: string,
+  parse: (bytes: Buffer) => Value | Promise<Value>,
+): Promise<Value> {
   try {
-    return parse(await buffer(withinLimit(file === "-" ? process.stdin : createReadStream(file))));
+    const chunks = file === "-" ? process.stdin : createReadStream(file);
+    return await parse(await buffer(withinLimit(chunks)));
   } catch (error) {
     if (!(error instanceof InputError || (error instanceof Error && "syscall" in error)))
       throw error;
-    const fix = error instanceof EncodingError ? " Name it with --encoding." : "";
-    throw new InputError(`${file === "-" ? "Standard input" : file}: ${error.message}${fix}`);
+    const name = file === "-" ? "Standard input" : file;
+    throw new InputError(`${name}: ${error.message}${fixFor(error)}`);
   }
 }
 
@@ -135,6 +158,9 @@ async function readDataset(file: string, values: Values): Promise<Dataset> {
     encoding: text(values, "encoding"),
     separator: oneOf(values, "separator", Object.keys(SEPARATORS) as Separator[]),
     headerLine: values["header-line"] === "0" ? 0 : wholeNumber(values, "header-line"),
+    quotes: oneOf(values, "quotes", QUOTES),
+    sheet: text(values, "sheet"),
+    vocabulary: given && vocabularyOf(given),
     knownColumns: [
       ...list(values, "text"),
       ...list(values, "group"),
@@ -143,7 +169,10 @@ async function readDataset(file: string, values: Values): Promise<Dataset> {
       // A number is a position, and might also be some row's value.
       .filter((name) => !/^\d*$/.test(name)),
   };
-  const plain = await readInput(file, (bytes) => readTable(file, bytes, options));
+  const plain = await readInput(file, (bytes) => openTable(file, bytes, options));
+  if (options.sheet !== undefined && !plain.sheets) {
+    throw new UsageError("--sheet is for an .xlsx workbook, and this file is not one.");
+  }
   const own = readRequests(file === "-" ? "Standard input" : basename(file), plain);
   const template = given ?? own?.template;
   if (!template) {
@@ -173,7 +202,7 @@ function describeInputs({ dataset: { table, roles }, expected }: Inputs): string
 /** Says on standard error how the file was understood. */
 export async function readInputs(file: string, values: Values): Promise<Inputs> {
   if (file === "-" && process.stdin.isTTY) {
-    throw new UsageError("Name a CSV, TSV or JSON Lines file.");
+    throw new UsageError("Name a CSV, TSV, .xlsx, text or JSON Lines file.");
   }
   const grading = readGrading(values);
   const dataset = await readDataset(file, values);

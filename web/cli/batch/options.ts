@@ -18,6 +18,8 @@ export const TABLE_OPTIONS: OptionSpecs = {
   encoding: { type: "string" },
   separator: { type: "string" },
   "header-line": { type: "string" },
+  quotes: { type: "string" },
+  sheet: { type: "string" },
   precision: { type: "string" },
   confident: { type: "string" },
   backend: { type: "string" },
@@ -25,13 +27,15 @@ export const TABLE_OPTIONS: OptionSpecs = {
 
 export const TABLE_HELP = `  --template-name NAME  Which template, when its file holds several
   --text COLUMN         The column to read, by name or number. Repeat it for several
-  --expected ID=COLUMN  Where a question's right answers are. By default, in a column named ID.
-                        "ID=" says that there is none
+  --expected ID=COLUMN  Where a question's right answers are. By default, in a column named ID,
+                        or in "label" if its values fit. "ID=" says that there is none
   --group COLUMN        Also give the figures for each of its values. By default, "group"
   --first-level 0|1     The number for a score's lowest level in such a column
   --encoding NAME       utf-8 by default. Excel also saves windows-1252 and utf-16le
   --separator S         comma, semicolon, tab, pipe or none, if the guess is wrong
   --header-line N       The line with the column names, if the guess is wrong. 0 for none
+  --quotes cells|text   Whether quotation marks enclose cells, as in CSV, or are part of the text
+  --sheet NAME          Which sheet, when a workbook has several
   --precision P         What the suggested threshold must reach. ${DEFAULT_GRADING.precision} by default
   --confident C         A mistake from this confidence is a confident one, and an answer under it
                         is an abstention. ${DEFAULT_GRADING.confident} by default`;

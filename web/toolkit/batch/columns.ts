@@ -1,10 +1,14 @@
 import { InputError, quote, quoteAll } from "../input-error.ts";
+import type { Vocabulary } from "../tables/names.ts";
 import { cellText, fold, type Table } from "../tables/table.ts";
-import type { Template } from "../templates/template.ts";
+import { answerLabels, type Template } from "../templates/template.ts";
 import type { ColumnRoles, ExpectedColumn } from "./batch.ts";
+import { shareAnswering } from "./expected.ts";
 
 const TEXT_NAMES = ["text", "state", "message", "body", "content", "comment", "review"];
 const SAMPLE_ROWS = 100;
+/** The share of its values that must be answers, which leaves room for some slips. */
+const LEAST_FIT = 0.75;
 
 function columnsNamed(table: Table, name: string): number[] {
   const exact = table.columns.indexOf(name.trim());
@@ -22,13 +26,39 @@ export function findColumn(table: Table, name: string): number {
   throw new InputError(`${problem} ${quote(name)}. ${header} has ${quoteAll(table.columns)}.`);
 }
 
-/** The columns that are named after a question. An only question may also take "label". */
-export function suggestExpected(table: Table, { questions }: Template): ExpectedColumn[] {
-  const general = questions.length === 1 ? ["label", "expected"] : [];
-  return questions.flatMap(({ id }) => {
-    const [column] = [`expected ${id}`, `${id} expected`, id, ...general].flatMap((name) =>
-      columnsNamed(table, name),
-    );
+function expectedNames(id: string): string[] {
+  return [`expected ${id}`, `${id} expected`, id];
+}
+
+/** What helps to tell a header from a first row, in a file that is meant for these questions. */
+export function vocabularyOf({ questions }: Template): Vocabulary {
+  return {
+    names: questions.flatMap(({ id }) => expectedNames(id)),
+    values: questions.flatMap(answerLabels),
+  };
+}
+
+/** The only question, or else the one whose answers fit the column's values as no other's do. */
+function questionFor(table: Table, { questions }: Template, column: number): string | undefined {
+  if (questions.length === 1) return questions[0]?.id;
+  const shares = questions.map((question) => shareAnswering(table, question, column));
+  const best = Math.max(LEAST_FIT, ...shares);
+  const fitting = questions.filter((_, index) => shares[index] === best);
+  return fitting.length === 1 ? fitting[0]?.id : undefined;
+}
+
+/** The columns that are named after a question, and a "label" for the question that it answers. */
+export function suggestExpected(table: Table, template: Template): ExpectedColumn[] {
+  const general = ["label", "expected"]
+    .flatMap((name) => columnsNamed(table, name))
+    .map((column) => ({ question: questionFor(table, template, column), column }));
+  const named = template.questions.map(
+    ({ id }) => expectedNames(id).flatMap((name) => columnsNamed(table, name))[0],
+  );
+  return template.questions.flatMap(({ id }, index) => {
+    const column =
+      named[index] ??
+      general.find((each) => each.question === id && !named.includes(each.column))?.column;
     return column === undefined ? [] : [{ question: id, column }];
   });
 }

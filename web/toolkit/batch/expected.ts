@@ -1,6 +1,7 @@
 // Reads expected answers as people and spreadsheets write them.
 
 import { InputError, quote, quoteAll } from "../input-error.ts";
+import { shareOf } from "../tables/records.ts";
 import { cellText, fold, type Table } from "../tables/table.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
 import { plural } from "../words.ts";
@@ -157,6 +158,20 @@ function readColumn(table: Table, question: TemplateQuestion, source: ExpectedCo
     answers: byRow.map((value) => value?.answer),
     notes: describeUnmatched(values, question),
   };
+}
+
+/** The share of a column's values that are answers to the question. */
+export function shareAnswering(table: Table, question: TemplateQuestion, column: number): number {
+  const rows = table.rows.filter(
+    ({ cells, problem }) => !problem && cellText(cells[column]).trim(),
+  );
+  // Where the levels' numbers could start from either, they are answers all the same.
+  const shares = ([0, 1] as const).map((firstLevel) => {
+    const source = { question: question.id, column, firstLevel };
+    const { answers } = readColumn({ ...table, rows }, question, source);
+    return shareOf(answers, (answer) => answer !== undefined);
+  });
+  return Math.max(...shares);
 }
 
 export function readExpected({ table, template, roles }: Dataset): Expected {

@@ -1,10 +1,11 @@
 import { InputError, quote } from "../input-error.ts";
 import { plural } from "../words.ts";
-import { findLayout, type LayoutOptions } from "./layout.ts";
-import { extent, readRecords, type TextRecord } from "./records.ts";
+import { splitAtHeader } from "./header.ts";
+import { type FoundLayout, findLayout, type LayoutOptions } from "./layout.ts";
+import { quoteJudge } from "./quotes.ts";
+import { extent, type Quotation, readRecords, type TextRecord } from "./records.ts";
 import {
-  checkTableSize,
-  distinctNames,
+  type Quotes,
   type Row,
   SEPARATORS,
   type Separator,
@@ -26,33 +27,22 @@ function declaredSeparator(text: string): Separator | undefined {
   );
 }
 
-function toRow({ line, cells, strayQuote }: TextRecord, width: number, delimiter: string): Row {
+function toRow(record: TextRecord, width: number, { separator, headerLine }: FoundLayout): Row {
+  const { line, cells, strayQuote } = record;
+  const delimiter = SEPARATORS[separator];
   if (strayQuote && cells.length !== width) {
     const problem = `Line ${line} has a quotation mark that is not closed. Inside a quoted cell, write it twice.`;
     return { line, cells: foldExtras(cells, width, delimiter), problem };
   }
   if (extent(cells) <= width) return { line, cells: cells.slice(0, width) };
-  const problem = `Line ${line} has ${extent(cells)} cells, but the header has ${width}. Put quotes around any text that holds ${quote(delimiter)}.`;
+  const model = headerLine ? "the header" : "a usual row";
+  const problem = `Line ${line} has ${extent(cells)} cells, but ${model} has ${width}. Put quotes around any text that holds ${quote(delimiter)}.`;
   return { line, cells: foldExtras(cells, width, delimiter), problem };
 }
 
 /** Moves the cells past the last column into it, so that an export still has all of a bad row. */
 function foldExtras(cells: string[], width: number, delimiter: string): string[] {
   return [...cells.slice(0, width - 1), cells.slice(width - 1).join(delimiter)];
-}
-
-/** The header's cells, less the blank ones at its end that have no value under them either. */
-function headerNames(header: TextRecord | undefined, body: readonly TextRecord[]): string[] {
-  const used = body.reduce((most, { cells }) => Math.max(most, extent(cells)), 0);
-  if (!header) return (body[0]?.cells ?? []).slice(0, used).map(() => "");
-  return header.cells.slice(0, Math.max(used, extent(header.cells)));
-}
-
-function describeSkipped(above: readonly TextRecord[], headerLine: number): string[] {
-  const first = above[0]?.cells.find((cell) => cell.trim());
-  if (first === undefined) return [];
-  const skipped = `${plural(above.length, "row")} above it (${quote(first.trim())})`;
-  return [`Took line ${headerLine} as the header, and left out ${skipped}.`];
 }
 
 function describeStrayQuotes(body: readonly TextRecord[], width: number): string[] {
@@ -62,24 +52,31 @@ function describeStrayQuotes(body: readonly TextRecord[], width: number): string
   return [`Read an unmatched quotation mark as part of the text in ${where}.`];
 }
 
-export function readDelimited(file: string, options: LayoutOptions): Table {
-  const separator = options.separator ?? declaredSeparator(file);
+export function readDelimited(name: string, file: string, options: LayoutOptions): Table {
+  const declared = options.separator ?? declaredSeparator(file);
   const text = file.replace(SEPARATOR_LINE, "");
-  const layout = findLayout(text, { ...options, separator });
-  const { headerLine } = layout;
-  const records = readRecords(text, layout.separator, headerLine + TABLE_LIMITS.rows + 1);
-  const header = records.find(({ line }) => line === headerLine);
-  if (!header && headerLine > 0 && records.length > 0) {
-    throw new InputError(`Line ${headerLine} has no column names. Choose another header line.`);
+  const isText = /\.(txt|text|log)$/i.test(name);
+  const found = findLayout(text, { ...options, separator: declared }, isText);
+  const { separator, headerLine } = found;
+  const isList = isText && separator === "none" && headerLine === 0;
+  const quotes = options.quotes ?? (isList ? "text" : undefined);
+
+  const judge = quoteJudge(text, found, /\.csv$/i.test(name));
+  const firstJudged = new Map<Quotes, number>();
+  function isCell(quotation: Quotation): boolean {
+    const judged = judge(quotation);
+    if (judged && !firstJudged.has(judged)) firstJudged.set(judged, quotation.line);
+    return judged !== "text";
   }
-  const body = records.filter(({ line }) => line > headerLine);
-  const names = headerNames(header, body);
-  checkTableSize(body.length, names.length);
-  const above = records.filter(({ line }) => line < headerLine);
+  const limit = headerLine + TABLE_LIMITS.rows + 1;
+  const records = readRecords(text, separator, limit, quotes ?? isCell);
+  const { columns, body, notes } = splitAtHeader(records, headerLine);
+  const joined = firstJudged.get("cells");
+  if (joined) notes.push(`Read quoted lines as one text, first from line ${joined}.`);
   return {
-    columns: distinctNames(names),
-    rows: body.map((record) => toRow(record, names.length, SEPARATORS[layout.separator])),
-    layout,
-    notes: [...describeSkipped(above, headerLine), ...describeStrayQuotes(body, names.length)],
+    columns,
+    rows: body.map((record) => toRow(record, columns.length, found)),
+    layout: { separator, headerLine, quotes: quotes ?? [...firstJudged.keys()][0] },
+    notes: [...found.notes, ...notes, ...describeStrayQuotes(body, columns.length)],
   };
 }

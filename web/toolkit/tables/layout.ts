@@ -1,111 +1,125 @@
 // Finds the separator and the header together, since a title row would mislead a guess at either.
 
-import { readRecords, type TextRecord } from "./records.ts";
-import { fold, type Layout, type Separator } from "./table.ts";
+import { quote } from "../input-error.ts";
+import {
+  findHeader,
+  fit,
+  type Header,
+  type HeaderOptions,
+  SAMPLE_RECORDS,
+  settleHeader,
+  usualWidth,
+} from "./header.ts";
+import { readRecords, shareOf, type TextRecord } from "./records.ts";
+import { AmbiguityError, fold, type Layout, SEPARATORS, type Separator } from "./table.ts";
 
-export interface LayoutOptions extends Partial<Layout> {
-  /** Names that the header is known to hold, which settles what would otherwise be a guess. */
-  knownColumns?: readonly string[];
+export interface LayoutOptions extends Partial<Layout>, HeaderOptions {}
+
+export interface FoundLayout {
+  separator: Separator;
+  headerLine: number;
+  /** How many cells a whole row has. */
+  width: number;
+  notes: string[];
 }
 
 const SAMPLE_LENGTH = 200_000;
-const SAMPLE_RECORDS = 60;
-const MAX_PREAMBLE_RECORDS = 20;
-const MAX_NAME_LENGTH = 80;
 
-function filled({ cells }: TextRecord): number {
-  return cells.filter((cell) => cell.trim()).length;
-}
-
-function couldBeName(cell: string): boolean {
-  return cell.length <= MAX_NAME_LENGTH && !/^[\d\s.,]+$|[.!]$/.test(cell.trim());
-}
-
-function holdsNames(record: TextRecord, names: readonly string[] = []): boolean {
-  const cells = new Set(record.cells.map(fold));
-  return names.length > 0 && names.every((name) => cells.has(fold(name)));
-}
-
-/** The share of the rows below a header that split cleanly into as many cells as it has. */
-function fit(records: readonly TextRecord[], header: number): number {
-  const width = records[header]?.cells.length;
-  const below = records.slice(header + 1);
-  const clean = below.filter(({ cells, strayQuote }) => cells.length === width && !strayQuote);
-  return clean.length / Math.max(1, below.length);
-}
-
-/** The first full row, if those above it are plainly a title or export details. Else the first. */
-function guessHeader(records: readonly TextRecord[]): number {
-  const body = records.slice(records.length >> 1).map(filled);
-  const usual = body.sort((a, b) => a - b)[body.length >> 1] ?? 0;
-  // Data frames are written with no name over their first column.
-  const width = (record: TextRecord): number => filled(record) + (record.cells[0]?.trim() ? 0 : 1);
-  const index = records
-    .slice(0, MAX_PREAMBLE_RECORDS)
-    .findIndex((record) => width(record) >= usual);
-  const header = records[index];
-  if (!header || fit(records, index) < 0.7) return 0;
-  const thinAbove = records.slice(0, index).every((record) => filled(record) <= width(header) / 2);
-  return header.afterGap || (thinAbove && header.cells.every(couldBeName)) ? index : 0;
-}
-
-function findHeader(records: readonly TextRecord[], options: LayoutOptions): number {
-  const { headerLine, knownColumns } = options;
-  if (headerLine !== undefined) {
-    return Math.max(
-      0,
-      records.findIndex(({ line }) => line >= headerLine),
-    );
-  }
-  const named = records
-    .slice(0, MAX_PREAMBLE_RECORDS)
-    .findIndex((record) => holdsNames(record, knownColumns));
-  const guess = guessHeader(records);
-  const guessed = records[guess];
-  return named < 0 || (guessed && holdsNames(guessed, knownColumns)) ? guess : named;
-}
-
-interface Candidate extends Layout {
-  named: boolean;
+interface Candidate {
+  separator: Separator;
+  records: TextRecord[];
+  header: Header;
+  width: number;
   fit: number;
   /** Splitting at the wrong character tends to cut through quoted cells. */
   strayQuotes: number;
-  width: number;
+}
+
+function hasNames({ holds }: Header): boolean {
+  return holds === "names" || holds === "likely names";
 }
 
 function tryLayout(sample: string, separator: Separator, options: LayoutOptions): Candidate {
-  const records = readRecords(sample, separator, SAMPLE_RECORDS);
-  const index = findHeader(records, options);
-  const header = records[index];
+  const records = readRecords(sample, separator, SAMPLE_RECORDS, options.quotes);
+  const header = findHeader(records, options);
+  const isHeaded = hasNames(header) || Boolean(options.headerLine);
+  const width = isHeaded ? (header.record?.cells.length ?? 0) : usualWidth(records);
   return {
     separator,
-    headerLine: options.headerLine ?? header?.line ?? 1,
-    named: header !== undefined && holdsNames(header, options.knownColumns),
-    fit: fit(records, index),
+    records,
+    header,
+    width,
+    fit: fit(records.slice(header.index + Number(isHeaded)), width),
     strayQuotes: records.filter(({ strayQuote }) => strayQuote).length,
-    width: header?.cells.length ?? 0,
   };
+}
+
+/** In a sentence a comma or a semicolon has a space after it. Between cells it seldom has. */
+function splitsLikeCells({ cells }: TextRecord, separator: Separator): boolean {
+  if (separator === "tab" || separator === "pipe") return cells.length > 1;
+  return cells.slice(1).some((cell) => /^\S/.test(cell));
+}
+
+/** Whether the separator divides columns, and is not just a mark in texts of a line each. */
+function divides(
+  split: Candidate,
+  unsplit: Candidate,
+  { vocabulary }: LayoutOptions,
+  isText: boolean,
+): boolean | "unclear" {
+  const { separator, records, header, width } = split;
+  if (width < 2 || !header.record || (unsplit.header.named && !header.named)) return false;
+  const isSure = header.named || header.signs > 1 || splitsLikeCells(header.record, separator);
+  if (hasNames(header) && isSure) return true;
+  if (hasNames(unsplit.header) && records[0]?.cells.length === 1) return false;
+  const answers = new Set(vocabulary?.values.map(fold));
+  const isLabelled = ({ cells }: TextRecord): boolean =>
+    cells.length > 1 && answers.has(fold(cells.at(-1) ?? ""));
+  if (shareOf(records, isLabelled) >= 0.9) return true;
+  const share = shareOf(records.slice(header.index), (each) => splitsLikeCells(each, separator));
+  const isEven = split.fit >= 0.9;
+  if (share >= 0.8 && (separator === "tab" || !isText)) return true;
+  return (isText ? isEven && share >= 0.8 : isEven || share >= 0.5) && "unclear";
 }
 
 function bestFirst(a: Candidate, b: Candidate): number {
   return (
-    +b.named - +a.named ||
+    +b.header.named - +a.header.named ||
     b.fit - a.fit ||
     a.strayQuotes - b.strayQuotes ||
     b.width - a.width ||
-    a.headerLine - b.headerLine
+    a.header.index - b.header.index
   );
 }
 
-export function findLayout(text: string, options: LayoutOptions): Layout {
-  const sample = text.slice(0, SAMPLE_LENGTH);
-  const choices = options.separator ? [] : (["tab", "semicolon", "comma", "pipe"] as const);
-  // With one column, the commas in a text are text.
-  const unsplit = tryLayout(sample, options.separator ?? "none", options);
-  const [best] = choices
+function chooseSeparator(sample: string, options: LayoutOptions, isText: boolean): Candidate {
+  const unsplit = tryLayout(sample, "none", options);
+  const splits = (["tab", "semicolon", "comma", "pipe"] as const)
     .map((separator) => tryLayout(sample, separator, options))
-    .filter(({ width, named }) => width > 1 && (named || !unsplit.named))
     .sort(bestFirst);
-  const { separator, headerLine } = best ?? unsplit;
-  return { separator, headerLine };
+  const [sure, doubtful] = [true, "unclear"].map((answer) =>
+    splits.find((split) => divides(split, unsplit, options, isText) === answer),
+  );
+  if (sure || !doubtful) return sure ?? unsplit;
+  const { separator, records } = doubtful;
+  const example = records.find(({ cells }) => cells.length > 1);
+  const line = `line ${example?.line} (${quote(example?.cells.join(SEPARATORS[separator]) ?? "")})`;
+  throw new AmbiguityError(`The ${separator}s in ${line} could be text, or divide columns.`, [
+    { layout: { separator: "none" }, meaning: "Each line is one text" },
+    { layout: { separator }, meaning: "They divide columns" },
+  ]);
+}
+
+/** `isText` is for a file that is named as plain text, which is taken as lines where in doubt. */
+export function findLayout(text: string, options: LayoutOptions, isText: boolean): FoundLayout {
+  const sample = text.slice(0, SAMPLE_LENGTH);
+  const { separator, header, width } = options.separator
+    ? tryLayout(sample, options.separator, options)
+    : chooseSeparator(sample, options, isText);
+  const isList = isText && separator === "none" && !hasNames(header);
+  return {
+    separator,
+    width,
+    ...settleHeader(isList ? { ...header, holds: "values" } : header, options),
+  };
 }

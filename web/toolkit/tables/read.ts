@@ -3,6 +3,9 @@ import { readDelimited } from "./delimited.ts";
 import { readJsonLines } from "./json-lines.ts";
 import type { LayoutOptions } from "./layout.ts";
 import { checkFileSize, type Table } from "./table.ts";
+import { isWorkbook, readWorkbook } from "./workbook.ts";
+
+export { isWorkbook };
 
 export interface ReadOptions extends LayoutOptions {
   /** Any label that `TextDecoder` knows. UTF-8 by default; it is never guessed. */
@@ -38,22 +41,33 @@ function withoutCodeFence(text: string): string {
     .replace(/\n```$/, "");
 }
 
-/** Reads CSV, TSV or JSON Lines. Throws InputError when no row can be trusted. */
-export function readTable(name: string, bytes: Uint8Array, options: ReadOptions = {}): Table {
-  if (/\.(xls[xmb]?|ods|numbers)$/i.test(name)) {
-    throw new InputError('This is a workbook. Save its sheet as "CSV UTF-8" and use that file.');
-  }
-  checkFileSize(bytes.length);
-  const decoded = decode(bytes, options.encoding ?? "utf-8");
-  const text = withoutCodeFence(decoded.replace(/\r\r?\n|\r/g, "\n"));
-  const isJson = /\.(jsonl?|ndjson)$/i.test(name) || /^\s*\{\s*"/.test(text);
-  const table = isJson ? readJsonLines(text) : readDelimited(text, options);
-  if (table.columns.some((column) => column.includes("\0"))) {
-    throw new EncodingError(
-      `The header holds NUL bytes, so the encoding is wrong. ${USUAL_ENCODINGS}`,
-    );
-  }
+function withRows(table: Table): Table {
   if (table.columns.length === 0) throw new InputError("The file is empty.");
   if (table.rows.length === 0) throw new InputError("The file has a header but no rows under it.");
   return table;
+}
+
+/** Reads CSV, TSV, plain text or JSON Lines. Throws InputError when no row can be trusted. */
+export function readTable(name: string, bytes: Uint8Array, options: ReadOptions = {}): Table {
+  checkFileSize(bytes.length);
+  const decoded = decode(bytes, options.encoding ?? "utf-8");
+  const text = withoutCodeFence(decoded.replace(/\r\r?\n|\r/g, "\n"));
+  if (text.trimStart().split("\n", 1)[0]?.includes("\0")) {
+    throw new EncodingError(
+      `The first line holds NUL bytes, so the encoding is wrong. ${USUAL_ENCODINGS}`,
+    );
+  }
+  const isJson = /\.(jsonl?|ndjson)$/i.test(name) || /^\s*\{\s*"/.test(text);
+  return withRows(isJson ? readJsonLines(text) : readDelimited(name, text, options));
+}
+
+/** As `readTable`, and reads workbooks too. */
+export async function openTable(
+  name: string,
+  bytes: Uint8Array,
+  options: ReadOptions = {},
+): Promise<Table> {
+  if (!isWorkbook(name, bytes)) return readTable(name, bytes, options);
+  checkFileSize(bytes.length);
+  return withRows(await readWorkbook(bytes, options));
 }

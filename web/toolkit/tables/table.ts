@@ -19,6 +19,8 @@ export interface Table {
   rows: Row[];
   /** Absent for JSON Lines. */
   layout?: Layout;
+  /** The sheets of a workbook that are not empty. */
+  sheets?: string[];
   /** What was decided while reading, for the user to check. */
   notes: string[];
 }
@@ -32,13 +34,43 @@ export const SEPARATORS = {
 } as const;
 export type Separator = keyof typeof SEPARATORS;
 
+/** Quotation marks either enclose cells, as in CSV, or are text like any other. */
+export const QUOTES = ["cells", "text"] as const;
+export type Quotes = (typeof QUOTES)[number];
+
 export interface Layout {
-  separator: Separator;
+  /** Absent for a workbook. */
+  separator?: Separator;
   /** The line with the column names, or 0 if the file has none. */
   headerLine: number;
+  /** Absent where the file gave no cause to choose. */
+  quotes?: Quotes;
+  sheet?: string;
 }
 
-export const TABLE_LIMITS = { bytes: 50_000_000, rows: 100_000, columns: 1000, cells: 10_000_000 };
+export interface Reading {
+  layout: Partial<Layout>;
+  /** What choosing it says about the file, as "It is a row". */
+  meaning: string;
+}
+
+/** The file can be read in several ways, and the user has to say which. */
+export class AmbiguityError extends InputError {
+  readonly readings: Reading[];
+
+  constructor(message: string, readings: Reading[]) {
+    super(message);
+    this.readings = readings;
+  }
+}
+
+export const TABLE_LIMITS = {
+  bytes: 50_000_000,
+  inflatedBytes: 100_000_000,
+  rows: 100_000,
+  columns: 1000,
+  cells: 10_000_000,
+};
 
 export function checkFileSize(bytes: number): void {
   if (bytes <= TABLE_LIMITS.bytes) return;
