@@ -1,80 +1,92 @@
 // A file and the choices made about it, before it is run.
 
 import {
+  AmbiguityError,
   type ColumnRoles,
   checkFileSize,
   type Dataset,
-  type ExpectedColumn,
   InputError,
   labelsFor,
+  openTable,
+  type Reading,
   readRequests,
-  readTable,
   suggestGroup,
   suggestRoles,
   type Table,
+  vocabularyOf,
 } from "../../toolkit/batch/index.ts";
 import type { Template } from "../../toolkit/templates/index.ts";
-import type { Source } from "./saved.ts";
+import { type Choices, type ColumnChoices, newBatchId, type StoredDraft } from "./saved.ts";
 
-export interface Draft {
-  source: Source;
+export interface Draft extends StoredDraft {
   /** Absent when the file could not be read, for the reason in `problem`. */
   table?: Table;
   problem?: string;
+  /** The ways to read it, where the problem is that the user has to choose one. */
+  readings?: Reading[];
   /** Present when the rows are System One requests, which bring their own questions. */
   own?: Dataset;
-  /** What the user has chosen. The rest follows the questions, which may still change. */
-  text?: number[];
-  expected: ReadonlyMap<string, ExpectedColumn | null>;
-  group?: number | null;
-  /** Asks the editor's questions, though the file has its own. */
-  ignoreOwn?: boolean;
-  backends?: string[];
-  /** The backends after the first get only the rows that it leaves. */
-  fallback?: boolean;
-  reverse: boolean;
 }
 
-export function readDraft(source: Source): Draft {
-  const draft = { source, expected: new Map(), reverse: false };
+export async function readDraft({ id, source, choices }: StoredDraft): Promise<Draft> {
+  const draft = { id, source, choices };
   try {
-    const table = readTable(source.name, source.bytes, source.options);
+    const table = await openTable(source.name, source.bytes, source.options);
     const own = readRequests(source.name, table);
     return { ...draft, table: own?.table ?? table, own };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { ...draft, problem: error.message };
+    const readings = error instanceof AmbiguityError ? error.readings : undefined;
+    return { ...draft, problem: error.message, readings };
   }
 }
 
-export async function openDraft(file: File): Promise<Draft> {
+export async function openDraft(file: File, template: Template): Promise<Draft> {
   checkFileSize(file.size);
-  return readDraft({
-    name: file.name,
-    bytes: new Uint8Array(await file.arrayBuffer()),
-    options: {},
-  });
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  // The vocabulary is kept with the file, so that it is read in the same way after a reload.
+  const source = { name: file.name, bytes, options: { vocabulary: vocabularyOf(template) } };
+  return readDraft({ id: newBatchId(), source, choices: { columns: {} } });
+}
+
+/** Equal for two readings of a file that leave its columns in place. */
+export function divisionOf({ layout, columns }: Table): string {
+  return JSON.stringify([layout?.sheet, layout?.separator, columns.length]);
+}
+
+export function chosenColumns({ choices }: Draft, table: Table): ColumnChoices {
+  return choices.columns[divisionOf(table)] ?? {};
+}
+
+export function withChoices(draft: Draft, change: Partial<Choices>): Draft {
+  return { ...draft, choices: { ...draft.choices, ...change } };
+}
+
+export function withColumns(draft: Draft, table: Table, change: ColumnChoices): Draft {
+  const chosen = { ...chosenColumns(draft, table), ...change };
+  return withChoices(draft, { columns: { ...draft.choices.columns, [divisionOf(table)]: chosen } });
 }
 
 function rolesOf(draft: Draft, table: Table, template: Template): ColumnRoles {
   const { own } = draft;
+  const chosen = chosenColumns(draft, table);
   const suggested = own
     ? { text: own.roles.text, expected: labelsFor(template, own) }
     : suggestRoles(table, template);
-  const text = draft.text ?? suggested.text;
+  const text = chosen.text ?? suggested.text;
   const expected = template.questions.flatMap(({ id }) =>
-    draft.expected.has(id)
-      ? (draft.expected.get(id) ?? [])
+    chosen.expected?.has(id)
+      ? (chosen.expected.get(id) ?? [])
       : suggested.expected.filter(
           ({ question, column }) => question === id && !text.includes(column),
         ),
   );
-  const group = draft.group === undefined ? suggestGroup(table, { text, expected }) : draft.group;
+  const group = chosen.group === undefined ? suggestGroup(table, { text, expected }) : chosen.group;
   return { text, expected, group: group ?? undefined };
 }
 
 export function datasetOf(draft: Draft, table: Table, edited: Template): Dataset {
-  const { template, asked } = (!draft.ignoreOwn && draft.own) || {
+  const { template, asked } = (!draft.choices.ignoreOwn && draft.own) || {
     template: edited,
     asked: undefined,
   };

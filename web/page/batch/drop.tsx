@@ -6,7 +6,7 @@ import { formatBytes, formatCount, plural } from "../ui/format.ts";
 import type { BatchViewProps } from "./props.ts";
 import { sampleFile } from "./sample.ts";
 
-export const TABLE_TYPES = ".csv,.tsv,.tab,.txt,.jsonl,.ndjson,.json";
+export const TABLE_TYPES = ".csv,.tsv,.tab,.txt,.xlsx,.jsonl,.ndjson,.json";
 
 interface DropProps {
   onFile: (file: File) => void;
@@ -58,7 +58,7 @@ export function EmptyState({ onFile, ...view }: DropProps & BatchViewProps): VNo
   return (
     <>
       <div class="batch-drop">
-        <h2>Drop a CSV, TSV or JSON Lines file</h2>
+        <h2>Drop a CSV, Excel, text or JSON Lines file</h2>
         <p class="muted">
           One text a row. Add a column of right answers for any question, and you get its accuracy
           and its most confident mistakes, and can teach it from those rows.
@@ -73,7 +73,7 @@ export function EmptyState({ onFile, ...view }: DropProps & BatchViewProps): VNo
         </div>
         <p class="hint">
           Up to {formatCount(TABLE_LIMITS.rows)} rows or {formatBytes(TABLE_LIMITS.bytes)}. The file
-          is read in this browser, not uploaded.
+          is kept in this browser until you discard it, and is not uploaded.
         </p>
       </div>
       <QuestionsLine {...view} />

@@ -2,15 +2,17 @@ import type { VNode } from "preact";
 import {
   type ColumnRoles,
   cellText,
+  isWorkbook,
+  type Quotes,
   type ReadOptions,
   type Separator,
   type Table,
 } from "../../toolkit/batch/index.ts";
-import { FileButton } from "../ui/button.tsx";
+import { Button, FileButton } from "../ui/button.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { type Choice, SelectField } from "../ui/field.tsx";
 import { plural } from "../ui/format.ts";
-import { type Draft, readDraft } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import { TABLE_TYPES } from "./drop.tsx";
 import { Excerpt, TableFrame } from "./table-frame.tsx";
 
@@ -44,6 +46,11 @@ const SEPARATORS: Choice<Separator>[] = [
   { value: "tab", label: "Tab" },
   { value: "pipe", label: "Pipe" },
   { value: "none", label: "None: one column" },
+];
+
+const QUOTES: Choice<Quotes>[] = [
+  { value: "cells", label: "Enclose cells" },
+  { value: "text", label: "Are part of the text" },
 ];
 
 function headerChoices(current: number): Choice<string>[] {
@@ -88,27 +95,74 @@ function notesOn({ rows, notes }: Table): string[] {
     : notes;
 }
 
-interface FileCardProps {
+export interface FileProps {
   draft: Draft;
-  roles: ColumnRoles | undefined;
-  onChange: (draft: Draft) => void;
+  /** The draft could not be stored. */
+  unsaved: boolean;
+  onReread: (options: ReadOptions) => void;
   onFile: (file: File) => void;
+  onDiscard: () => void;
 }
 
-export function FileCard({ draft, roles, onChange, onFile }: FileCardProps): VNode {
-  const { source, table, problem } = draft;
+function ReadingFields({ draft: { source, table }, onReread }: FileProps): VNode {
   // What the user chose stays on show when it makes the file unreadable, so that it can be undone.
-  const { encoding = "utf-8", separator, headerLine } = { ...source.options, ...table?.layout };
+  const shown = { ...source.options, ...table?.layout };
+  const { encoding = "utf-8", separator, headerLine, quotes, sheet } = shown;
+  const reread = (change: ReadOptions): void => onReread({ ...source.options, ...change });
+  return (
+    <div class="batch-reading">
+      {sheet !== undefined && table?.sheets && table.sheets.length > 1 && (
+        <SelectField
+          label="Sheet"
+          value={sheet}
+          options={table.sheets.map((name) => ({ value: name, label: name }))}
+          onChange={(sheet) => reread({ sheet, headerLine: undefined })}
+        />
+      )}
+      {source.options.sheet !== undefined && !table && (
+        <Button onClick={() => reread({ sheet: undefined, headerLine: undefined })}>
+          Choose another sheet
+        </Button>
+      )}
+      {!isWorkbook(source.name, source.bytes) && (
+        <SelectField
+          label="Encoding"
+          value={encoding}
+          options={ENCODINGS}
+          onChange={(encoding) => reread({ encoding })}
+        />
+      )}
+      {separator && (
+        <SelectField
+          label="Separator"
+          value={separator}
+          options={SEPARATORS}
+          onChange={(separator) => reread({ separator })}
+        />
+      )}
+      {headerLine !== undefined && (
+        <SelectField
+          label="Column names"
+          value={String(headerLine)}
+          options={headerChoices(headerLine)}
+          onChange={(line) => reread({ headerLine: Number(line) })}
+        />
+      )}
+      {quotes && (
+        <SelectField
+          label="Quotation marks"
+          value={quotes}
+          options={QUOTES}
+          onChange={(quotes) => reread({ quotes })}
+        />
+      )}
+    </div>
+  );
+}
 
-  function reread(change: ReadOptions): void {
-    const options = { ...source.options, ...change };
-    onChange({
-      ...readDraft({ ...source, options }),
-      backends: draft.backends,
-      reverse: draft.reverse,
-    });
-  }
-
+export function FileCard(props: FileProps & { roles: ColumnRoles | undefined }): VNode {
+  const { draft, roles, unsaved, onReread, onFile, onDiscard } = props;
+  const { source, table, problem, readings } = draft;
   return (
     <div class="card stack batch-file">
       <div class="row spread">
@@ -120,37 +174,33 @@ export function FileCard({ draft, roles, onChange, onFile }: FileCardProps): VNo
             </span>
           )}
         </div>
-        <FileButton accept={TABLE_TYPES} onFile={onFile}>
-          Choose another file
-        </FileButton>
+        <div class="row">
+          <FileButton accept={TABLE_TYPES} onFile={onFile}>
+            Choose another file
+          </FileButton>
+          <Button kind="quiet" icon="trash" onClick={onDiscard}>
+            Discard
+          </Button>
+        </div>
       </div>
-      {problem && <Notice tone="error">{problem}</Notice>}
+      {problem && <Notice tone={readings ? "info" : "error"}>{problem}</Notice>}
+      {readings && (
+        <div class="row">
+          {readings.map(({ layout, meaning }) => (
+            <Button key={meaning} onClick={() => onReread({ ...source.options, ...layout })}>
+              {meaning}
+            </Button>
+          ))}
+        </div>
+      )}
       {table && notesOn(table).map((note) => <Notice key={note}>{note}</Notice>)}
       {table && roles && <Preview table={table} roles={roles} />}
-      <div class="batch-reading">
-        <SelectField
-          label="Encoding"
-          value={encoding}
-          options={ENCODINGS}
-          onChange={(encoding) => reread({ encoding })}
-        />
-        {separator && (
-          <SelectField
-            label="Separator"
-            value={separator}
-            options={SEPARATORS}
-            onChange={(separator) => reread({ separator })}
-          />
-        )}
-        {headerLine !== undefined && (
-          <SelectField
-            label="Column names"
-            value={String(headerLine)}
-            options={headerChoices(headerLine)}
-            onChange={(line) => reread({ headerLine: Number(line) })}
-          />
-        )}
-      </div>
+      <ReadingFields {...props} />
+      <p class="hint">
+        {unsaved
+          ? "This browser's storage is full or blocked, so after a reload you would have to choose the file again."
+          : "The file and your choices stay in this browser until you discard them."}
+      </p>
     </div>
   );
 }

@@ -14,18 +14,16 @@ import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { BackendChooser, ExpectedChooser, TextChooser } from "./choosers.tsx";
-import { type Draft, datasetOf } from "./draft.ts";
+import { chosenColumns, type Draft, datasetOf, withChoices, withColumns } from "./draft.ts";
 import { QuestionsLine } from "./drop.tsx";
-import { FileCard } from "./file-card.tsx";
+import { FileCard, type FileProps } from "./file-card.tsx";
 import { Job, problemOf } from "./job.ts";
 import type { BatchViewProps } from "./props.ts";
 import { actionLabel, SendingNotice } from "./sending.tsx";
 import { TeachCard } from "./teach-card.tsx";
 
-interface SetupProps extends BatchViewProps {
-  draft: Draft;
+interface SetupProps extends BatchViewProps, FileProps {
   onChange: (draft: Draft) => void;
-  onFile: (file: File) => void;
   onStart: (job: Job) => void;
 }
 
@@ -44,9 +42,10 @@ function Choices(props: SetupProps & { dataset: Dataset }): VNode {
   const [preparing, setPreparing] = useState<AbortController>();
   const [problem, setProblem] = useState<string>();
   const { expected, error } = useMemo(() => checkExpected(dataset), [dataset]);
-  const wanted = draft.backends ?? [backends.chosen];
+  const { choices } = draft;
+  const wanted = choices.backends ?? [backends.chosen];
   const used = backends.choices.filter(({ name }) => wanted.includes(name));
-  const reverse = hasChoice(template) ? draft.reverse : undefined;
+  const reverse = hasChoice(template) ? choices.reverse === true : undefined;
 
   // A change during a download must not be followed by a run of the old choices.
   useEffect(() => () => preparing?.abort(), [preparing, draft, template]);
@@ -56,7 +55,7 @@ function Choices(props: SetupProps & { dataset: Dataset }): VNode {
     const stop = new AbortController();
     const targets = used.map(({ name, remote }) => ({ backend: name, remote }));
     const [first, ...fallbacks] = targets;
-    const chained = first && draft.fallback && fallbacks.length > 0;
+    const chained = first && choices.fallback && fallbacks.length > 0;
     const passes = planPasses(chained ? [{ ...first, fallbacks }] : targets, reverse === true);
     setPreparing(stop);
     setProblem(undefined);
@@ -73,34 +72,39 @@ function Choices(props: SetupProps & { dataset: Dataset }): VNode {
       {draft.own && (
         <Checkbox
           label={`Ask the file's own ${plural(draft.own.template.questions.length, "question")}`}
-          checked={!draft.ignoreOwn}
-          onChange={(on) => onChange({ ...draft, ignoreOwn: !on, expected: new Map() })}
+          checked={!choices.ignoreOwn}
+          onChange={(on) =>
+            onChange(
+              withColumns(withChoices(draft, { ignoreOwn: !on }), table, { expected: undefined }),
+            )
+          }
         />
       )}
       <div class="batch-choosers">
         <TextChooser
           table={table}
           text={roles.text}
-          onChange={(text) => onChange({ ...draft, text })}
+          onChange={(text) => onChange(withColumns(draft, table, { text }))}
         />
         <ExpectedChooser
           table={table}
           template={template}
           roles={roles}
           unclear={error instanceof LevelNumberingError ? error.question : undefined}
-          onChange={(id, source) =>
-            onChange({ ...draft, expected: new Map(draft.expected).set(id, source) })
-          }
-          onGroup={(group) => onChange({ ...draft, group })}
+          onChange={(id, source) => {
+            const sources = new Map(chosenColumns(draft, table).expected).set(id, source);
+            onChange(withColumns(draft, table, { expected: sources }));
+          }}
+          onGroup={(group) => onChange(withColumns(draft, table, { group }))}
         />
         <BackendChooser
           choices={backends.choices}
           names={used.map(({ name }) => name)}
-          onNames={(names) => onChange({ ...draft, backends: names })}
-          fallback={draft.fallback === true}
-          onFallback={(fallback) => onChange({ ...draft, fallback })}
+          onNames={(names) => onChange(withChoices(draft, { backends: names }))}
+          fallback={choices.fallback === true}
+          onFallback={(fallback) => onChange(withChoices(draft, { fallback }))}
           reverse={reverse}
-          onReverse={(reverse) => onChange({ ...draft, reverse })}
+          onReverse={(reverse) => onChange(withChoices(draft, { reverse }))}
         />
       </div>
       {expected?.notes.map((note) => (
