@@ -7,7 +7,11 @@ import { root } from "./paths.ts";
 export function licences(...bundles: Metafile[]): string {
   const folders = bundles
     .flatMap(({ inputs }) => Object.keys(inputs))
-    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [])
+    // It runs a copy of this parser that it keeps among its own files.
+    .flatMap((folder) =>
+      folder.endsWith("/read-excel-file") ? [folder, "node_modules/saxen"] : folder,
+    );
   return [...new Set(folders)]
     .sort()
     .map((folder) => {

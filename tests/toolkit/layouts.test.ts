@@ -143,8 +143,9 @@ test("cells that a spreadsheet quoted over several lines stay whole", () => {
     assert.deepEqual(rowsOf(`id\ttext\tteam\n1\t${quoted}\tx`, "a.txt"), [["1", cell, "x"]]);
     assert.deepEqual(rowsOf(`text\n${quoted}\nHi`), [[cell], ["Hi"]]);
   }
-  const letter = "Hi, all\nBye, Jo";
-  assert.deepEqual(rowsOf(`id,text,team\n1,"${letter}",x`), [["1", letter, "x"]]);
+  for (const letter of ["Hi, all\nBye, Jo", "Dear team,\n\nBest regards,\nJo"]) {
+    assert.deepEqual(rowsOf(`text,team\n"${letter}",x`), [[letter, "x"]]);
+  }
 });
 
 test("a quotation that may hold whole rows is asked about", () => {
@@ -158,6 +159,7 @@ test("a quotation that may hold whole rows is asked about", () => {
     assert.equal(apart.length, text.split("\n").length - 1);
     assert.equal(joined.length, apart.length - 1);
   }
+  assert.throws(() => read('id,text\n1,"Cut, sadly\n2,Fine\n3,It is 5"'), /opens on line 2/);
 });
 
 test("a column named label goes to the one question that its values fit", () => {

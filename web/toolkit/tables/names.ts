@@ -68,7 +68,7 @@ interface Column {
 }
 
 /** How many signs say that a column's first cell is its name, and how many that it is a value. */
-function weigh({ head, below }: Column, vocabulary: Vocabulary, alone: boolean): [number, number] {
+function weigh({ head, below }: Column, vocabulary: Vocabulary): [number, number] {
   const isAmong = (words: readonly string[]): boolean => words.map(fold).includes(fold(head));
   const isAsked = isAmong(vocabulary.names);
   const shape = shapeOf(head);
@@ -79,9 +79,8 @@ function weigh({ head, below }: Column, vocabulary: Vocabulary, alone: boolean):
   const isAnswer = isAmong(vocabulary.values) && !isTyped;
   if (!isAsked && (isAnswer || isAmong(below))) return [0, 1];
   if (isTyped && shape === usual) return [0, 1];
-  const isName = (cell: string): boolean => isCommonName(cell) || (!alone && /^[a-z]$/i.test(cell));
   // "complaint" and "question" may be labels too.
-  const isNamed = isAsked || (isName(head) && shareOf(below, isName) < 0.5);
+  const isNamed = isAsked || (isCommonName(head) && shareOf(below, isCommonName) < 0.5);
   const standsOut = shape === "identifier" ? !shapes.includes(shape) : isTyped;
   return [Number(isNamed) + Number(standsOut), Number(isSentence(head, below))];
 }
@@ -109,10 +108,11 @@ export function judgeRow(
     }))
     .filter(({ head }) => head);
   const alone = columns.length === 1;
-  const weights = columns.map((column) => weigh(column, vocabulary, alone));
+  const weights = columns.map((column) => weigh(column, vocabulary));
   // A data frame numbers its rows from 0, in a column with no name.
   const isFrame = first[0] === "" && rows[0]?.[0] === "0";
-  const signs = weights.reduce((sum, [names]) => sum + names, Number(isFrame));
+  const isLettered = !alone && columns.every(({ head }) => /^[a-z]$/i.test(head));
+  const signs = weights.reduce((sum, [names]) => sum + names, Number(isFrame || isLettered));
   const against = weights.reduce((sum, [, values]) => sum + values, 0);
   const isPlain = signs > 1 || first.some(isCommonName);
   if (signs > against) return { holds: isPlain ? "names" : "likely names", signs };

@@ -36,21 +36,19 @@ export function quoteJudge(
     }
     const cellsIn = (part: string): number => part.split(delimiter, TABLE_LIMITS.columns).length;
     const isTab = separator === "tab";
-    // A comma is why a cell is quoted at all, so it takes a row's worth that no sentence would have.
+    // A comma is why a cell is quoted at all, so it takes a row's worth of them.
     const couldHoldRows = isTab
       ? inner.includes(delimiter)
-      : !isWritten &&
-        inner.includes("\n") &&
-        cellsIn(inner) >= width &&
-        !inner.includes(`${delimiter} `);
+      : !isWritten && inner.includes("\n") && cellsIn(inner) >= width;
     if (!couldHoldRows) return undefined;
     const lines = linesOf(text, quotation).filter((line) => line.trim());
     // Any other mark on these lines shows a writer that knows how to quote.
     if (!isTab && lines.join().split('"', 4).length > 3) return undefined;
-    const widths = lines.map(cellsIn);
     // Without a header the width was taken from the rows, which this quotation may have swallowed.
-    const usual = headerLine || lines.length === 1 ? width : Math.max(width, median(widths));
-    const whole = shareOf(widths, (each) => each === usual);
+    const usual =
+      headerLine || lines.length === 1 ? width : Math.max(width, median(lines.map(cellsIn)));
+    const isProse = (line: string): boolean => !isTab && `${line} `.includes(`${delimiter} `);
+    const whole = shareOf(lines, (line) => cellsIn(line) === usual && !isProse(line));
     if (whole === 1) return isTab ? "text" : "unclear";
     return whole > 0.5 || (isTab && whole === 0.5) ? "unclear" : undefined;
   }
