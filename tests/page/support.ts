@@ -132,6 +132,15 @@ export async function ask(page: Page) {
   await sees(page, "Up to date");
 }
 
+/** Corrects an answer, and waits for the page to answer again. */
+export async function correct(page: Page, id: string, label: string) {
+  await button(page, `Correct ${id}`).click();
+  await page.getByLabel("The right answer").selectOption(label);
+  await button(page, "Add as an example").click();
+  await page.getByLabel("The right answer").waitFor({ state: "detached" });
+  await sees(page, "Up to date");
+}
+
 export function open(page: Page, view: string) {
   return page.getByRole("link", { name: view }).click();
 }

@@ -9,6 +9,7 @@ import {
   ask,
   barsOf,
   button,
+  correct,
   download,
   field,
   problemOf,
@@ -33,10 +34,7 @@ async function correctToAccount(page: Page) {
   await field(page, "Text to ask about").fill(PRIVATE);
   await ask(page);
   const before = await shareOf(page, "account");
-  await button(page, "Correct team").click();
-  await page.getByLabel("The right answer").selectOption("account");
-  await button(page, "Add as an example").click();
-  await sees(page, ", taught");
+  await correct(page, "team", "account");
   return before;
 }
 
@@ -72,7 +70,7 @@ test("a correction teaches the model, and leaves the browser only when exported"
 
   const later = await newTab();
   await field(question(later, 1), "Question").fill("Who should answer?");
-  await sees(later, "Another wording has some");
+  await sees(later, "Another wording or list of options has some");
   await button(question(later, 1), "Examples").click();
   await button(later, /^Copy here/).click();
   await sees(later.getByRole("list", { name: "Examples" }), PRIVATE);
@@ -107,6 +105,77 @@ test("a head stands in for the examples in code and in the template", async (t) 
   await sees(question(page, 1), "The head was made for another wording");
   await button(page, "Remove head").click();
   await ask(page);
+});
+
+test("Correct labels only the text and the question that were answered", async (t) => {
+  const { page } = await visit(t);
+  await ask(page);
+  const text = field(page, "Text to ask about");
+  const form = page.getByLabel("The right answer");
+  await button(page, "Correct team").click();
+  await form.waitFor();
+  await text.fill("Where is my parcel?");
+  await form.waitFor({ state: "detached" });
+  assert.equal(await button(page, "Correct team").isDisabled(), true);
+
+  await ask(page);
+  await button(page, "Correct team").click();
+  await button(page, "Remove question 1").click();
+  await form.waitFor({ state: "detached" });
+  await ask(page);
+  assert.equal(await form.count(), 0, "the form did not move to the next question");
+});
+
+test("a correction in one template leaves that of another, which has other options", async (t) => {
+  const { page } = await visit(t);
+  await correctToAccount(page);
+  await button(page, "Save").click();
+  await field(page, "Template name").fill("Other desks");
+  for (const [index, label] of ["sales", "legal", "press"].entries()) {
+    await field(question(page, 1), `Label of option ${index + 2}`).fill(label);
+  }
+  await sees(page, "Another wording or list of options has some");
+  await ask(page);
+  await correct(page, "team", "press");
+  assert.equal(await verdictOf(page, "team"), "press");
+
+  await button(page, "Templates").click();
+  await button(page, /^Support triage/).first().click();
+  await ask(page);
+  assert.equal(await verdictOf(page, "team"), "account");
+});
+
+test("a shared head takes a correction, and keeps what it knew when it is made again", async (t) => {
+  const { page } = await visit(t);
+  const answerTo = async (text: string) => {
+    await field(page, "Text to ask about").fill(text);
+    await ask(page);
+    return verdictOf(page, "language");
+  };
+  const openLanguage = async () => {
+    await button(page, "Templates").click();
+    await button(page, /^Language .*Tatoeba/).click();
+  };
+  const [spanish, russian] = ["No me gusta la pizza fría.", "Где моя посылка? Я жду её давно."];
+  await openLanguage();
+  assert.equal(await answerTo(spanish), "Spanish");
+  await correct(page, "language", "Italian");
+  assert.equal(await verdictOf(page, "language"), "Italian");
+
+  await button(page, "1 example").click();
+  await button(page, "Make the head again").click();
+  await sees(page, "Added the examples to the head");
+  await button(page, "Remove all").click();
+  await page.keyboard.press("Escape");
+  assert.equal(await answerTo(russian), "Russian");
+  assert.equal(await answerTo(spanish), "Italian");
+
+  await button(page, "Templates").click();
+  await button(page, /^Support triage/).click();
+  await button(page, "Undo a change").click();
+  const change = page.getByRole("listitem").filter({ hasText: "Added the examples" });
+  await button(change, "Undo").click();
+  assert.equal(await answerTo(spanish), "Spanish", "the undo went back to its own template");
 });
 
 test("a model's own refusal is put beside the question, in the editor's words", async (t) => {

@@ -62,7 +62,7 @@ async function teachAndWrite(
 }
 
 export const teachTable: TableForm = {
-  help: `With --template, FILE is a CSV, TSV or JSON Lines table of labelled rows. It prints the template
+  help: `With --template, FILE is a CSV, TSV, .xlsx or JSON Lines table of labelled rows. It prints the template
 with a head on each question that has labels, and none of the rows' text. The cross-validated
 accuracy, its baseline, and each answer's recall, precision and threshold go to standard error. A
 head fits only the model that it was taught on.

@@ -38,7 +38,7 @@ export const diagnose: Command = {
 Asks every row of FILE, and reports accuracy by group, confident mistakes, abstentions on rows with
 no label, answers that flip when the options are reversed, and p50 and p95 time.
 
-FILE is a CSV, TSV or JSON Lines table, or "-" for standard input. TEMPLATE is a file exported from
+FILE is a CSV, TSV, .xlsx or JSON Lines table, or "-" for standard input. TEMPLATE is a file exported from
 the page or from offhand teach, a share link, or a starter: ${STARTERS.map(({ key }) => key).join(", ")}.
 System One JSON Lines, with a "label" on each question, needs no TEMPLATE.
 

@@ -38,6 +38,8 @@ function placeOf(pointer: string, { questions }: Template): Place {
   return question ? `${index}.${partOf(question, rest)}` : "request";
 }
 
+const UNWRITTEN = "Write the question, or say what yes and no mean.";
+
 type Cause = Pick<Eligibility, "needs_model">;
 
 /** Only here does asking make a head again. */
@@ -53,10 +55,14 @@ export function placeFields(
   template: Template,
   cause?: Cause,
 ): Problem[] {
-  return fields.map(({ pointer, message }) => ({
-    place: placeOf(pointer, template),
-    message: inEditorTerms(message, cause),
-  }));
+  return fields.map(({ pointer, message }) => {
+    const place = placeOf(pointer, template);
+    const isUnwritten = template.questions.some(
+      ({ type, instructions }, index) =>
+        place === `${index}.instructions` && type === "noul" && !instructions.trim(),
+    );
+    return { place, message: isUnwritten ? UNWRITTEN : inEditorTerms(message, cause) };
+  });
 }
 
 const REFUSALS = ["invalid_request", "ineligible"];
