@@ -12,7 +12,17 @@ import {
 } from "../../web/toolkit/templates/index.ts";
 import { ensurePack } from "../support/packs.ts";
 import { FURTHER_TEXTS, SAMPLE_ANSWERS } from "./starter-answers.ts";
-import { ask, button, field, figureOf, problemOf, sees, usePage, verdictOf } from "./support.ts";
+import {
+  ask,
+  button,
+  correct,
+  field,
+  figureOf,
+  problemOf,
+  sees,
+  usePage,
+  verdictOf,
+} from "./support.ts";
 
 const visit = usePage(["standard"]);
 
@@ -46,6 +56,29 @@ test("the standard model answers every starter's sample rightly and surely, on a
     await ask(page);
     await assertSampleAnswered(page, starter);
   }
+});
+
+test("a sarcastic comment that is corrected stays corrected, and so do its rewordings", async (t) => {
+  const { page } = await visit(t);
+  await button(page, "Templates").click();
+  await button(page, /^Comment moderation/).click();
+  const kindOf = async (text: string) => {
+    await field(page, "Text to ask about").fill(text);
+    await ask(page);
+    return verdictOf(page, "kind");
+  };
+  const sarcasm = "Wow, thank you, what a brilliant genius you are. Did your mum write it for you?";
+  assert.equal(await kindOf(sarcasm), "praise");
+  await correct(page, "kind", "insult");
+  assert.equal(await verdictOf(page, "kind"), "insult");
+  assert.equal(
+    await kindOf("Wow, what a genius you are. Did your mother write this for you?"),
+    "insult",
+  );
+  assert.equal(
+    await kindOf("Wow, thank you, what a brilliant article. You are a genius!"),
+    "praise",
+  );
 });
 
 test("it answers the starters' questions about other plain texts", async (t) => {

@@ -140,7 +140,9 @@ test("a correction in one template leaves that of another, which has other optio
   assert.equal(await verdictOf(page, "team"), "press");
 
   await button(page, "Templates").click();
-  await button(page, /^Support triage/).first().click();
+  await button(page, /^Support triage/)
+    .first()
+    .click();
   await ask(page);
   assert.equal(await verdictOf(page, "team"), "account");
 });

@@ -24,7 +24,11 @@ function removeHead({ id, head }: TemplateQuestion): void {
   draft.offerUndo(`Removed the head of “${id}”.`, withHead(id, head));
 }
 
-async function putHead(question: TemplateQuestion, backend: string, signal: AbortSignal): Promise<MadeHead> {
+async function putHead(
+  question: TemplateQuestion,
+  backend: string,
+  signal: AbortSignal,
+): Promise<MadeHead> {
   const { id, head: old } = question;
   const draft = questionEditor.bind();
   await prepare("evaluate", [backend], signal);

@@ -48,7 +48,9 @@ export class Definition {
 
   /** Marks the place in `text` that the error blames. False if it blames something else. */
   #mark(error: unknown, text: string, { inJson }: Unwrapped): boolean {
-    const invalid = fieldsOf(error).find(({ pointer }) => pointerSteps(pointer)[0] === this.#kind.field);
+    const invalid = fieldsOf(error).find(
+      ({ pointer }) => pointerSteps(pointer)[0] === this.#kind.field,
+    );
     if (!invalid) return false;
     const problem = locate(text, inJson(pointerSteps(invalid.pointer).slice(1)), invalid.message);
     if (text === this.text.value) this.#refused.value = { text, problem };
