@@ -26,6 +26,20 @@ test("a sheet is read from under its title, with each type of cell as text", asy
   assert.deepEqual(grid(await openTable("-", workbook("tickets.xlsx"))), TICKETS);
 });
 
+test("dates count from 1904 where the workbook says so, in either spelling", async () => {
+  const parts = unzipSync(workbook("tickets.xlsx"));
+  const book = Buffer.from(parts["xl/workbook.xml"]).toString();
+  for (const [flag, date] of [
+    ["1", "2030-03-02"],
+    ["true", "2030-03-02"],
+    ["false", "2026-03-01"],
+  ]) {
+    const marked = book.replace("<workbookPr ", `<workbookPr date1904="${flag}" `);
+    const file = zipSync({ ...parts, "xl/workbook.xml": Buffer.from(marked) });
+    assert.equal(grid(await openTable("a.xlsx", file))[1][3], date, flag);
+  }
+});
+
 test("of several sheets the user chooses one, which need have no header", async () => {
   await assert.rejects(open("months.xlsx"), /has 2 sheets/);
   const march = await open("months.xlsx", { sheet: "march" });

@@ -11,6 +11,7 @@ import {
 import { Button } from "../ui/button.tsx";
 import { Bar } from "../ui/feedback.tsx";
 import { formatPercent, plural } from "../ui/format.ts";
+import { describeUnread } from "./heads.ts";
 
 /** A longer list is folded to its likeliest options. */
 const SHOWN_OPTIONS = 8;
@@ -155,10 +156,7 @@ export function AnswerBlock({ question, answer, children }: AnswerProps): VNode 
           </p>
         )}
         {answer?.unread_examples && (
-          <p class="hint">
-            The model could not read {plural(answer.unread_examples.length, "example")}, and learnt
-            only the spelling.
-          </p>
+          <p class="hint">{describeUnread(answer.unread_examples.length)}.</p>
         )}
         {long && (
           <Button kind="quiet" onClick={() => setUnfolded(!unfolded)}>

@@ -3,6 +3,7 @@ import { type TemplateQuestion, toExamples, toQuestion } from "../../toolkit/tem
 import type { BackendChoice } from "../engine/backends.ts";
 import { client } from "../engine/session.ts";
 import { examplesOf } from "../examples/examples.ts";
+import { plural } from "../ui/format.ts";
 import { route } from "./routing.ts";
 
 /** The model that heads are made for. Teaching never involves a relay. */
@@ -16,6 +17,10 @@ export interface MadeHead {
   unread: Content[];
   /** False if the question had a head for another wording or model, which it could not extend. */
   isWhole: boolean;
+}
+
+export function describeUnread(examples: number): string {
+  return `The model could not read ${plural(examples, "example")}, and learnt only the spelling`;
 }
 
 /** One head that answers as the question's head and examples do together. */

@@ -15,7 +15,7 @@ import { Problems } from "../ui/field.tsx";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
 import type { CriteriaProps } from "./criteria.tsx";
 import { questionEditor, withHead } from "./draft.ts";
-import { type MadeHead, makeHead, teachingBackend } from "./heads.ts";
+import { describeUnread, type MadeHead, makeHead, teachingBackend } from "./heads.ts";
 import { text } from "./request.ts";
 
 function removeHead({ id, head }: TemplateQuestion): void {
@@ -46,9 +46,7 @@ function UnreadExamples({ texts }: { texts: readonly Content[] }): VNode | null 
   if (texts.length === 0) return null;
   return (
     <details class="answer-note">
-      <summary>
-        The model could not read {plural(texts.length, "example")}, and learnt only the spelling
-      </summary>
+      <summary>{describeUnread(texts.length)}</summary>
       {texts.map((text, index) => (
         <blockquote key={index}>
           {typeof text === "string" ? text : JSON.stringify(text)}

@@ -10,6 +10,7 @@ const ZIP = [0x50, 0x4b, 3, 4];
 /** The container of old .xls files, and of any workbook with a password. */
 const COMPOUND_FILE = [0xd0, 0xcf, 0x11, 0xe0];
 const DIRECTORY_ENTRY = 0x504b0102;
+const BOOK = "xl/workbook.xml";
 const SAVE_AGAIN = 'Save it as .xlsx or "CSV UTF-8", and use that file.';
 
 const ROW_OR_CELL = /<(?:\w+:)?(?:row|c)\s(?:[^<>]*\s)?r=["']([A-Z]*)(\d+)["'][^<>]*>/g;
@@ -54,6 +55,12 @@ function cellsSpanned(xml: string): number {
   return Math.max(rows * columns, lastRow);
 }
 
+/** LibreOffice writes "true", which the library takes for no, and so dates four years early. */
+function withEpochAsDigit(book: Uint8Array): Uint8Array {
+  const xml = new TextDecoder().decode(book);
+  return new TextEncoder().encode(xml.replace(/date1904=(["'])true\1/, 'date1904="1"'));
+}
+
 /** As a spreadsheet shows it, without the error of its binary fraction. */
 function numberText(stored: string): string {
   return /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)));
@@ -90,7 +97,8 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
   }
   try {
     const parts = unzipSync(bytes, { filter: isWanted });
-    if (!parts["xl/workbook.xml"]) throw new InputError(`This is not an .xlsx file. ${SAVE_AGAIN}`);
+    const book = parts[BOOK];
+    if (!book) throw new InputError(`This is not an .xlsx file. ${SAVE_AGAIN}`);
     const texts = Object.values(parts).map((part) => new TextDecoder().decode(part));
     if (texts.reduce((sum, xml) => sum + cellsSpanned(xml), 0) > TABLE_LIMITS.cells) {
       throw new InputError(
@@ -100,10 +108,11 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
     const notes = texts.some((xml) => NO_RESULT.test(xml))
       ? ["Some formulas have no result, and are read as empty. Saving in a spreadsheet adds them."]
       : [];
-    // The library would inflate with no limit, and in workers that the page's policy forbids.
-    const stored = zipSync(parts, { level: 0 });
     const declared = new Set(checksums(bytes));
-    if (checksums(stored).some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
+    const found = checksums(zipSync(parts, { level: 0 }));
+    if (found.some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
+    // The library would inflate with no limit, and in workers that the page's policy forbids.
+    const stored = zipSync({ ...parts, [BOOK]: withEpochAsDigit(book) }, { level: 0 });
     return { sheets: await readSheets(stored, { trim: false, parseNumber: numberText }), notes };
   } catch (error) {
     if (error instanceof InputError) throw error;
