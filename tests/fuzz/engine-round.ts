@@ -185,7 +185,8 @@ export class EngineFuzzer {
     const task = random.pick(tasks);
     if (isCore && random.oneIn(7)) {
       const { head } = runJob(loaded, "teach", jsonFile(REQUESTS.teach[0])) as { head: object };
-      const questions = { team: { ...TEAM, head: random.json(head) } };
+      const examples = random.oneIn(2) ? [{ state: "late box", answer: "billing" }] : undefined;
+      const questions = { team: { ...TEAM, head: random.json(head), examples } };
       runJob(loaded, "evaluate", jsonFile({ state: "late", questions }));
     } else {
       const request = this.damagedRequest(random.pick<object>(REQUESTS[task]));

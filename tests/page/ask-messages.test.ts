@@ -29,7 +29,8 @@ async function visitWithRelay(t: TestContext) {
 }
 
 const answer = (page: Page, id: string) => page.getByRole("article", { name: id, exact: true });
-const marks = (page: Page) => page.locator(".problem, [aria-invalid=true], [role=alert]").count();
+const MARK = ".problem, [aria-invalid=true], [role=alert]";
+const marks = (page: Page) => page.locator(MARK).count();
 
 async function openTemplate(page: Page, name: RegExp) {
   await button(page, "Templates").click();
@@ -101,7 +102,7 @@ test("a request that cannot be asked is refused by the button, and its field is 
 
   await wording.fill("Is it about a refund?");
   await ask(page);
-  assert.equal(await marks(page), 0);
+  await page.locator(MARK).first().waitFor({ state: "detached" });
 });
 
 test("opening a template ends the run", async (t) => {

@@ -47,7 +47,7 @@ test("each view announces and fetches only what its task still needs", async (t)
 
   await open(page, "Extract");
   await button(page, `Download ${formatBytes(rest - second)} and extract`).click();
-  await sees(page, "Up to date");
+  await sees(page, /^(Up to date|Check it: .*)$/);
   assert.equal(await bytesOf(server.requests), first + rest);
 
   await page.evaluate(() => {

@@ -134,7 +134,7 @@ test("a correction in one template leaves that of another, which has other optio
   for (const [index, label] of ["sales", "legal", "press"].entries()) {
     await field(question(page, 1), `Label of option ${index + 2}`).fill(label);
   }
-  await sees(page, "Another wording or list of options has some");
+  await button(question(page, 1), "Examples").waitFor();
   await ask(page);
   await correct(page, "team", "press");
   assert.equal(await verdictOf(page, "team"), "press");

@@ -209,7 +209,7 @@ async function resumeOnOtherWeights(t: TestContext, databases: string) {
 
 test("a saved batch whose head is for other weights says so, and uses up no row", async (t) => {
   const page = await resumeOnOtherWeights(t, storedText("page/indexed-db.json"));
-  await sees(page, "This head was taught on another model");
+  await sees(page, /The head was made for .* model/);
   const { text } = await download(button(page, "Export CSV"));
   assertHolds(rowsOf(text), rowsOf(storedText("page/batch-paused.csv")), "paused", 0);
 });

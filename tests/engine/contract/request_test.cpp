@@ -98,8 +98,9 @@ TEST_CASE("an example's answer is a label, a boolean or a level of its question"
     CHECK(bad_question(bad) == "/questions/q/examples/0/answer");
   }
   CHECK(bad_question("{" + choice + R"(, "examples": "x"})") == "/questions/q/examples");
-  CHECK(bad_question(with(choice + R"(, "head": {})", R"("a")")) == "/questions/q/head");
-  CHECK(question_of("{" + choice + R"(, "examples": [], "head": {}})").head.has_value());
+  const auto with_both = question_of(with(choice + R"(, "head": {})", R"("a")"));
+  CHECK(with_both.head.has_value());
+  CHECK(with_both.examples.size() == 1);
 }
 
 TEST_CASE("both sides of each limit") {

@@ -41,6 +41,13 @@ TEST_CASE("examples that were answered well move it little, though they are all 
   CHECK(std::abs(fitted.shifts[1] - fitted.shifts[0]) < 0.1F);
 }
 
+TEST_CASE("how rare an answer is among the examples moves it little") {
+  const std::vector<arch::Floats> logits(5, {0, 0});
+  const auto fitted =
+      calibrated(QuestionType::noul, logits, {{"", 0}, {"", 0}, {"", 0}, {"", 0}, {"", 1}}, 4);
+  CHECK(std::abs(fitted.shifts[1] - fitted.shifts[0]) < 0.2F);
+}
+
 TEST_CASE("a score that keeps to the middle is spread over its scale") {
   const std::vector<arch::Floats> logits = {{1, 2, -1}, {0, 2, 0}, {-1, 2, 1}};
   const auto fitted = calibrated(QuestionType::score, logits, {{"", 0}, {"", 1}, {"", 2}}, 3);
@@ -51,7 +58,8 @@ TEST_CASE("a score that keeps to the middle is spread over its scale") {
 }
 
 TEST_CASE("each tag has its own threshold") {
-  const auto fitted = calibrated(QuestionType::tags, {{-1, 1, -6}}, {{"", 0, {0}}}, 6);
+  const auto fitted = calibrated(QuestionType::tags, {{-1, 1, -6}, {-6, 6, -6}, {-6, -6, 6}},
+                                 {{"", 0, {0}}, {"", 0, {1}}, {"", 0, {2}}}, 6);
   CHECK(fitted.shifts[0] > 1);
   CHECK(fitted.shifts[1] < -1);
   CHECK(std::abs(fitted.shifts[2]) < 0.1F);
