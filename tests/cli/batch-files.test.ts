@@ -41,7 +41,7 @@ test("each line of a text file is asked whole, and of standard input once that i
 });
 
 test("a doubt about the header or a quotation names the option that settles it", async () => {
-  const header = await evaluate([], "Hi\nThanks");
+  const header = await evaluate([], "Broken\nThanks");
   assert.match(header.stderr, /--header-line 1 if it has the column names, or --header-line 0 if/);
   const quoted = file("quoted.tsv", 'text\n"Never closed\nIt is 5"');
   assert.match((await evaluate([quoted])).stderr, /opens on line 2 .* --quotes text if each line/);

@@ -36,7 +36,7 @@ test("no row is lost, cut or merged, and what is in doubt is asked before a run"
     ["2", 'It is 5"'],
   ]);
 
-  await chooseFile(page, "doubt.csv", "Hi\nThe parcel is late.");
+  await chooseFile(page, "doubt.csv", "Broken\nThe parcel is late.");
   await sees(page, "could be column names, or the first row");
   assert.equal(await button(page, /estimate the time$/).count(), 0);
   assert.doesNotMatch((await view(page).textContent()) ?? "", /--/);

@@ -71,6 +71,13 @@ test("an ordinary header needs no question, in any kind of file", () => {
     ",0\n0,The invoice is wrong.\n1,The parcel is late.",
     "text,team\nHi,billing\ntext,team\nLate,shipping",
     "id, text\n1, Hi\n2, Thanks",
+    "Name,Please describe your issue in detail\nAda,It came late.\nBo,The box was wet.",
+    "text,spam\nWin a prize,spam\nSee you soon,ham",
+    "text,billing,shipping\nWrong invoice,x,\nLate parcel,,x",
+    "Country,Remarks,2024,2025\nPeru,Parcels come late there,12,14",
+    "Details,Shipping\nIt came late and wet,Express\nCharged twice for it,Standard",
+    "Original message\nIt came late\nThe box was wet",
+    `Agent,Region,What went wrong with the order${"\nAda,North,Late\nBo,South,Wet".repeat(5)}`,
   ]) {
     for (const name of ["file.csv", "file.txt", "-"]) {
       assert.deepEqual(rowsOf(text, name), split(text, ",").slice(1), `${name}: ${text}`);
@@ -86,14 +93,25 @@ test("a first line that could be either is asked about, unless a named column se
   const text = "Anliegen\nDas Paket kam zu spät.";
   assert.deepEqual(readingsOf(text), [split(text, ",").slice(1), split(text, ",")]);
   assert.equal(rowsOf(text, "file.csv", { knownColumns: ["anliegen"] }).length, 1);
-  assert.equal(readingsOf("Refund please,money\nThe parcel has not come yet,post").length, 2);
-  assert.equal(readingsOf("feedback,The app is great.\nbug,It crashes at once.").length, 2);
+  for (const doubtful of [
+    "Refund please,money\nThe parcel has not come yet,post",
+    "feedback,The app is great.\nbug,It crashes at once.",
+    "Too slow,complaint\nThe new design is lovely,praise",
+    "Wrong size,Sales\nThe parcel has not come yet,Post",
+    "Where is the card?,card_arrival\nThe fee is wrong,fees",
+    "Nom,Quel est votre avis sur le service\nAda,Trop lent",
+  ]) {
+    assert.equal(readingsOf(doubtful).length, 2, doubtful);
+  }
 });
 
 test("a text file has one whole message on each line", () => {
   for (const text of [
     "Hi, my parcel is late\nHello, I want a refund",
     "Hi\nHello, I want a refund\nThanks, bye\nYes, please",
+    "Broken,again\nHello, where is my parcel?\nPlease cancel, thanks",
+    "team\nWhere is the parcel?",
+    '{"error": 500} is what I see\nThanks',
     "Feedback, sort of\nLate; again\nThanks",
     "hi,my parcel is late\nthanks\nit cost 1,200 euros",
     'One has\ta tab\n"Quoted"\n"Never closed\nA | B\nThe screen is 5"',
@@ -143,6 +161,8 @@ test("cells that a spreadsheet quoted over several lines stay whole", () => {
     assert.deepEqual(rowsOf(`id\ttext\tteam\n1\t${quoted}\tx`, "a.txt"), [["1", cell, "x"]]);
     assert.deepEqual(rowsOf(`text\n${quoted}\nHi`), [[cell], ["Hi"]]);
   }
+  const order = "Order list:\nA12\t2 pcs";
+  assert.deepEqual(rowsOf(`id\ttext\n1\t"${order}"`, "a.tsv"), [["1", order]]);
   for (const letter of ["Hi, all\nBye, Jo", "Dear team,\n\nBest regards,\nJo"]) {
     assert.deepEqual(rowsOf(`text,team\n"${letter}",x`), [[letter, "x"]]);
   }
@@ -152,12 +172,13 @@ test("a quotation that may hold whole rows is asked about", () => {
   for (const [text, name] of [
     ['id,text,team\n1,"Never closed,billing\n2,It is 5",shipping', "a.csv"],
     ['id\ttext\tteam\n1\t"Never closed\n2\tIt is 5"\tshipping', "a.tsv"],
+    ['id\ttext\tteam\n1\t"Never closed\n2\tFine\n3\tIt is 5"\tshipping', "a.tsv"],
     ['text\n"Never closed\nIt is 5"', "a.tsv"],
     ['text\n"Never closed\nIt is 5"\nHi, you', "a.csv"],
   ]) {
     const [apart, joined] = readingsOf(text, name);
     assert.equal(apart.length, text.split("\n").length - 1);
-    assert.equal(joined.length, apart.length - 1);
+    assert.ok(joined.length < apart.length, text);
   }
   assert.throws(() => read('id,text\n1,"Cut, sadly\n2,Fine\n3,It is 5"'), /opens on line 2/);
 });

@@ -10,7 +10,7 @@ const TICKETS = [
   ["id", "message", "label", "opened", "paid", "amount"],
   ["1", 'My invoice is wrong,\nit says "€5" & more', "billing", "2026-03-01", "TRUE", "0.3"],
   ["123456789012345", "The parcel is late.", "shipping", "2026-03-02 14:35:07", "FALSE", "-1234.5"],
-  ["3", "Where is my parcel?", "shipping", "09:20:00", "", ""],
+  ["3", "Where is my parcel?", "shipping", "09:20:00", "30:00:00", ""],
 ];
 
 test("a sheet is read from under its title, with each type of cell as text", async () => {

@@ -70,13 +70,16 @@ function divides(
   const { separator, records, header, width } = split;
   if (width < 2 || !header.record || (unsplit.header.named && !header.named)) return false;
   const isSure = header.named || header.signs > 1 || splitsLikeCells(header.record, separator);
-  if (hasNames(header) && isSure) return true;
+  const share = shareOf(records.slice(header.index), (each) => splitsLikeCells(each, separator));
+  // A text file's first line may be a short message that only looks like a header.
+  if (hasNames(header) && isSure && (!isText || header.holds === "names" || share >= 0.8)) {
+    return true;
+  }
   if (hasNames(unsplit.header) && records[0]?.cells.length === 1) return false;
   const answers = new Set(vocabulary?.values.map(fold));
   const isLabelled = ({ cells }: TextRecord): boolean =>
     cells.length > 1 && answers.has(fold(cells.at(-1) ?? ""));
   if (shareOf(records, isLabelled) >= 0.9) return true;
-  const share = shareOf(records.slice(header.index), (each) => splitsLikeCells(each, separator));
   const isEven = split.fit >= 0.9;
   if (share >= 0.8 && (separator === "tab" || !isText)) return true;
   return (isText ? isEven && share >= 0.8 : isEven || share >= 0.5) && "unclear";

@@ -19,14 +19,26 @@ export interface Verdict {
 
 /** What columns are commonly called, alone or together, as in "Customer feedback". */
 const NAME_WORDS = new Set(
-  `text state message msg body content comment review feedback sentence utterance tweet post query
-  question prompt input output response answer description summary subject title note remark
-  complaint request ticket email transcript document label expected group category class intent
-  sentiment topic tag type status score rating id name date time timestamp customer user product
+  `text message msg body comment sentence utterance tweet prompt input output description summary
+  subject title transcript label expected group category class intent sentiment topic tag type score
+  rating id name date time timestamp customer user
   nachricht kommentar betreff bewertung beschreibung datum texte commentaire avis texto mensaje
   comentario mensagem comentário testo messaggio commento tekst bericht текст сообщение отзыв
   文本 内容 评论 本文 テキスト コメント 내용`.split(/\s+/),
 );
+
+/** These too, but they may as well be a row's label, or a very short message. */
+const LABEL_WORDS = new Set(
+  `state content review feedback post query question response answer note remark complaint request
+  ticket email document status product issue inquiry enquiry headline`.split(/\s+/),
+);
+
+/** As in "Original message". */
+const NAME_ENDING = /^(\S+ ){1,2}(text|message|description|comments?|narrative|id)$/;
+const GREETING = /^(hi|hello|hey|thanks|thank you|help)$/i;
+const YEAR = /^(19|20)\d\d$/;
+/** With fewer cells than this, a value that none of them has is no surprise. */
+const MANY_CELLS = 10;
 
 const SHAPES = {
   number: /^[-+$€£#]?\d[\d\s.,:/%TZ+-]*$/,
@@ -44,21 +56,26 @@ function shapeOf(cell: string): Shape | undefined {
   return (Object.keys(SHAPES) as Shape[]).find((shape) => SHAPES[shape].test(cell));
 }
 
-export function isCommonName(cell: string): boolean {
-  const words = fold(cell).split(" ");
-  const isKnown = (word: string): boolean =>
-    NAME_WORDS.has(word) || NAME_WORDS.has(word.replace(/s$/, ""));
-  return words.every(isKnown) || /^(col|column|field) ?\d+$/.test(words.join(" "));
+function wordsOf(cell: string): string[] {
+  return fold(cell).split(" ");
 }
 
-function isSentence(cell: string, below: readonly string[]): boolean {
-  const asks = (text: string): boolean => /[?？]$/.test(text);
-  // A survey's columns are named by its questions, which are seldom in the first person.
-  if (asks(cell)) return /\b(I|[Mm]y|me)\b/.test(cell) || shareOf(below, asks) >= 0.25;
+function isIn(words: ReadonlySet<string>, word: string): boolean {
+  return words.has(word) || words.has(word.replace(/s$/, ""));
+}
+
+export function isCommonName(cell: string): boolean {
+  const isKnown = (word: string): boolean => isIn(NAME_WORDS, word) || isIn(LABEL_WORDS, word);
+  return wordsOf(cell).every(isKnown) || /^(col|column|field) ?\d+$/.test(fold(cell));
+}
+
+/** Someone's own words. A survey's questions, which name columns, are seldom in the first person. */
+function isSentence(cell: string): boolean {
   const words = cell.split(/\s+/).length;
   // "Order No." is a name.
   const isEnded = /[!！。…]$/.test(cell) || (cell.endsWith(".") && words >= 3);
-  return isEnded || words >= 5 || cell.length > MAX_NAME_LENGTH;
+  const isPersonal = words >= 3 && /\b(I|[Mm]y|me)\b/.test(cell);
+  return isEnded || isPersonal || GREETING.test(cell) || cell.length > MAX_NAME_LENGTH;
 }
 
 interface Column {
@@ -67,31 +84,51 @@ interface Column {
   below: string[];
 }
 
-/** How many signs say that a column's first cell is its name, and how many that it is a value. */
-function weigh({ head, below }: Column, vocabulary: Vocabulary): [number, number] {
-  const isAmong = (words: readonly string[]): boolean => words.map(fold).includes(fold(head));
-  const isAsked = isAmong(vocabulary.names);
+/** What a column's first cell shows of being its name, and then of being a value. */
+type Sign = "sure name" | "hint" | "stands out" | "like the rest" | "sentence";
+const NAME_SIGNS: readonly Sign[] = ["sure name", "hint", "stands out"];
+
+/** Nearly every cell has a twin, so a first row would most likely have one too. */
+function isCategorical(below: readonly string[]): boolean {
+  const isSingle = (cell: string): boolean => below.indexOf(cell) === below.lastIndexOf(cell);
+  return below.length >= MANY_CELLS && shareOf(below, isSingle) <= 0.1;
+}
+
+function signsOf({ head, below }: Column, vocabulary: Vocabulary): Sign[] {
+  const answers = new Set(vocabulary.values.map(fold));
+  const isAnswer = (cell: string): boolean => answers.has(fold(cell));
+  const isAsked = vocabulary.names.map(fold).includes(fold(head));
   const shape = shapeOf(head);
   const shapes = below.map(shapeOf);
   const usual = shapes.find((each) => shareOf(shapes, (other) => other === each) >= 0.8);
   const isTyped = usual !== undefined && usual !== "identifier";
-  // Over a column of ones and zeros, an answer is a name.
-  const isAnswer = isAmong(vocabulary.values) && !isTyped;
-  if (!isAsked && (isAnswer || isAmong(below))) return [0, 1];
-  if (isTyped && shape === usual) return [0, 1];
-  // "complaint" and "question" may be labels too.
-  const isNamed = isAsked || (isCommonName(head) && shareOf(below, isCommonName) < 0.5);
-  const standsOut = shape === "identifier" ? !shapes.includes(shape) : isTyped;
-  return [Number(isNamed) + Number(standsOut), Number(isSentence(head, below))];
+  // Over anything but answers, such as ones and zeros, an answer may be a name.
+  const recurs = below.includes(head) || (isAnswer(head) && below.some(isAnswer));
+  if (recurs && !isAsked) return ["like the rest"];
+  if (YEAR.test(head) && !below.some((cell) => YEAR.test(cell))) return [];
+  if (isTyped && shape === usual) return ["like the rest"];
+
+  const signs: Sign[] = [];
+  if (isAsked || (isCommonName(head) && shareOf(below, isCommonName) < 0.5)) {
+    const isLabel = !isAsked && wordsOf(head).every((word) => isIn(LABEL_WORDS, word));
+    signs.push(isLabel ? "hint" : "sure name");
+  }
+  const isOnlyIdentifier = shape === "identifier" && !shapes.includes(shape);
+  if (isTyped || (signs.length === 0 && NAME_ENDING.test(fold(head)))) signs.push("stands out");
+  else if (isOnlyIdentifier || (isCategorical(below) && !isSentence(head))) signs.push("hint");
+  if (isSentence(head)) signs.push("sentence");
+  return signs;
 }
 
-/** A few short words in each cell, all in one letter case, over a column of far longer texts. */
+function isShort({ head }: Column): boolean {
+  return /^[^\s.?]+( [^\s.?]+){0,2}$/.test(head);
+}
+
+/** A few short words in each cell, and a single one over a column of far longer texts. */
 function looksLikeNames(columns: readonly Column[]): boolean {
-  const cases = new Set(columns.map(({ head }) => /^\p{Ll}/u.test(head)));
-  const isShort = ({ head }: Column): boolean => /^[^\s.?]+( [^\s.?]+){0,2}$/.test(head);
   const headsTexts = ({ head, below }: Column): boolean =>
-    median(below.map(({ length }) => length)) >= 2 * head.length;
-  return cases.size === 1 && columns.every(isShort) && columns.some(headsTexts);
+    !head.includes(" ") && median(below.map(({ length }) => length)) >= 2 * head.length;
+  return columns.every(isShort) && columns.some(headsTexts);
 }
 
 export function judgeRow(
@@ -108,14 +145,27 @@ export function judgeRow(
     }))
     .filter(({ head }) => head);
   const alone = columns.length === 1;
-  const weights = columns.map((column) => weigh(column, vocabulary));
+  // A question's name would head its answers, and an only column holds the texts.
+  const known = alone ? { ...vocabulary, names: [] } : vocabulary;
+  const found = columns.flatMap((column) => signsOf(column, known));
   // A data frame numbers its rows from 0, in a column with no name.
   const isFrame = first[0] === "" && rows[0]?.[0] === "0";
   const isLettered = !alone && columns.every(({ head }) => /^[a-z]$/i.test(head));
-  const signs = weights.reduce((sum, [names]) => sum + names, Number(isFrame || isLettered));
-  const against = weights.reduce((sum, [, values]) => sum + values, 0);
-  const isPlain = signs > 1 || first.some(isCommonName);
-  if (signs > against) return { holds: isPlain ? "names" : "likely names", signs };
-  if (against > 0) return { holds: signs > 0 ? "unclear" : "values", signs };
-  return { holds: !alone && looksLikeNames(columns) ? "likely names" : "unclear", signs };
+  if (isFrame || isLettered) found.push("sure name");
+  const count = (...kinds: Sign[]): number => found.filter((sign) => kinds.includes(sign)).length;
+  const signs = count(...NAME_SIGNS);
+  const against = count("like the rest", "sentence");
+
+  function holds(): Verdict["holds"] {
+    if (count("sure name") > 0 && (signs > 1 || count("sentence") === 0)) {
+      const isPlain = signs > 1 || columns.every(isShort);
+      return against === 0 && isPlain ? "names" : "likely names";
+    }
+    if (against > 0 && signs <= against) return signs > 0 ? "unclear" : "values";
+    if (signs > 1) return against > 0 ? "likely names" : "names";
+    if (count("stands out") > 0 || (alone && signs > 0)) return "likely names";
+    if (rows.length === 0) return "values";
+    return !alone && looksLikeNames(columns) ? "likely names" : "unclear";
+  }
+  return { holds: holds(), signs };
 }

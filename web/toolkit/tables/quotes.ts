@@ -44,13 +44,19 @@ export function quoteJudge(
     const lines = linesOf(text, quotation).filter((line) => line.trim());
     // Any other mark on these lines shows a writer that knows how to quote.
     if (!isTab && lines.join().split('"', 4).length > 3) return undefined;
+    // Where rows are numbered, the lines of one cell show by having no numbers.
+    const isNumbered = (line: string): boolean => /^\d+$/.test(line.split(delimiter, 1).join());
+    if (lines.length > 1 && lines.findLastIndex(isNumbered) === 0) return undefined;
     // Without a header the width was taken from the rows, which this quotation may have swallowed.
     const usual =
       headerLine || lines.length === 1 ? width : Math.max(width, median(lines.map(cellsIn)));
     const isProse = (line: string): boolean => !isTab && `${line} `.includes(`${delimiter} `);
     const whole = shareOf(lines, (line) => cellsIn(line) === usual && !isProse(line));
-    if (whole === 1) return isTab ? "text" : "unclear";
-    return whole > 0.5 || (isTab && whole === 0.5) ? "unclear" : undefined;
+    if (!isTab) return whole > 0.5 ? "unclear" : undefined;
+    if (whole === 1) return "text";
+    // A row may leave out its empty cells at the end.
+    const filled = shareOf(lines, (line) => /^[^\t]+\t/.test(line) && cellsIn(line) <= usual);
+    return whole >= 0.5 || (lines.length > 1 && filled === 1) ? "unclear" : undefined;
   }
 
   return (quotation) => {

@@ -41,6 +41,11 @@ function withoutCodeFence(text: string): string {
     .replace(/\n```$/, "");
 }
 
+/** A message may start with an object, but then goes on after it. */
+function startsAsJson(text: string): boolean {
+  return /^\s*\{\s*"/.test(text) && !/^\s*\{[^}\n]*\} +\p{L}/u.test(text);
+}
+
 function withRows(table: Table): Table {
   if (table.columns.length === 0) throw new InputError("The file is empty.");
   if (table.rows.length === 0) throw new InputError("The file has a header but no rows under it.");
@@ -57,7 +62,7 @@ export function readTable(name: string, bytes: Uint8Array, options: ReadOptions 
       `The first line holds NUL bytes, so the encoding is wrong. ${USUAL_ENCODINGS}`,
     );
   }
-  const isJson = /\.(jsonl?|ndjson)$/i.test(name) || /^\s*\{\s*"/.test(text);
+  const isJson = /\.(jsonl?|ndjson)$/i.test(name) || (!options.separator && startsAsJson(text));
   return withRows(isJson ? readJsonLines(text) : readDelimited(name, text, options));
 }
 

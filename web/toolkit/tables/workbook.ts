@@ -11,6 +11,8 @@ const ZIP = [0x50, 0x4b, 3, 4];
 const COMPOUND_FILE = [0xd0, 0xcf, 0x11, 0xe0];
 const DIRECTORY_ENTRY = 0x504b0102;
 const BOOK = "xl/workbook.xml";
+/** Of a duration. A later moment is taken for a date. */
+const MAX_HOURS = 1000;
 const SAVE_AGAIN = 'Save it as .xlsx or "CSV UTF-8", and use that file.';
 
 const ROW_OR_CELL = /<(?:\w+:)?(?:row|c)\s(?:[^<>]*\s)?r=["']([A-Z]*)(\d+)["'][^<>]*>/g;
@@ -73,8 +75,11 @@ function valueText(value: unknown): string {
   if (Number.isNaN(value.getTime())) return "###";
   const rounded = new Date(Math.round(value.getTime() / 1000) * 1000);
   const [date, time] = rounded.toISOString().split(/[T.]/);
-  // A time of day is stored as one on the day from which either of Excel's calendars counts.
-  if (date === "1899-12-30" || date === "1904-01-01") return `${time}`;
+  // A time of day or a duration is stored as a moment just after either of Excel's calendars starts.
+  for (const start of [Date.UTC(1899, 11, 30), Date.UTC(1904, 0, 1)]) {
+    const hours = Math.floor((rounded.getTime() - start) / 3_600_000);
+    if (hours >= 0 && hours < MAX_HOURS) return String(hours).padStart(2, "0") + time?.slice(2);
+  }
   return time === "00:00:00" ? `${date}` : `${date} ${time}`;
 }
 
@@ -99,6 +104,9 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
     const parts = unzipSync(bytes, { filter: isWanted });
     const book = parts[BOOK];
     if (!book) throw new InputError(`This is not an .xlsx file. ${SAVE_AGAIN}`);
+    const declared = new Set(checksums(bytes));
+    const found = checksums(zipSync(parts, { level: 0 }));
+    if (found.some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
     const texts = Object.values(parts).map((part) => new TextDecoder().decode(part));
     if (texts.reduce((sum, xml) => sum + cellsSpanned(xml), 0) > TABLE_LIMITS.cells) {
       throw new InputError(
@@ -108,9 +116,6 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
     const notes = texts.some((xml) => NO_RESULT.test(xml))
       ? ["Some formulas have no result, and are read as empty. Saving in a spreadsheet adds them."]
       : [];
-    const declared = new Set(checksums(bytes));
-    const found = checksums(zipSync(parts, { level: 0 }));
-    if (found.some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
     // The library would inflate with no limit, and in workers that the page's policy forbids.
     const stored = zipSync({ ...parts, [BOOK]: withEpochAsDigit(book) }, { level: 0 });
     return { sheets: await readSheets(stored, { trim: false, parseNumber: numberText }), notes };
@@ -164,8 +169,9 @@ export async function readWorkbook(bytes: Uint8Array, options: LayoutOptions): P
   }
   if (!startsWith(bytes, ZIP)) throw new InputError(`This is not an .xlsx file. ${SAVE_AGAIN}`);
   const workbook = await parse(bytes);
+  // A sheet that is only a chart has no data.
   const sheets = workbook.sheets.filter(({ data }) =>
-    data.some((row) => row.some((value) => valueText(value).trim())),
+    data?.some((row) => row.some((value) => valueText(value).trim())),
   );
   const chosen = chooseSheet(sheets, options.sheet);
   const records = recordsOf(chosen);
