@@ -1,6 +1,7 @@
 #include "english/commands.h"
 
 #include <array>
+#include <string>
 
 #include "english/clauses.h"
 
@@ -23,6 +24,11 @@ constexpr const char* kPadding =
 constexpr const char* kDismissive =
     "never|mind|nevermind|nvm|cancel|forget|stop|skip|drop|scratch|abort|nothing|leave|bother";
 constexpr const char* kAroundDismissal = "no|nah|don|do|not|about|then|now|all";
+constexpr const char* kHesitant = "hm|hmm|hmmm|hmmmm|um|umm|ummm|uh|uhh|uhm|erm|huh";
+// Without their padding, so "don't" is "don".
+constexpr const char* kStalling =
+    "letmethink|letmesee|letmecheck|idonknow|idontknow|idonotknow|donknow|dontknow|dunno|idk|"
+    "notsure|imnotsure|iamnotsure|noidea|ihavenoidea";
 
 // The word after a negation that starts at `first`, or 0.
 std::size_t after_negation(const Words& words, std::size_t first) {
@@ -66,6 +72,16 @@ bool is_dismissal(const Words& words) {
     }
   }
   return dismisses;
+}
+
+bool is_hesitation(const Words& words) {
+  std::string said;
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (!is_padding(words, word) && !words.is(word, kHesitant) && !words.is(word, "?|…")) {
+      said += words[word];
+    }
+  }
+  return said.empty() ? words.has(kHesitant) : index_in(kStalling, said) >= 0;
 }
 
 bool is_padding(const Words& words, std::size_t word) {

@@ -14,6 +14,9 @@ std::vector<Range> prohibitions(const Words& words, const std::vector<Range>& cl
 // "Never mind" and its kin, with nothing else.
 bool is_dismissal(const Words& words);
 
+// "Hmm", "I don't know" and their kin, with nothing else.
+bool is_hesitation(const Words& words);
+
 // A word such as "the", "um" or "please", which a short answer may have beside its value.
 bool is_padding(const Words& words, std::size_t word);
 

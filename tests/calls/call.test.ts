@@ -122,6 +122,23 @@ for (const [name, offhand] of Object.entries(models)) {
       }
     });
 
+    test("a hesitation is not the text that was asked for", async () => {
+      const parameters = {
+        type: "object",
+        properties: { music: { type: "string" } },
+        required: ["music"],
+      };
+      const tools = [{ name: "play_music", description: "Play music", parameters }];
+      const pending = [{ name: "play_music", arguments: {}, missing: ["/music"] }];
+      for (const reply of ["hmm", "Hmm...", "uh, let me think", "I don’t know", "not sure?"]) {
+        const { outcome, confidence } = await call(reply, { tools, pending });
+        assert.deepEqual([outcome, confidence < 1], ["refused", true], reply);
+      }
+      assert.deepEqual(made(await call("um, jazz", { tools, pending })), [
+        ["play_music", { music: "jazz" }],
+      ]);
+    });
+
     test("asks for a required value, and takes a reply, a dismissal or a new command", async () => {
       const { outcome, calls, incomplete: pending } = await call("dim the lights to 30");
       assert.deepEqual([outcome, calls], ["incomplete", []]);

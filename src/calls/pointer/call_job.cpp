@@ -24,6 +24,9 @@ constexpr float kFurtherRequest = 1;
 // More than even odds, since a forbidden call costs more than a missed one.
 constexpr float kNegativeCommand = 1;
 
+// "Hmm" may yet have been meant as a value. Only the refusal of a dismissal is certain.
+constexpr float kDoubtOfHesitation = 0.05F;
+
 struct Outcome {
   std::vector<forms::Call> calls;  // In spoken order.
   float doubt = 0;                 // The probability of the likeliest call that was not made.
@@ -106,7 +109,11 @@ class CallJob {
     Outcome outcome;
     const bool is_dropped = !request_.pending.empty() && english::is_dismissal(query().words);
     if (query().words.size() > 0 && !is_dropped) {
-      outcome = co_await read_command();
+      if (!request_.pending.empty() && english::is_hesitation(query().words)) {
+        outcome.doubt = kDoubtOfHesitation;
+      } else {
+        outcome = co_await read_command();
+      }
       if (!request_.pending.empty()) {
         std::vector<forms::Call> calls =
             co_await read_reply(request_, query(), outcome.logit, ensemble_, work_);

@@ -135,6 +135,8 @@ Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const co
   subject.asked = slots_under(form, pending.missing);
   if (auto named = named_option(subject, query.words, pending.missing))
     co_return std::vector{std::move(*named)};
+  // To the model, any words look like the free text that was asked for.
+  if (english::is_hesitation(query.words)) co_return std::vector<Filling>{};
   if (ensemble.reader() == nullptr) subject.slots = subject.asked;
   const ReadPlan plan = co_await ensemble.plan(subject, query, work);
   const Evidence evidence = co_await ensemble.read(plan, query, work);
