@@ -5,26 +5,30 @@
 namespace offhand::contract {
 namespace {
 
+// A boolean, or else nothing, with the names that an array gives added to `names`.
+std::optional<bool> read_all_or_named(const Field& field, std::vector<std::string>& names) {
+  if (!field.given()) return std::nullopt;
+  if (field.json().is_boolean()) return field.json().get<bool>();
+  if (field.json().is_array()) {
+    for (const Field& name : field.items(0, kMaxNames, "names")) {
+      names.push_back(name.name().value_or(""));
+    }
+  } else {
+    field.fail("This must be true, false or an array of backend names.");
+  }
+  return std::nullopt;
+}
+
 Routing read_routing(const Field& field) {
   Routing routing;
   if (!field.is_object()) return routing;
   field.allow_only({"primary", "fallback", "allow_remote", "deadline_ms", "escalate_below"});
   if (field["primary"].given()) routing.primary = field["primary"].name();
-  routing.fallback = field["fallback"].boolean().value_or(true);
+  routing.fallback = read_all_or_named(field["fallback"], routing.fallbacks).value_or(true);
   routing.deadline_ms = field["deadline_ms"].number(0, kMaxDeadlineMs);
   routing.escalate_below = field["escalate_below"].number(0, 1);
-
-  const Field allowed = field["allow_remote"];
-  if (!allowed.given()) return routing;
-  if (allowed.json().is_boolean()) {
-    routing.allow_any_remote = allowed.json().get<bool>();
-  } else if (allowed.json().is_array()) {
-    for (const Field& name : allowed.items(0, kMaxNames, "names")) {
-      routing.allowed_remotes.push_back(name.name().value_or(""));
-    }
-  } else {
-    allowed.fail("This must be true, false or an array of backend names.");
-  }
+  routing.allow_any_remote =
+      read_all_or_named(field["allow_remote"], routing.allowed_remotes).value_or(false);
   return routing;
 }
 

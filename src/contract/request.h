@@ -14,6 +14,7 @@ namespace offhand::contract {
 struct Routing {
   std::optional<std::string> primary;
   bool fallback = true;
+  std::vector<std::string> fallbacks;
   bool allow_any_remote = false;
   std::vector<std::string> allowed_remotes;
   std::optional<double> deadline_ms;

@@ -22,6 +22,7 @@ import {
 } from "./support.ts";
 
 const visit = usePage(["tiny", "multilingual"]);
+const visitWithThird = usePage(["tiny", "multilingual", "smollm2-135m-instruct"]);
 useEmptyCache();
 
 const PRIVATE = "Zebedee was charged twice for his <b>membership</b>.";
@@ -207,6 +208,33 @@ test("a text that the model cannot read goes to multilingual after one click", a
   await sees(page, /^Total work: [\d,]+ tokens/);
   await ask(page);
   await sees(page, "Answered by tiny");
+});
+
+test("multilingual goes by a question's examples where its head is the first model's", async (t) => {
+  const { page } = await visit(t);
+  await correctToAccount(page);
+  await button(page, "1 example").click();
+  await button(page, "Make a head").click();
+  await sees(page, "The template has a head");
+  await page.keyboard.press("Escape");
+  await field(page, "Text to ask about").fill(KOREAN);
+  await button(page, /^Add multilingual/).click();
+  await sees(page, "Answered by multilingual");
+  await sees(page, /% sure, taught$/);
+  await button(page, "Remove head").waitFor();
+});
+
+test("a model that was chosen earlier does not answer in place of those chosen now", async (t) => {
+  const { page } = await visitWithThird(t);
+  await button(page, "Remove question 3").click();
+  await button(page, "Remove question 1").click();
+  await page.getByLabel("Answer with").selectOption({ index: 2 });
+  await ask(page);
+  await page.getByLabel("Answer with").selectOption("tiny");
+  await ask(page);
+  await field(page, "Text to ask about").fill("Quiero que me devuelvan el dinero ahora mismo.");
+  await button(page, /^Add multilingual/).click();
+  await sees(page, "No answer");
 });
 
 test("the language starter reads scripts that the model cannot, and gives its credit", async (t) => {

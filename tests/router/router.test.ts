@@ -30,6 +30,21 @@ test("primary overrides the priority for one request only", async () => {
   assert.ok(!("id" in second));
 });
 
+test("a list of fallbacks gives the only backends that follow, in its order", async () => {
+  const offhand = routerOver([crashing("a"), scripted("b"), scripted("c"), crashing("d")]);
+  const { provenance } = await offhand.evaluate(routed({ fallback: ["d", "c"] }));
+  assert.deepEqual(
+    provenance.attempts.map(({ backend }) => backend),
+    ["a", "d", "c"],
+  );
+  assert.equal(
+    (await failureOf(offhand.evaluate(routed({ fallback: [] })))).code,
+    "backend_failed",
+  );
+  const unknown = await failureOf(offhand.evaluate(routed({ fallback: ["e"] })));
+  assert.deepEqual(pointers(unknown), ["/routing/fallback/0"]);
+});
+
 test("a local backend answers without a separate validation", async (t) => {
   const validator = { ...contract, run: t.mock.fn(contract.run) };
   const offhand = routerOver([scripted("a")], { contract: validator as never });

@@ -1,7 +1,7 @@
 import { type Content, type Head, OffhandError } from "../../sdk/index.ts";
 import { type TemplateQuestion, toExamples, toQuestion } from "../../toolkit/templates/index.ts";
 import type { BackendChoice } from "../engine/backends.ts";
-import { client } from "../engine/session.ts";
+import { client, isLoaded } from "../engine/session.ts";
 import { examplesOf } from "../examples/examples.ts";
 import { plural } from "../ui/format.ts";
 import { route } from "./routing.ts";
@@ -31,7 +31,11 @@ export async function makeHead(
 ): Promise<MadeHead> {
   const examples = toExamples(question, examplesOf(question));
   const taught = toQuestion({ ...question, examples });
-  const routing = { primary: backend, fallback: route.second.value !== undefined };
+  const second = route.second.value?.name;
+  const routing = {
+    primary: backend,
+    fallback: second && isLoaded(second, "evaluate") ? [second] : false,
+  };
   try {
     const { head, unread_examples = [] } = await client.teach({ ...taught, routing }, { signal });
     const unread = examples.filter((_, index) => unread_examples.includes(index));

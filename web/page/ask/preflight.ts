@@ -41,7 +41,10 @@ async function check(asked: EvaluateRequest, source: Template): Promise<Prefligh
   try {
     const valid = JSON.stringify(asked);
     const verdict = await judge(asked);
-    if (!verdict || verdict.eligible) return { problems: [], verdict, valid };
+    // The second model is asked without a head that is the first's.
+    const isSpared =
+      verdict?.reason === "head_mismatch" && verdict.backend === route.second.value?.name;
+    if (!verdict || verdict.eligible || isSpared) return { problems: [], verdict, valid };
     const { fields = [], message = "" } = verdict;
     const invalid = fields.length > 0 ? fields : [{ pointer: "", message }];
     return { problems: placeFields(invalid, source, verdict), verdict, valid };

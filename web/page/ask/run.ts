@@ -46,17 +46,23 @@ export function withQuestions(given: EvaluateRequest, questions: Template): Eval
 
 /**
  * The questions were written for the first model. Where the second has to read the text, those
- * that it could only guess at are left out, and their answers say so.
+ * that it could only guess at are left out, and their answers say so. It goes by a question's
+ * examples in place of a head that is the first's.
  */
 async function withoutGuesses(given: EvaluateRequest, all: Template): Promise<Template> {
   const second = route.second.value;
   if (!second || route.fallsBack.value) return all;
   const { backend, reason = "", fields = [] } = (await judge(withQuestions(given, all))) ?? {};
-  if (backend !== second.name || !WOULD_GUESS.includes(reason)) return all;
-  const guesses = fields.map(({ pointer }) => pointerSteps(pointer)[1]);
-  const questions = all.questions.filter(({ id }) => !guesses.includes(id));
-  if (questions.length === 0 || questions.length === all.questions.length) return all;
-  return withoutGuesses(given, { ...all, questions });
+  if (backend !== second.name) return all;
+  const blamed = fields.map(({ pointer }) => pointerSteps(pointer)[1]);
+  const isMismatch = reason === "head_mismatch";
+  if (!isMismatch && !WOULD_GUESS.includes(reason)) return all;
+  if (!all.questions.some(({ id }) => blamed.includes(id))) return all;
+  const questions = all.questions.flatMap((question) => {
+    if (!blamed.includes(question.id)) return question;
+    return isMismatch && question.examples ? { ...question, head: undefined } : [];
+  });
+  return questions.length > 0 ? withoutGuesses(given, { ...all, questions }) : all;
 }
 
 /** Loads the route's models, downloading what is missing, and fits the questions to them. */

@@ -49,9 +49,11 @@ export class Route {
 
   readonly routing = computed((): Routing => {
     const escalates = this.fallsBack.value && this.escalateBelow.value > 0;
+    const followers = this.backends.value.slice(1).map(({ name }) => name);
     return {
       primary: this.chosen.value?.name,
-      fallback: this.backends.value.length > 1,
+      // By name, since the client may also hold models that were chosen earlier.
+      fallback: followers.length > 0 && followers,
       allow_remote: this.backends.value.filter(({ remote }) => remote).map(({ name }) => name),
       ...(escalates && { escalate_below: this.escalateBelow.value }),
     };

@@ -250,7 +250,9 @@ async function preflight(
   const current = connection.value;
   const primary = request.routing?.primary;
   if (current && (!primary || isLoaded(primary, "evaluate"))) {
-    return track(current, current.offhand.preflight(request, options));
+    // It judges every backend, and one that would follow may not be loaded yet.
+    const routing = { ...request.routing, fallback: undefined };
+    return track(current, current.offhand.preflight({ ...request, routing }, options));
   }
   return (await loadValidator()).preflight({ ...request, routing: undefined }, options);
 }

@@ -11,7 +11,7 @@ export interface Snapshot {
   locale: string;
   echo: Pick<BaseRequest, "id">;
   primary: string | undefined;
-  fallback: boolean;
+  fallback: boolean | readonly unknown[];
   allowRemote: boolean | readonly unknown[];
   deadlineMs: number | undefined;
   escalateBelow: number;
@@ -44,7 +44,7 @@ export function takeSnapshot(request: (BaseRequest & { locale?: unknown }) | und
     locale: typeof request?.locale === "string" ? request.locale : deviceLocale(),
     echo: request?.id == null ? {} : { id: request.id },
     primary: typeof primary === "string" ? primary : undefined,
-    fallback: fallback !== false,
+    fallback: Array.isArray(fallback) ? [...fallback] : fallback !== false,
     allowRemote: Array.isArray(allow_remote) ? [...allow_remote] : allow_remote === true,
     deadlineMs: timed ? deadline_ms : undefined,
     escalateBelow: typeof escalate_below === "number" ? escalate_below : 0,

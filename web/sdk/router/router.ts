@@ -105,7 +105,11 @@ class Router {
         throw new OffhandError("remote_not_allowed", refusal, details);
       }
     }
-    return askInTurn(allowed, call);
+    const { fallback } = request;
+    if (typeof fallback === "boolean") return askInTurn(allowed, call);
+    const names = [allowed[0]?.backend.name, ...fallback];
+    const named = allowed.filter(({ backend }) => names.includes(backend.name));
+    return askInTurn(putFirst(named, names), call);
   }
 
   async preflight(call: Call): Promise<PreflightResponse> {
@@ -152,14 +156,18 @@ class Router {
     return `Nothing was sent to "${name}", which is remote. Allow it with ${missing.join(" and ")}.`;
   }
 
-  private unknownNames({ primary, allowRemote }: Snapshot): FieldProblem[] {
+  private unknownNames({ primary, fallback, allowRemote }: Snapshot): FieldProblem[] {
     const names = this.candidates.map(({ backend }) => backend.name);
     const check = (name: unknown, pointer: string): FieldProblem[] =>
       typeof name === "string" && !names.includes(name) ? [unknownBackend(pointer, names)] : [];
-    const allowed = typeof allowRemote === "boolean" ? [] : allowRemote;
+    const checkAll = (list: OptIn, key: string): FieldProblem[] =>
+      typeof list === "boolean"
+        ? []
+        : list.flatMap((name, at) => check(name, `/routing/${key}/${at}`));
     return [
       ...check(primary, "/routing/primary"),
-      ...allowed.flatMap((name, index) => check(name, `/routing/allow_remote/${index}`)),
+      ...checkAll(fallback, "fallback"),
+      ...checkAll(allowRemote, "allow_remote"),
     ];
   }
 

@@ -9,8 +9,8 @@ export type TaskName = "evaluate" | "embed" | "generate" | "call" | "extract";
 export interface Routing {
   /** The backend to ask first, for this request only. */
   primary?: string;
-  /** Whether to go on to the next backend after a refusal or a failure. True by default. */
-  fallback?: boolean;
+  /** Whether to go on after a refusal or a failure, or the only backends to go on to. True by default. */
+  fallback?: boolean | readonly string[];
   /** True, or the names of the remote backends that may see this request. False by default. */
   allow_remote?: boolean | readonly string[];
   /** One deadline for all attempts together. */
