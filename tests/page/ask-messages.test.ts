@@ -64,7 +64,10 @@ test("an answer's one figure is its probability, and doubt and scores are put in
   assert.deepEqual(await figures(), [60, 60, 60, 60]);
   await sees(answer(page, "team"), "Unsure: it could be “shipping”.");
   await sees(answer(page, "question_4"), "Unsure about “billing”, “legal”.");
-  await sees(answer(page, "urgency"), "between “soon” and “immediately”, nearer “soon”.");
+  await sees(
+    answer(page, "urgency"),
+    /^“immediately” is the likeliest level, but .* nearer “soon”\.$/,
+  );
   await assertSound(page);
 });
 

@@ -40,7 +40,8 @@ test("a batch speaks of each answer's probability, and warns of a missed answer"
     ["yes", "80.0% 4 of 5", "100.0% 4 of 4"],
   ]);
   await assertSound(page);
-  assert.equal((await exported(page))[0]["polite confidence"], "0.2500");
+  const [row] = await exported(page);
+  assert.deepEqual([row["polite confidence"], row["size probability"]], ["0.2500", "0.6250"]);
 });
 
 test("teaching shows each answer's figures and threshold, and builds on a head", async (t) => {

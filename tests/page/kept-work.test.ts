@@ -233,3 +233,32 @@ test("a double click on Run all rows leaves the batch running, and pages twice",
   await doubleClick(button(page, "Later rows"));
   await sees(page, "41–45 of 45");
 });
+
+test("Generate's schema outlasts its tab, and its prompt does not", async (t) => {
+  const { page, newTab } = await visit(t, { hash: "#generate" });
+  const showSchema = (tab: Page) => tab.getByRole("radio", { name: /JSON/ }).check();
+  await showSchema(page);
+  await field(page, "Prompt").fill(SECRET);
+  await page.getByRole("textbox", { name: /schema/i }).fill('{"enum": ["north", "south"');
+  const next = await newTab("#generate");
+  await page.close();
+  await showSchema(next);
+  assert.equal(
+    await next.getByRole("textbox", { name: /schema/i }).inputValue(),
+    '{"enum": ["north", "south"',
+  );
+  assert.ok(!(await next.evaluate(() => JSON.stringify(localStorage))).includes(SECRET), "prompt");
+});
+
+test("a deleted template is among the changes that can be undone", async (t) => {
+  const { page } = await visit(t);
+  await field(page, "Template name").fill("Desks");
+  await button(page, "Save").click();
+  await button(page, "Templates").click();
+  await button(page, /^Delete/).click();
+  await page.keyboard.press("Escape");
+  await undo(page, "“Desks” was deleted");
+  await button(page, "Templates").click();
+  assert.deepEqual(await listed(page, "Your templates"), ["Desks"]);
+  assert.equal(await page.getByText("was deleted").count(), 0);
+});

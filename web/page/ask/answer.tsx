@@ -81,7 +81,13 @@ function positionOf(score: number, levels: readonly string[]): string {
   return `between “${below}” and “${above}”, nearer “${levels[nearest]}”`;
 }
 
-function Scale({ score, levels }: { score: number; levels: readonly string[] }): VNode {
+interface ScaleProps {
+  score: number;
+  levels: readonly string[];
+  likeliest?: AnswerLabel;
+}
+
+function Scale({ score, levels, likeliest }: ScaleProps): VNode {
   const top = levels.length - 1;
   return (
     <>
@@ -94,7 +100,12 @@ function Scale({ score, levels }: { score: number; levels: readonly string[] }):
           <i style={{ left: `${(score / top) * 100}%` }} />
         </div>
       </div>
-      <p class="hint">Weighing all levels, it lies {positionOf(score, levels)}.</p>
+      <p class="hint">
+        {levels[Math.round(score)] === likeliest
+          ? "Weighing all levels,"
+          : `“${likeliest}” is the likeliest level, but weighing in the others,`}{" "}
+        it lies {positionOf(score, levels)}.
+      </p>
     </>
   );
 }
@@ -144,10 +155,12 @@ export function AnswerBlock({ question, answer, children }: AnswerProps): VNode 
             </li>
           ))}
         </ul>
-        {answer?.type === "score" && <Scale score={answer.score} levels={answerLabels(question)} />}
+        {answer?.type === "score" && (
+          <Scale score={answer.score} levels={answerLabels(question)} likeliest={verdict} />
+        )}
         {answer?.type === "tags" && <p class="hint">Each tag applies from 50%.</p>}
         {answer?.scored_by === "encoder" && (
-          <p class="hint">Scored by similarity to the text, by the sentence encoder.</p>
+          <p class="hint">Judged by how alike the text and each answer are.</p>
         )}
         {answer?.scored_by === "spelling" && <p class="hint">Judged by its spelling alone.</p>}
         {answer?.unread && (

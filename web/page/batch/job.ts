@@ -136,7 +136,7 @@ export class Job {
   }
 
   export(): void {
-    const csv = exportCsv(this.run.batch, this.run.results, this.expected);
+    const csv = exportCsv(this.run.batch, this.run.results, this.expected, "probability");
     saveFile(`${this.source.name.replace(/\.\w+$/, "")}-answers.csv`, csv, "text/csv");
   }
 

@@ -16,8 +16,8 @@ const MEASURES = Object.entries<(report: BackendReport) => string>({
   Refused: ({ refused }) => formatCount(refused),
   Failed: ({ failed }) => formatCount(failed),
   Skipped: ({ skipped }) => formatCount(skipped),
-  "p50 time": ({ p50_ms }) => time(p50_ms),
-  "p95 time": ({ p95_ms }) => time(p95_ms),
+  "Usual time": ({ p50_ms }) => time(p50_ms),
+  "95% within": ({ p95_ms }) => time(p95_ms),
 });
 
 interface OverviewProps {
@@ -31,7 +31,7 @@ function Overview({ reports, children }: OverviewProps): VNode {
       <TableFrame label="Summary by backend" class="batch-overview batch-stacks">
         <thead>
           <tr>
-            <th scope="col">Backend</th>
+            <th scope="col">Model</th>
             {MEASURES.map(([name]) => (
               <th key={name} scope="col" class="number">
                 {name}
@@ -53,9 +53,9 @@ function Overview({ reports, children }: OverviewProps): VNode {
         </tbody>
       </TableFrame>
       <p class="hint">
-        {reports.flatMap(describeShares).join(" ") || "No backend stands in for another."} A row
-        that is refused or fails counts as wrong; a skipped row, which is unreadable or empty, does
-        not count.
+        {reports.flatMap(describeShares).join(" ") || "No model stands in for another."} A row that
+        is refused or fails counts as wrong; a skipped row, which is unreadable or empty, does not
+        count.
       </p>
       {children}
     </div>

@@ -149,7 +149,7 @@ export function RowsTable({ job }: { job: Job }): VNode {
                 Line
               </th>
               <th scope="col">Text</th>
-              {compares && <th scope="col">Backend</th>}
+              {compares && <th scope="col">Model</th>}
               {batch.template.questions.map(({ id }) => (
                 <th key={id} scope="col">
                   {id}

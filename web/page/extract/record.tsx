@@ -126,7 +126,11 @@ export function RecordView({ extracted, fields }: RecordProps): VNode {
         <Losses dropped={response.dropped} />
         <Abridged pointers={response.abridged} />
         <div class="row">
-          <span class="hint grow">Confidence that the whole record is right</span>
+          <span class="hint grow">
+            {response.missing.length > 0
+              ? "Confidence that the text gives this, and no more"
+              : "Confidence that the whole record is right"}
+          </span>
           <Confidence share={response.confidence} remote={remote} />
         </div>
         <details>

@@ -81,7 +81,7 @@ export function FieldName({ pointer }: { pointer: string }): VNode {
 }
 
 const ORIGINS: Record<Exclude<Origin, "read">, [badge: string, meaning: string]> = {
-  default: ["default", "Not given, so the schema's default is used"],
+  default: ["default", "No value that fits was found, so the schema's default is used"],
   fixed: ["fixed", "The only value that the schema allows"],
   empty: ["empty", "Not given"],
 };

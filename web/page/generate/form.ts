@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals";
 import type { GenerateRequest } from "../../sdk/index.ts";
 import { readJson } from "../ui/json.ts";
-import { tabSignal } from "../ui/tab-signal.ts";
+import { lastingSignal } from "../ui/tab-signal.ts";
 
 /** Named as in the request. A blank one is left to the engine. */
 export const NUMBERS = {
@@ -42,7 +42,7 @@ const EXAMPLE_SCHEMA = `{
   "additionalProperties": false
 }`;
 
-export const form = tabSignal<Form>("generate", {
+const EXAMPLE: Form = {
   system: "",
   prompt: "Suggest a city in Europe for a short trip, and one sight to see there.",
   shape: "text",
@@ -59,7 +59,9 @@ export const form = tabSignal<Form>("generate", {
   stop: "",
   block_scripts: "",
   surprisal: false,
-});
+};
+
+export const form = lastingSignal("generate", EXAMPLE, ["schema", "regex"]);
 
 const schemaText = computed(() => form.value.schema);
 export const schemaReading = computed(() => readJson(schemaText.value));

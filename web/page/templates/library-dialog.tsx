@@ -16,20 +16,15 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { formatBytes, messageOf, plural } from "../ui/format.ts";
+import { offerUndo, type Undoable } from "../ui/undo.tsx";
 import { drafts, withDrafts } from "./drafts.ts";
 import type { Editor } from "./editor.ts";
 import { editorOf, openInItsView } from "./editor.ts";
 import { DraftEntry, OpenButton, SavedEntry, UNREADABLE_NAMES, UnreadableRow } from "./entries.tsx";
 import { exportAll, STORAGE_PROBLEMS, saved, unreadable, unstored, withStore } from "./library.ts";
 
-interface Deletion {
-  id: string;
-  name: string;
-  undo: () => void;
-}
-
 /** Every deletion in this tab can be undone, even after the dialog has been closed. */
-const deletions = signal<readonly Deletion[]>([]);
+const deletions = signal<readonly Undoable[]>([]);
 
 export function StorageWarning(): VNode | null {
   const problem = unstored.value[0]?.unsaved;
@@ -89,22 +84,28 @@ export function LibraryDialog({ editor, onClose }: LibraryProps): VNode {
       setReport({ tone: "error", message: messageOf(error) });
     }
   }
-  function announce(deletion: Deletion): void {
+  function announce(name: string, undo: () => void): void {
     focusNext(".deletions .notice:last-child button");
+    const deletion = offerUndo(`${name} was deleted.`, () => {
+      withStore(undo);
+      deletions.value = deletions.value.filter((other) => other !== deletion);
+    });
     deletions.value = [...deletions.value, deletion];
   }
   function remove(id: string, name: string): void {
-    announce({ id, name, undo: withStore((store) => store.remove(id)) });
+    announce(
+      name,
+      withStore((store) => store.remove(id)),
+    );
   }
-  function removeDraft({ id, draft }: KeptDraft): void {
+  function removeDraft({ draft }: KeptDraft): void {
     withDrafts((store) => store.remove(draft.template));
     const undo = (): void => withDrafts((store) => store.keep(draft, false));
-    announce({ id, name: `The draft of “${draft.template.name}”`, undo });
+    announce(`The draft of “${draft.template.name}”`, undo);
   }
-  function undo(deletion: Deletion): void {
+  function undo(deletion: Undoable): void {
     focusNext(".entries button");
-    withStore(deletion.undo);
-    deletions.value = deletions.value.filter((other) => other !== deletion);
+    deletion.undo();
   }
   function closing(action: () => void): () => void {
     return () => {
@@ -173,12 +174,9 @@ export function LibraryDialog({ editor, onClose }: LibraryProps): VNode {
           </>
         )}
         <div class="stack tight deletions">
-          {deletions.value.map((deletion) => (
-            <Notice
-              key={deletion.id}
-              actions={<Button onClick={() => undo(deletion)}>Undo</Button>}
-            >
-              {deletion.name} was deleted.
+          {deletions.value.map((deletion, index) => (
+            <Notice key={index} actions={<Button onClick={() => undo(deletion)}>Undo</Button>}>
+              {deletion.message}
             </Notice>
           ))}
         </div>

@@ -63,8 +63,10 @@ function FollowUp({ call, onPick, onDrop }: FollowUpProps): VNode {
       )}
       <p class="follow-up-question">{questionFor(parameters, steps)}</p>
       <p class="hint">
-        <code>{call.name}</code> needs {describeArgument(parameters, steps)}.{" "}
-        {typeof schema.description === "string" && <i>{schema.description}</i>}
+        <code>{call.name}</code> needs {describeArgument(parameters, steps)}.
+        {typeof schema.description === "string" && (
+          <> The tool describes it as “{schema.description}”.</>
+        )}
       </p>
       <div class="row">
         <Suggestions words={choices.length > MOST_CHOICES ? [] : choices} onPick={onPick} />

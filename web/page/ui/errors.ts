@@ -76,7 +76,7 @@ function unreadable(cause: Cause): string | undefined {
   if (count) return `${subject} has only symbols that this model cannot read. Put it in words.`;
   // It quotes the two options that the model cannot tell apart.
   if (root === "questions" && !part) return undefined;
-  return `${subject} has no words that this model reads, or some that are in another language. Put it in plain English, ${OR_ANOTHER}`;
+  return `${subject} is in another language, or has no words that this model reads. Put it in plain English, ${OR_ANOTHER}`;
 }
 
 function tooMany(things: string): Wording {

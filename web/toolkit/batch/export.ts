@@ -4,17 +4,23 @@ import { writeCsv } from "../tables/write.ts";
 import { answerLabels, type TemplateQuestion } from "../templates/template.ts";
 import { answerIn, type Batch, kindOf, type Outcome, passName, type Results } from "./batch.ts";
 import type { Expected, ExpectedAnswers } from "./expected.ts";
-import { labelsOf, pickOf, samePick } from "./picks.ts";
+import type { GradeOptions } from "./grade.ts";
+import { labelsOf, pickOf, probabilityOf, samePick } from "./picks.ts";
 import { writeTagList } from "./tag-lists.ts";
 
 type Value = string | number;
+type Measure = GradeOptions["measure"];
 
 interface Column {
   name: string;
   value: (outcome: Outcome | undefined, row: number) => Value;
 }
 
-function questionColumns(question: TemplateQuestion, expected?: ExpectedAnswers): Column[] {
+function questionColumns(
+  question: TemplateQuestion,
+  measure: Measure,
+  expected?: ExpectedAnswers,
+): Column[] {
   const labels = answerLabels(question);
   const column = (name: string, value: (answer: Answer, row: number) => Value): Column => ({
     name: `${question.id} ${name}`,
@@ -39,7 +45,9 @@ function questionColumns(question: TemplateQuestion, expected?: ExpectedAnswers)
     if (expected?.[row] === undefined) return "";
     return samePick(expected[row], pickOf(answer, labels)) ? "yes" : "no";
   });
-  return expected ? [...columns, correct] : columns;
+  const likeliest =
+    question.type === "score" && measure === "probability" ? [column(measure, probabilityOf)] : [];
+  return [...columns, ...likeliest, ...(expected ? [correct] : [])];
 }
 
 /** The probability of a tag, of the chosen label or of yes, or the expected level. */
@@ -57,11 +65,18 @@ const STATUS_COLUMNS: Column[] = [
   },
 ];
 
-/** Every row of the file with its original columns, then the answers so far. */
-export function exportCsv(batch: Batch, results: Results, expected: Expected): string {
+/** Every row of the file with its original columns, then the answers so far, each with `measure`. */
+export function exportCsv(
+  batch: Batch,
+  results: Results,
+  expected: Expected,
+  measure?: Measure,
+): string {
   const { table, template, passes } = batch;
   const columns = [
-    ...template.questions.flatMap((each) => questionColumns(each, expected.answers.get(each.id))),
+    ...template.questions.flatMap((each) =>
+      questionColumns(each, measure, expected.answers.get(each.id)),
+    ),
     ...STATUS_COLUMNS,
   ];
   const added = passes.flatMap((pass) =>
