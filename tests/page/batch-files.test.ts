@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { unzipSync, zipSync } from "fflate";
 import type { Page } from "playwright-core";
+import { until } from "../server/support.ts";
 import { noul, workbook } from "../toolkit/support.ts";
 import {
   cellsOf,
@@ -9,6 +10,7 @@ import {
   estimate,
   exported,
   select,
+  storedBatches,
   TEAM,
   useBatchView,
   view,
@@ -20,7 +22,6 @@ const open = useBatchView();
 const preview = async (page: Page) => (await cellsOf(page, "First rows of the file")).slice(1);
 const checkbox = (page: Page, name: string | RegExp) =>
   view(page).getByRole("checkbox", { name, exact: true });
-const isKept = (page: Page) => sees(page, "The file and your choices stay in this browser");
 
 test("no row is lost, cut or merged, and what is in doubt is asked before a run", async (t) => {
   const context = { viewport: { width: 360, height: 800 } };
@@ -108,21 +109,15 @@ test("choices outlive another encoding and a reload, until the file is discarded
     );
   }
   await assertChosen();
-  await isKept(page);
+  await until(
+    async () => (await storedBatches(page)).choices[0]?.options.encoding === "windows-1252",
+  );
   await page.reload();
   await assertChosen();
 
   await button(page, "Discard").click();
   await sees(page, "Drop a CSV");
-  const left = await page.evaluate(async () => {
-    const result = <Value>(request: IDBRequest<Value>) =>
-      new Promise<Value>((done) => request.addEventListener("success", () => done(request.result)));
-    const database = await result(indexedDB.open("offhand-batches"));
-    const names = [...database.objectStoreNames];
-    const reading = database.transaction(names);
-    return Promise.all(names.map((name) => result(reading.objectStore(name).count())));
-  });
-  assert.deepEqual(left, [0, 0, 0, 0]);
+  assert.deepEqual(await storedBatches(page), { batches: [], choices: [], files: [], rows: [] });
 });
 
 test("each tab gets its own batch back, and a closed tab's can be opened in another", async (t) => {

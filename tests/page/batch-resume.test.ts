@@ -7,6 +7,7 @@ import {
   chooseFile,
   estimate,
   exported,
+  storedBatches,
   TEAM,
   useBatchView,
   view,
@@ -84,20 +85,8 @@ test("a local batch resumes after a reload, belongs to one tab, and stays discar
   await button(page, "Change settings").click();
   await button(page, "Delete the answers").click();
   await sees(page, "10 rows, 2 columns");
-  const stored = await page.evaluate(async () => {
-    const result = (request) =>
-      new Promise<IDBDatabase>((done) =>
-        request.addEventListener("success", () => done(request.result)),
-      );
-    const reading = (await result(indexedDB.open("offhand-batches"))).transaction([
-      "batches",
-      "rows",
-    ]);
-    return Promise.all(
-      ["batches", "rows"].map((name) => result(reading.objectStore(name).count())),
-    );
-  });
-  assert.deepEqual(stored, [0, 0]);
+  const { batches, rows } = await storedBatches(page);
+  assert.deepEqual([batches, rows], [[], []]);
 });
 
 test("an outage stops the run, failed rows can be retried, and turning the relay off pauses", async (t) => {

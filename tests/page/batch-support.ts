@@ -65,3 +65,19 @@ export async function exported(page: Page) {
     Object.fromEntries(header.map((name, column) => [name, cells[column]])),
   );
 }
+
+/** The records of each of the browser's stores of batches. */
+export function storedBatches(page: Page) {
+  return page.evaluate(async () => {
+    const result = <Value>(request: IDBRequest<Value>) =>
+      new Promise<Value>((done) => request.addEventListener("success", () => done(request.result)));
+    const database = await result(indexedDB.open("offhand-batches"));
+    const names = [...database.objectStoreNames];
+    const reading = database.transaction(names);
+    const stores = names.map(async (name) => [
+      name,
+      await result(reading.objectStore(name).getAll()),
+    ]);
+    return Object.fromEntries(await Promise.all(stores));
+  });
+}

@@ -213,7 +213,10 @@ async function take(id: string, options: LockOptions): Promise<Saved | undefined
 /** Makes it this tab's own, unless another tab has it or has discarded it. */
 export function claim(id: string): Promise<Saved | undefined> {
   return inTurn(async () => {
-    const saved = await take(id, { signal: AbortSignal.timeout(LOCK_WAIT_MS) });
+    // On a slow device the wait can run out before the lock, though free, is asked for.
+    const saved =
+      (await take(id, { signal: AbortSignal.timeout(LOCK_WAIT_MS) })) ??
+      (await take(id, { ifAvailable: true }));
     if (!saved && ownId.peek() === id) own(undefined);
     return saved;
   });
