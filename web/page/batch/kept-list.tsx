@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
-import { plural } from "../ui/format.ts";
+import { formatMoment, plural } from "../ui/format.ts";
 import { view } from "../ui/views.ts";
 import { type Kept, listKept, ownId } from "./saved.ts";
 
@@ -10,6 +10,7 @@ export function KeptList({ onOpen }: { onOpen: (id: string) => void }): VNode | 
   const titleId = useId();
   const [kept, setKept] = useState<Kept[]>([]);
   useEffect(() => {
+    if (view.value !== "batch") return undefined;
     // Storage that is blocked holds nothing.
     const refresh = (): void => void listKept().then(setKept, () => setKept([]));
     refresh();
@@ -29,8 +30,7 @@ export function KeptList({ onOpen }: { onOpen: (id: string) => void }): VNode | 
           <p class="batch-title">
             <strong>{name}</strong>
             <span class="muted">
-              {opened.toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })},{" "}
-              {done ? `${plural(done, "row")} done` : "not run yet"}
+              {formatMoment(opened)}, {done ? `${plural(done, "row")} done` : "not run yet"}
             </span>
           </p>
           <Button onClick={() => onOpen(id)}>

@@ -10,7 +10,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { TextField } from "../ui/field.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
-import { plural } from "../ui/format.ts";
+import { formatMoment, plural } from "../ui/format.ts";
 import { saveFile } from "../ui/save-file.ts";
 import { exportTemplates } from "./library.ts";
 
@@ -88,15 +88,11 @@ interface DraftEntryProps {
 
 export function DraftEntry({ entry, onOpen, onDelete }: DraftEntryProps): VNode {
   const { template } = entry.draft;
-  const when = new Date(entry.changed).toLocaleString("en", {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
   return (
     <li class="entry">
       <button type="button" class="open-template" onClick={onOpen}>
         <strong>Draft of {template.name}</strong>
-        <span class="hint">{when}</span>
+        <span class="hint">{formatMoment(new Date(entry.changed))}</span>
       </button>
       <Badge>{KINDS[template.kind]}</Badge>
       {entry.unsaved && <Badge tone="error">in this tab only</Badge>}

@@ -14,3 +14,7 @@ export function formatPercent(share: number): string {
   if (percent === 100 && share < 1) return ">99%";
   return `${percent}%`;
 }
+
+export function formatMoment(date: Date): string {
+  return date.toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+}

@@ -94,10 +94,14 @@ function isCategorical(below: readonly string[]): boolean {
   return below.length >= MANY_CELLS && shareOf(below, isSingle) <= 0.1;
 }
 
-function signsOf({ head, below }: Column, vocabulary: Vocabulary): Sign[] {
-  const answers = new Set(vocabulary.values.map(fold));
+/** `names` and `answers` are a vocabulary's, folded. */
+function signsOf(
+  { head, below }: Column,
+  names: ReadonlySet<string>,
+  answers: ReadonlySet<string>,
+): Sign[] {
   const isAnswer = (cell: string): boolean => answers.has(fold(cell));
-  const isAsked = vocabulary.names.map(fold).includes(fold(head));
+  const isAsked = names.has(fold(head));
   const shape = shapeOf(head);
   const shapes = below.map(shapeOf);
   const usual = shapes.find((each) => shareOf(shapes, (other) => other === each) >= 0.8);
@@ -146,8 +150,9 @@ export function judgeRow(
     .filter(({ head }) => head);
   const alone = columns.length === 1;
   // A question's name would head its answers, and an only column holds the texts.
-  const known = alone ? { ...vocabulary, names: [] } : vocabulary;
-  const found = columns.flatMap((column) => signsOf(column, known));
+  const names = new Set(alone ? [] : vocabulary.names.map(fold));
+  const answers = new Set(vocabulary.values.map(fold));
+  const found = columns.flatMap((column) => signsOf(column, names, answers));
   // A data frame numbers its rows from 0, in a column with no name.
   const isFrame = first[0] === "" && rows[0]?.[0] === "0";
   const isLettered = !alone && columns.every(({ head }) => /^[a-z]$/i.test(head));

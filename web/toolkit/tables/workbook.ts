@@ -58,9 +58,10 @@ function cellsSpanned(xml: string): number {
 }
 
 /** LibreOffice writes "true", which the library takes for no, and so dates four years early. */
-function withEpochAsDigit(book: Uint8Array): Uint8Array {
+function mendEpoch(book: Uint8Array): Uint8Array | undefined {
   const xml = new TextDecoder().decode(book);
-  return new TextEncoder().encode(xml.replace(/date1904=(["'])true\1/, 'date1904="1"'));
+  const mended = xml.replace(/date1904=(["'])true\1/, 'date1904="1"');
+  return mended === xml ? undefined : new TextEncoder().encode(mended);
 }
 
 /** As a spreadsheet shows it, without the error of its binary fraction. */
@@ -104,9 +105,10 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
     const parts = unzipSync(bytes, { filter: isWanted });
     const book = parts[BOOK];
     if (!book) throw new InputError(`This is not an .xlsx file. ${SAVE_AGAIN}`);
+    // The library would inflate with no limit, and in workers that the page's policy forbids.
+    let stored = zipSync(parts, { level: 0 });
     const declared = new Set(checksums(bytes));
-    const found = checksums(zipSync(parts, { level: 0 }));
-    if (found.some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
+    if (checksums(stored).some((sum) => !declared.has(sum))) throw new Error("Wrong checksum");
     const texts = Object.values(parts).map((part) => new TextDecoder().decode(part));
     if (texts.reduce((sum, xml) => sum + cellsSpanned(xml), 0) > TABLE_LIMITS.cells) {
       throw new InputError(
@@ -116,8 +118,8 @@ async function parse(bytes: Uint8Array): Promise<{ sheets: Sheet[]; notes: strin
     const notes = texts.some((xml) => NO_RESULT.test(xml))
       ? ["Some formulas have no result, and are read as empty. Saving in a spreadsheet adds them."]
       : [];
-    // The library would inflate with no limit, and in workers that the page's policy forbids.
-    const stored = zipSync({ ...parts, [BOOK]: withEpochAsDigit(book) }, { level: 0 });
+    const mended = mendEpoch(book);
+    if (mended) stored = zipSync({ ...parts, [BOOK]: mended }, { level: 0 });
     return { sheets: await readSheets(stored, { trim: false, parseNumber: numberText }), notes };
   } catch (error) {
     if (error instanceof InputError) throw error;
