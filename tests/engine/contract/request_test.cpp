@@ -81,6 +81,9 @@ TEST_CASE("routing is read, and by default allows nothing remote") {
   CHECK(routing.allowed_remotes.at(0) == "kev");
   CHECK(routing.deadline_ms.value() == 250);
   CHECK(bad_generate(R"("routing": {"allow_remote": "kev"})") == "/routing/allow_remote");
+  CHECK(bad_generate(R"("routing": {"fallback": "kev"})") == "/routing/fallback");
+  const auto listed = parse_embed(R"({"texts": ["a"], "routing": {"fallback": ["kev"]}})").finish();
+  CHECK(listed.routing.fallbacks.at(0) == "kev");
 }
 
 TEST_CASE("an example's answer is a label, a boolean or a level of its question") {
