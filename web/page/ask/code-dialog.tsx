@@ -60,8 +60,8 @@ async function makeSnippet(
     if (last) await route.prepare(signal);
     else ({ sent } = await fitToModels(given, sent, signal));
   }
-  const { backend, attempts = [] } = last?.response.provenance ?? {};
-  const answerer = backend ?? (await firstEligible(withQuestions(given, sent)));
+  const answerer =
+    last?.response.provenance.backend ?? (await firstEligible(withQuestions(given, sent)));
 
   async function inCode(question: TemplateQuestion): Promise<TemplateQuestion> {
     if (local.length === 0) return { ...question, examples: undefined };
@@ -77,7 +77,6 @@ async function makeSnippet(
     request: withQuestions(given, { ...sent, questions }),
     takes: "answers",
     use: "console.log(JSON.stringify(answers, null, 2));",
-    tried: attempts.map((attempt) => attempt.backend),
     answerer,
   };
 }

@@ -32,7 +32,7 @@ function backendsNamed(names: readonly string[]): SnippetBackend[] {
     ...(siteModels.value ?? []).map(({ name, url }) => ({ name, model: url })),
     ...relays.value.map(({ options }) => options),
   ];
-  return [...new Set(names)].flatMap((name) => all.filter((backend) => backend.name === name));
+  return names.flatMap((name) => all.filter((backend) => backend.name === name));
 }
 
 interface CodeProps {
@@ -43,8 +43,8 @@ interface CodeProps {
 }
 
 function Code({ snippet, route, language, setLanguage }: CodeProps): VNode {
-  const { tried = [], answerer } = snippet;
-  const backends = backendsNamed([...tried, ...route.backends.value.map(({ name }) => name)]);
+  const { answerer } = snippet;
+  const backends = backendsNamed(route.backends.value.map(({ name }) => name));
   // The command is given one model, so of several it gets the one that answers.
   const model = soleModel(answerer ? backendsNamed([answerer]) : backends);
   const command = model && language === "command" ? commandSnippet(snippet, model) : undefined;

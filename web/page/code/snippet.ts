@@ -59,8 +59,7 @@ export interface Snippet {
   /** The fields of the response to take, and the code that then uses them. */
   takes: string;
   use: string;
-  /** The backends that the page asked, in order, and the one whose answer it shows. */
-  tried?: readonly string[];
+  /** The backend whose answer the page shows. */
   answerer?: string;
 }
 
