@@ -1,8 +1,8 @@
 import { type Eligibility, type FieldProblem, OffhandError } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
 import type { Template, TemplateQuestion } from "../../toolkit/templates/index.ts";
 import { fieldsOf } from "../ui/errors.ts";
 import { messageOf } from "../ui/format.ts";
-import { pointerSteps } from "../ui/json.ts";
 
 /**
  * Where the editor can show a problem. For a question, that is its index and then `id`,

@@ -1,10 +1,10 @@
 import { computed, signal } from "@preact/signals";
 import type { Content, EvaluateRequest, EvaluateResponse } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
 import { type Template, toRequest } from "../../toolkit/templates/index.ts";
 import { MARKED_IN_RED } from "../engine/outcome.tsx";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
-import { pointerSteps } from "../ui/json.ts";
 import { questionEditor, taughtTemplate, template } from "./draft.ts";
 import { judge } from "./preflight.ts";
 import { placeRefusal } from "./problems.ts";

@@ -1,4 +1,4 @@
-import { outlineOf } from "../forms/schema.ts";
+import { outlineOf } from "../../sdk/wording/outline.ts";
 import { type FormValue, isDoubtful, isMeasured, valuesOf } from "../forms/values.ts";
 import { plural } from "../ui/format.ts";
 import type { Extracted } from "./extraction.ts";

@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { outlineOf, pointerSteps, propertiesOf } from "../../sdk/wording/outline.ts";
 import { Provenance } from "../engine/outcome.tsx";
 import { Abridged, Confidence, FieldName, Losses, OriginNote } from "../forms/parts.tsx";
-import { outlineOf, propertiesOf } from "../forms/schema.ts";
 import { isDoubtful, showValue } from "../forms/values.ts";
 import { Badge } from "../ui/feedback.tsx";
-import { pointerSteps } from "../ui/json.ts";
 import type { Extracted } from "./extraction.ts";
 import { cutAtSources, type FoundField, type Piece } from "./fields.ts";
 

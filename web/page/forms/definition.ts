@@ -1,10 +1,11 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Offhand } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
 import type { FormTemplate } from "../../toolkit/templates/index.ts";
 import { validate } from "../engine/session.ts";
 import type { Editor } from "../templates/editor.ts";
 import { fieldsOf } from "../ui/errors.ts";
-import { type JsonProblem, locate, pointerSteps, readJson } from "../ui/json.ts";
+import { type JsonProblem, locate, readJson } from "../ui/json.ts";
 
 /** What a request takes of the JSON. */
 export interface Unwrapped {

@@ -1,8 +1,7 @@
 // The values of a record or of a call's arguments: where each came from, and how it is shown.
 
 import type { FieldSource, FieldSources } from "../../sdk/index.ts";
-import { pointerSteps } from "../ui/json.ts";
-import { type SchemaOutline, schemaAt } from "./schema.ts";
+import { pointerSteps, type SchemaOutline, schemaAt } from "../../sdk/wording/outline.ts";
 
 /** A confidence under this is pointed out. */
 export const DOUBTFUL = 0.6;

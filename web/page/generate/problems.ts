@@ -1,7 +1,8 @@
 import { computed } from "@preact/signals";
 import { type FieldProblem, OffhandError } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
 import { fieldsOf } from "../ui/errors.ts";
-import { type JsonProblem, locate, pointerSteps } from "../ui/json.ts";
+import { type JsonProblem, locate } from "../ui/json.ts";
 import { type Form, form, schemaReading } from "./form.ts";
 import { failure } from "./generator.ts";
 import { source } from "./sources.ts";

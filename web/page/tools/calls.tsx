@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { IncompleteCall, ToolCall } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
+import { nameArgument } from "../../sdk/wording/questions.ts";
 import type { Snippet } from "../code/snippet.ts";
 import { Provenance } from "../engine/outcome.tsx";
 import { CONVENTIONS_NOTE, conventions } from "../forms/conventions.ts";
@@ -15,7 +17,6 @@ import { isDoubtful, showValue, valuesOf } from "../forms/values.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
-import { pointerSteps } from "../ui/json.ts";
 import {
   decide,
   isDismissal,
@@ -27,7 +28,6 @@ import {
   turns,
 } from "./conversation.ts";
 import { query, threshold, toolEditor, tools } from "./draft.ts";
-import { nameArgument } from "./questions.ts";
 
 interface CallRowProps {
   call: ToolCall | IncompleteCall;

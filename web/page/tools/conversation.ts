@@ -1,10 +1,10 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { CallResponse, IncompleteCall, Tool, ToolCall } from "../../sdk/index.ts";
+import { isObject, type SchemaOutline, type ToolOutline } from "../../sdk/wording/outline.ts";
 import { Route } from "../engine/route.ts";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
 import { type Conventions, conventions } from "../forms/conventions.ts";
-import { isRecord, type SchemaOutline, type ToolOutline } from "../forms/schema.ts";
 import { childPointer } from "../forms/values.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 import { outlines, query, threshold, toolEditor, tools } from "./draft.ts";
@@ -108,7 +108,7 @@ function withoutDefaults(call: IncompleteCall): IncompleteCall {
     const parts = Object.entries(value ?? {}).map(
       ([key, part]) => [key, prune(part, childPointer(pointer, key))] as const,
     );
-    if (!isRecord(value)) return value && parts.map(([, item]) => item);
+    if (!isObject(value)) return value && parts.map(([, item]) => item);
     const wasSaid = (key: string): boolean =>
       read.some((at) => `${at}/`.startsWith(`${childPointer(pointer, key)}/`));
     return Object.fromEntries(parts.filter(([key]) => wasSaid(key)));

@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
 import type { Tool } from "../../sdk/index.ts";
+import { isObject, outlineTools, valueAt } from "../../sdk/wording/outline.ts";
 import { type FormTemplate, TOOL_STARTERS } from "../../toolkit/templates/index.ts";
 import { asItIs, Definition, type Unwrapped } from "../forms/definition.ts";
-import { isRecord, outlineTools, valueAt } from "../forms/schema.ts";
 import { DOUBTFUL } from "../forms/values.ts";
 import { Editor } from "../templates/editor.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
@@ -39,7 +39,7 @@ export const toolEditor = new Editor<FormTemplate>("tools", {
 const WRAPPERS = [["tools"], ["result", "tools"]];
 
 function unwrap(json: unknown): Unwrapped {
-  if (!isRecord(json)) return asItIs(json);
+  if (!isObject(json)) return asItIs(json);
   const path = WRAPPERS.find((steps) => valueAt(json, steps) !== undefined);
   if (path) return { value: valueAt(json, path), inJson: (steps) => [...path, ...steps] };
   return { value: [json], inJson: (steps) => steps.slice(1) };

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import type { IncompleteCall } from "../../sdk/index.ts";
+import { choicesOf, pointerSteps, schemaAt } from "../../sdk/wording/outline.ts";
+import { describeArgument, MOST_CHOICES, questionFor } from "../../sdk/wording/questions.ts";
 import { Failure } from "../engine/outcome.tsx";
 import { RunControls } from "../engine/run-controls.tsx";
-import { choicesOf, schemaAt } from "../forms/schema.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, TextField } from "../ui/field.tsx";
 import { useFocusAfterRender } from "../ui/focus.ts";
 import { formatPercent } from "../ui/format.ts";
-import { pointerSteps } from "../ui/json.ts";
 import {
   dropPending,
   parametersOf,
@@ -19,7 +19,7 @@ import {
   turns,
 } from "./conversation.ts";
 import { outlines, query, threshold } from "./draft.ts";
-import { describeArgument, MOST_CHOICES, misfit, questionFor } from "./questions.ts";
+import { misfit } from "./misfit.ts";
 
 const IDEAS = [
   "Turn on the kitchen lights and play some jazz",

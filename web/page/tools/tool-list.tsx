@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
+import { listOf, propertiesOf, schemaAt, type ToolOutline } from "../../sdk/wording/outline.ts";
+import { describeArgument } from "../../sdk/wording/questions.ts";
 import { DefinitionField, FieldName } from "../forms/parts.tsx";
-import { listOf, propertiesOf, schemaAt, type ToolOutline } from "../forms/schema.ts";
 import { childPointer } from "../forms/values.ts";
 import { Segmented } from "../ui/field.tsx";
 import { formatCount, plural } from "../ui/format.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 import { outlines, tools } from "./draft.ts";
-import { describeArgument } from "./questions.ts";
 
 const MOST_LISTED = 50;
 const LAYOUTS = [

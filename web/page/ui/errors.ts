@@ -7,8 +7,8 @@ import {
   type FieldProblem,
   OffhandError,
 } from "../../sdk/index.ts";
+import { pointerSteps } from "../../sdk/wording/outline.ts";
 import { formatCount, formatEstimate } from "../../toolkit/words.ts";
-import { pointerSteps } from "./json.ts";
 
 /** An error's details, or a verdict of `preflight`. An attempt has only the reason. */
 interface Cause extends Omit<Eligibility, "backend" | "eligible"> {

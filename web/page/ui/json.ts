@@ -71,13 +71,6 @@ export function readJson(text: string): JsonReading {
   }
 }
 
-export function pointerSteps(pointer: string): string[] {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
-
 /** Places a message on the key or item that `steps` lead to, or as near to it as exists. */
 export function locate(text: string, steps: readonly string[], message: string): JsonProblem {
   let node = parseTree(text, [], STRICT);

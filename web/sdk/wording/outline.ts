@@ -1,11 +1,16 @@
 // A light reading of tools and schemas, for showing them. The engine is their only judge.
 
-import { pointerSteps } from "../ui/json.ts";
+import { isObject } from "../router/subschemas.ts";
 
 export type SchemaOutline = Readonly<Record<string, unknown>>;
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+export { isObject };
+
+export function pointerSteps(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 export function listOf(value: unknown): unknown[] {
@@ -13,7 +18,7 @@ export function listOf(value: unknown): unknown[] {
 }
 
 export function outlineOf(schema: unknown): SchemaOutline {
-  return isRecord(schema) ? schema : {};
+  return isObject(schema) ? schema : {};
 }
 
 export function valueAt(value: unknown, steps: readonly string[]): unknown {
@@ -28,7 +33,7 @@ export function propertiesOf({ properties }: SchemaOutline): Map<string, SchemaO
 
 /** Takes in a `$ref`, an `allOf`, and a union that only adds null or lists constants. */
 function resolve(schema: unknown, root: SchemaOutline, seen = new Set<unknown>()): SchemaOutline {
-  if (!isRecord(schema) || seen.has(schema)) return {};
+  if (!isObject(schema) || seen.has(schema)) return {};
   seen.add(schema);
   const { $ref, allOf, anyOf, oneOf } = schema;
   const union = listOf(anyOf ?? oneOf)
@@ -68,9 +73,9 @@ export interface ToolOutline {
 
 export function outlineTools(tools: unknown): ToolOutline[] {
   return listOf(tools)
-    .filter(isRecord)
+    .filter(isObject)
     .flatMap((listed) => {
-      const tool = isRecord(listed.function) ? listed.function : listed;
+      const tool = isObject(listed.function) ? listed.function : listed;
       if (typeof tool.name !== "string") return [];
       return {
         name: tool.name,

@@ -1,9 +1,6 @@
 // Asking for a missing argument, in words that suit any name.
 
-import type { IncompleteCall } from "../../sdk/index.ts";
-import { choicesOf, type SchemaOutline, schemaAt } from "../forms/schema.ts";
-import { formatCount } from "../ui/format.ts";
-import { pointerSteps } from "../ui/json.ts";
+import { choicesOf, type SchemaOutline, schemaAt } from "./outline.ts";
 
 export const MOST_CHOICES = 8;
 
@@ -40,7 +37,7 @@ function describeOne(schema: SchemaOutline): string {
   if (choices.length > 0) {
     const more = choices.length - MOST_CHOICES;
     const listed = choices.slice(0, MOST_CHOICES).join(", ");
-    return `one of ${listed}${more > 0 ? ` and ${formatCount(more)} more` : ""}`;
+    return `one of ${listed}${more > 0 ? ` and ${more.toLocaleString("en")} more` : ""}`;
   }
   if (type === "number" || type === "integer") {
     return phrase(
@@ -64,7 +61,7 @@ export function describeArgument(parameters: SchemaOutline, steps: readonly stri
   return `a list${count && ` (${count})`}, each item ${item}`;
 }
 
-function spaced(name: string): string {
+export function spaced(name: string): string {
   return name
     .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
     .replace(/\p{Lu}(?=\p{Ll})/gu, (letter) => letter.toLowerCase())
@@ -89,45 +86,4 @@ export function questionFor(parameters: SchemaOutline, steps: readonly string[])
   if (typeof title === "string" && title.endsWith("?")) return title;
   const name = nameArgument(parameters, steps);
   return schema.type === "boolean" ? `Should ${name} be yes or no?` : `What should ${name} be?`;
-}
-
-function isOutOfBounds(figure: number, schema: SchemaOutline): boolean {
-  // A bound that is absent is NaN, which nothing is beyond.
-  return (
-    figure < Number(schema.minimum) ||
-    figure > Number(schema.maximum) ||
-    figure <= Number(schema.exclusiveMinimum) ||
-    figure >= Number(schema.exclusiveMaximum)
-  );
-}
-
-export interface Exchange {
-  query: string;
-  /** The calls that were waiting when it was said. */
-  pending: readonly IncompleteCall[];
-  response: { calls: readonly Pick<IncompleteCall, "fields">[]; incomplete: IncompleteCall[] };
-}
-
-/**
- * The words that were offered for the first thing that `call` lacks, and did not fit. `missing`
- * does not say whether there were any, so they are a figure out of bounds that went to no other
- * argument, or else a reply that left the same things missing.
- */
-export function misfit(
-  call: IncompleteCall,
-  parameters: SchemaOutline,
-  { query, pending, response }: Exchange,
-): string | undefined {
-  const schema = schemaAt(parameters, pointerSteps(call.missing[0] ?? ""));
-  const spans = [...response.calls, ...response.incomplete].flatMap(({ fields }) =>
-    Object.values(fields).flatMap(({ span }) => (span ? [span] : [])),
-  );
-  const stray = [...query.matchAll(/(?<!\S)-?\d+(\.\d+)?(?![.,:/-]?\d)/g)].find(
-    ({ 0: figure, index }) =>
-      isOutOfBounds(Number(figure), schema) &&
-      !spans.some(([start, end]) => start <= index && index < end),
-  );
-  const lacks = (calls: readonly IncompleteCall[]): string =>
-    JSON.stringify(calls.map(({ name, missing }) => [name, missing]));
-  return stray?.[0] ?? (lacks(pending) === lacks(response.incomplete) ? query : undefined);
 }
