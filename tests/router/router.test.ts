@@ -25,9 +25,30 @@ test("primary overrides the priority for one request only", async () => {
   const offhand = routerOver([scripted("a"), scripted("b"), scripted("c")], { priority: ["b"] });
   const first = await offhand.evaluate({ ...routed({ primary: "c" }), id: 0 });
   assert.deepEqual([first.id, first.provenance.backend], [0, "c"]);
-  const second = await offhand.evaluate({ ...request, model: "c" });
+  const second = await offhand.evaluate(request);
   assert.deepEqual(trail(second.provenance), ["b answered"]);
   assert.ok(!("id" in second));
+});
+
+test("`model` selects a backend alone, by its name or by a local model's", async () => {
+  const backends = [
+    { ...scripted("a"), model: "b" },
+    scripted("b"),
+    { ...scripted("c"), model: "chat" },
+    { ...scripted("far"), model: "jev-latest", remote: true },
+    crashing("d"),
+  ];
+  const offhand = routerOver(backends, { allowRemote: true });
+  const asked = async (model: string, routing?: object) =>
+    trail((await offhand.evaluate({ ...request, model, routing })).provenance).join();
+  assert.equal(await asked("b"), "b answered");
+  assert.equal(await asked("chat"), "c answered");
+  assert.equal(await asked("jev-latest", { allow_remote: true }), "a answered");
+  assert.equal(await asked("b", { primary: "c" }), "c answered");
+  assert.equal(await asked("far", { allow_remote: true }), "far answered");
+  await assert.rejects(asked("far"), { code: "remote_not_allowed" });
+  await assert.rejects(asked("d"), { code: "backend_failed" });
+  assert.match(await asked("d", { fallback: true }), /^d .*,a answered$/);
 });
 
 test("a list of fallbacks gives the only backends that follow, in its order", async () => {

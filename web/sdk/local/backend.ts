@@ -20,6 +20,10 @@ export class LocalBackend implements Backend {
     readonly workers: ModelWorkers,
   ) {}
 
+  get model(): string {
+    return this.workers.description.model;
+  }
+
   static async load(host: Host, settings: Settings): Promise<LocalBackend> {
     const { name, signal, onProgress } = settings;
     const workers = await ModelWorkers.load(host, settings, {
@@ -36,11 +40,7 @@ export class LocalBackend implements Backend {
       .call("run", args, { signal, onEvent: onText })
       .catch((error) => {
         if (!(error instanceof OffhandError)) throw error;
-        const { message, ...details } = neededModel(
-          error.details,
-          request,
-          this.workers.description.model,
-        );
+        const { message, ...details } = neededModel(error.details, request, this.model);
         throw message
           ? new OffhandError(error.code, message, { ...error.details, ...details })
           : error;
@@ -58,7 +58,7 @@ export class LocalBackend implements Backend {
       Eligibility,
       "backend"
     >;
-    return { ...verdict, ...neededModel(verdict, request, this.workers.description.model) };
+    return { ...verdict, ...neededModel(verdict, request, this.model) };
   }
 
   async capabilities(): Promise<BackendCapabilities> {

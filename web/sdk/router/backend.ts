@@ -42,6 +42,8 @@ export interface BackendResult {
 export interface Backend {
   readonly name: string;
   readonly remote: boolean;
+  /** A local backend's. */
+  readonly model?: string;
   /** How many runs it may hold at once. The router queues the rest. */
   readonly slots: number;
   /**

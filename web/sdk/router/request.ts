@@ -1,4 +1,5 @@
 import type { BaseRequest } from "../types.ts";
+import type { Backend } from "./backend.ts";
 import { withJsonSchemas } from "./schemas.ts";
 import { serialize } from "./serialize.ts";
 
@@ -31,11 +32,30 @@ export function deviceLocale(): string {
 }
 
 /**
+ * The backend that a request's `model` selects. A remote model's name does not, because clients send
+ * theirs, such as `jev-latest`, to whatever answers.
+ */
+export function selectedBy<One extends Pick<Backend, "name" | "remote" | "model">>(
+  model: unknown,
+  backends: readonly One[],
+): One | undefined {
+  if (typeof model !== "string") return undefined;
+  return (
+    backends.find(({ name }) => name === model) ??
+    backends.find((one) => !one.remote && one.model === model)
+  );
+}
+
+/**
  * Reads `routing` without judging it: a malformed value counts as absent here, and the validator
  * refuses the request before any backend works on it or anything is sent.
  */
-export function takeSnapshot(request: (BaseRequest & { locale?: unknown }) | undefined): Snapshot {
+export function takeSnapshot(
+  request: (BaseRequest & { locale?: unknown }) | undefined,
+  backends: readonly Backend[] = [],
+): Snapshot {
   const { primary, fallback, allow_remote, deadline_ms, escalate_below } = request?.routing ?? {};
+  const selected = primary == null ? selectedBy(request?.model, backends)?.name : undefined;
   const timed =
     typeof deadline_ms === "number" && deadline_ms >= 0 && deadline_ms <= MAX_DEADLINE_MS;
   return {
@@ -43,8 +63,8 @@ export function takeSnapshot(request: (BaseRequest & { locale?: unknown }) | und
     now: localTime(new Date()),
     locale: typeof request?.locale === "string" ? request.locale : deviceLocale(),
     echo: request?.id == null ? {} : { id: request.id },
-    primary: typeof primary === "string" ? primary : undefined,
-    fallback: Array.isArray(fallback) ? [...fallback] : fallback !== false,
+    primary: typeof primary === "string" ? primary : selected,
+    fallback: Array.isArray(fallback) ? [...fallback] : (fallback ?? !selected) !== false,
     allowRemote: Array.isArray(allow_remote) ? [...allow_remote] : allow_remote === true,
     deadlineMs: timed ? deadline_ms : undefined,
     escalateBelow: typeof escalate_below === "number" ? escalate_below : 0,

@@ -44,6 +44,7 @@ function putFirst(
 
 class Router {
   readonly candidates: readonly QueuedBackend[];
+  readonly backends: readonly Backend[];
   private readonly contract: Contract;
   private readonly allowRemote: OptIn;
   private readonly life = new AbortController();
@@ -56,6 +57,7 @@ class Router {
       queue: new Queue(backend.slots, maxQueue),
     }));
     this.candidates = putFirst(candidates, priority);
+    this.backends = this.candidates.map(({ backend }) => backend);
     this.contract = options.contract;
     this.allowRemote = structuredClone(allowRemote);
   }
@@ -70,7 +72,7 @@ class Router {
     const startedAt = performance.now();
     const signals = [options?.signal, this.life.signal];
     for (const signal of signals) signal?.throwIfAborted();
-    const request = takeSnapshot(given);
+    const request = takeSnapshot(given, this.backends);
     const stop = new AbortController();
     const call: Call = { task, request, startedAt, stop, onText: options?.onText };
     const watches = signals.map((signal) => onAbort(signal, () => stop.abort(signal?.reason)));
@@ -137,7 +139,7 @@ class Router {
 
   async dispose(): Promise<void> {
     this.life.abort(disposedError());
-    const parts = [...this.candidates.map(({ backend }) => backend), this.contract];
+    const parts = [...this.backends, this.contract];
     this.disposal ??= Promise.all(parts.map((part) => part.dispose()));
     await this.disposal;
   }
@@ -157,7 +159,7 @@ class Router {
   }
 
   private unknownNames({ primary, fallback, allowRemote }: Snapshot): FieldProblem[] {
-    const names = this.candidates.map(({ backend }) => backend.name);
+    const names = this.backends.map(({ name }) => name);
     const check = (name: unknown, pointer: string): FieldProblem[] =>
       typeof name === "string" && !names.includes(name) ? [unknownBackend(pointer, names)] : [];
     const checkAll = (list: OptIn, key: string): FieldProblem[] =>
@@ -205,7 +207,7 @@ export function createRouter(options: RouterOptions): Offhand {
       router.call("evaluate", request, settings, (call) => router.preflight(call)),
     capabilities: async () => {
       router.throwIfDisposed();
-      const backends = router.candidates.map(({ backend }) => backend.capabilities());
+      const backends = router.backends.map((backend) => backend.capabilities());
       return { backends: await Promise.all(backends) };
     },
     dispose: () => router.dispose(),

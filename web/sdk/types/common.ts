@@ -22,7 +22,7 @@ export interface Routing {
 export interface BaseRequest {
   /** Echoed in the response. */
   id?: string | number;
-  /** Accepted because other clients always send it. It selects nothing. */
+  /** A backend's name, or a local backend's model, selects it alone. Any other name selects nothing. */
   model?: string;
   routing?: Routing;
 }
