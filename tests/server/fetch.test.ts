@@ -26,6 +26,23 @@ test("any base address will do, and routing comes from the options or the addres
   assert.equal(await verdictOf(plain(request("/elsewhere"))), "404 not_found");
 });
 
+test("a request's model comes before the default primary, and is no opt-in", async () => {
+  const both = await load({
+    model: null,
+    backends: [...backends, { ...backends[0], name: "other" }],
+    allowRemote: true,
+  });
+  const ask = async (model: string, allow_remote = true) => {
+    const fetch = createFetch(both, { routing: { primary: "other", allow_remote } });
+    const body = JSON.stringify({ ...TICKET, model });
+    const { provenance, error } = await (await fetch("/v1/evaluate", { ...init, body })).json();
+    return provenance?.backend ?? error.code;
+  };
+  const answers = [await ask("far off"), await ask("jev-latest"), await ask("far off", false)];
+  await both.dispose();
+  assert.deepEqual(answers, ["far off", "other", "remote_not_allowed"]);
+});
+
 test("an abort rejects as fetch does, during the load or the work", async () => {
   mock.fault = "hang";
   mock.requests.length = 0;

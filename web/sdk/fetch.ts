@@ -1,15 +1,13 @@
 // The entry `offhand/fetch`: Offhand's HTTP API as a function, with no server and no network.
 
-import { type FetchOptions, respond, type Service } from "./http/routes.ts";
+import { type FetchOptions, ROUTE, respond, type Service } from "./http/routes.ts";
 
 export type { FetchOptions, Service };
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-const BASE_PATH = /^.*?(?=(\/remote\/[^/]+)?\/v1\/\w+\/?$)/;
-
 /**
- * A `fetch` for any client of `offhand serve` or of System One. It answers from `offhand`, which
+ * A `fetch` for any client of `offhand serve`, System One or OpenAI. It answers from `offhand`, which
  * may still be loading, whatever base address the client has.
  */
 export function createFetch(
@@ -23,7 +21,7 @@ export function createFetch(
     const target = input instanceof Request ? input : new URL(input, "http://offhand.invalid");
     const request = new Request(target, init);
     const { signal } = request;
-    const path = new URL(request.url).pathname.replace(BASE_PATH, "");
+    const path = ROUTE.exec(new URL(request.url).pathname)?.[0];
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => reject(request.signal.reason));

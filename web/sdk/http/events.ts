@@ -1,12 +1,18 @@
+// Server-sent events.
+
 import type { GenerateOptions } from "../types.ts";
 import { COMMON_HEADERS, failureOf } from "./replies.ts";
 
+/** `data` is one line. */
+export type Send = (data: string, event?: string) => void;
+
 /**
- * Server-sent events: `text` for each piece, then `result` or `error`. The reply starts with the
- * first of them, so a failure before any text still gets its own status.
+ * The reply starts with the first event, so a failure before any still gets its own status. A later
+ * one goes to `sendFailure`.
  */
-export function streamText(
-  generate: (options: GenerateOptions) => Promise<object>,
+export function streamEvents(
+  produce: (send: Send, signal: AbortSignal) => Promise<void>,
+  sendFailure: (send: Send, error: unknown) => void,
   signal: AbortSignal,
 ): Promise<Response> {
   const stop = new AbortController();
@@ -23,16 +29,30 @@ export function streamText(
 
   return new Promise((resolve, reject) => {
     let started = false;
-    const send = (event: string, data: object): void => {
-      const text = `event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+    const send: Send = (data, event) => {
+      const text = `${event ? `event: ${event}\n` : ""}data: ${data}\n\n`;
       controller.enqueue(new TextEncoder().encode(text));
-      if (event !== "text") controller.close();
       if (!started) resolve(new Response(body, { headers }));
       started = true;
     };
-    generate({ signal: stop.signal, onText: (text) => send("text", { text }) })
-      .then((result) => send("result", result))
-      .catch((error) => (started ? send("error", { error: failureOf(error) }) : reject(error)))
+    produce(send, stop.signal)
+      .catch((error) => (started ? sendFailure(send, error) : reject(error)))
+      .then(() => controller.close())
       .catch((error) => controller.error(error));
   });
+}
+
+/** `text` for each piece, then `result` or `error`. */
+export function streamText(
+  generate: (options: GenerateOptions) => Promise<object>,
+  signal: AbortSignal,
+): Promise<Response> {
+  return streamEvents(
+    async (send, signal) => {
+      const onText = (text: string): void => send(JSON.stringify({ text }), "text");
+      send(JSON.stringify(await generate({ signal, onText })), "result");
+    },
+    (send, error) => send(JSON.stringify({ error: failureOf(error) }), "error"),
+    signal,
+  );
 }

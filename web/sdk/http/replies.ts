@@ -52,8 +52,14 @@ export function retryHeaders({ retry_after_ms: wait }: ErrorData["details"]): ob
   };
 }
 
+/** OpenAI's name for the kind of a failure. */
+export const errorType = (status: number): string =>
+  status < 500 ? "invalid_request_error" : "server_error";
+
+/** It has `type` and `param` because OpenAI's clients also meet the guards and `/v1/models`. */
 export function errorReply(thrown: unknown, request?: unknown, headers: object = {}): Response {
-  const error = failureOf(thrown);
+  const failure = failureOf(thrown);
+  const error = { ...failure, type: errorType(failure.status), param: null };
   const retry = retryHeaders(error.details);
   return jsonReply({ id: idOf(request), error }, error.status, { ...retry, ...headers });
 }

@@ -1,9 +1,15 @@
 // The routes that `offhand serve` and `offhand/fetch` share.
 
+import { selectedBy } from "../router/request.ts";
 import { isObject } from "../router/subschemas.ts";
 import type { BaseRequest, GenerateOptions, Offhand, Routing } from "../types.ts";
 import { type BodyOptions, readJson } from "./body.ts";
 import { streamText } from "./events.ts";
+import { completeChat } from "./openai/completions.ts";
+import { createEmbeddings } from "./openai/embeddings.ts";
+import { openAiErrorReply } from "./openai/errors.ts";
+import { Crew, type Described, describeModel, listModels, named } from "./openai/models.ts";
+import { readChatRequest } from "./openai/parameters.ts";
 import { errorReply, HttpError, jsonReply } from "./replies.ts";
 
 export type Service = Omit<Offhand, "dispose">;
@@ -30,32 +36,31 @@ const POSTS = new Map<string, RequestMethod>([
   ["embed", "embed"],
 ]);
 
-/** In System One's shape, which wants a date that we do not have. */
-async function listModels(service: Service): Promise<object> {
-  const { backends } = await service.capabilities();
-  const models = backends.map(({ backend, model, remote, tasks }) => ({
-    name: model,
-    description: `The ${remote ? "remote" : "local"} backend "${backend}": ${tasks.join(", ")}`,
-    release_date: "",
-  }));
-  return { models };
-}
+const describe = async (service: Service): Promise<Described[]> =>
+  named((await service.capabilities()).backends);
 
 const GETS = new Map<string, (service: Service) => Promise<object>>([
   ["capabilities", (service) => service.capabilities()],
-  ["models", listModels],
+  ["models", async (service) => listModels(await describe(service))],
 ]);
 
-const PATH = /^(?:\/remote\/(?<remote>[^/]+))?\/v1\/(?<route>\w+)\/?$/;
+const OPENAI_POSTS = ["chat/completions", "embeddings"];
 
-/** A stock client can set its address but not `routing`, so the address is its opt-in. */
-function routingTo(encodedName: string): Routing {
-  let name = encodedName;
+/** The end of a path. `offhand/fetch` takes anything before it as a base address. */
+export const ROUTE =
+  /(?:\/remote\/(?<remote>[^/]+))?\/v1\/(?<route>\w+|chat\/completions|models\/(?<model>[^/]+))\/?$/;
+
+function decoded(step: string): string {
   try {
-    name = decodeURIComponent(name);
+    return decodeURIComponent(step);
   } catch {
     // A name that is not percent-encoded stands as it is.
+    return step;
   }
+}
+
+/** A stock client can set its address but not `routing`, so the address is its opt-in. */
+function routingTo(name: string): Routing {
   return { primary: name, allow_remote: [name], fallback: false };
 }
 
@@ -80,11 +85,51 @@ export function refuseMethod(request: Request, allow: string): Response | undefi
   return errorReply(error, undefined, { allow });
 }
 
-function notFound(): HttpError {
-  const list = (routes: Map<string, unknown>): string =>
-    [...routes.keys()].map((name) => `/v1/${name}`).join(", ");
-  const message = `There is no such address. POST to ${list(POSTS)}, or GET ${list(GETS)}.`;
-  return new HttpError(404, "not_found", message);
+function notFound(route: string): HttpError {
+  const list = (names: Iterable<string>): string =>
+    [...names].map((name) => `/v1/${name}`).join(", ");
+  const advice =
+    route === "responses"
+      ? "Use /v1/chat/completions: in the AI SDK, `openai.chat(MODEL)` in place of `openai(MODEL)`."
+      : `POST to ${list([...POSTS.keys(), ...OPENAI_POSTS])}, or GET ${list(GETS.keys())}.`;
+  return new HttpError(404, "not_found", `There is no such address. ${advice}`);
+}
+
+/** A request's `model` comes before a default `primary`. */
+async function defaultRouting(
+  service: Service,
+  body: unknown,
+  routing: Routing = {},
+): Promise<Routing> {
+  const { primary, ...rest } = routing;
+  const selects = primary && isObject(body) && selectedBy(body.model, await describe(service));
+  return selects ? rest : routing;
+}
+
+async function answerOpenAi(
+  service: Service,
+  route: string,
+  body: unknown,
+  http: Request,
+): Promise<Response> {
+  const { signal } = http;
+  const crew = new Crew(await describe(service), isObject(body) ? body : {});
+  if (route === "embeddings") return createEmbeddings(service, crew, body, signal);
+  return completeChat({ service, crew, request: readChatRequest(withLocale(body, http)), signal });
+}
+
+async function answer(
+  service: Service,
+  method: RequestMethod,
+  body: unknown,
+  http: Request,
+): Promise<Response> {
+  const { signal, headers } = http;
+  const request = method === "call" || method === "extract" ? withLocale(body, http) : body;
+  const ask = (settings: GenerateOptions): Promise<object> =>
+    (service[method] as Ask)(request, settings);
+  const streams = method === "generate" && headers.get("accept")?.includes("text/event-stream");
+  return streams ? streamText(ask, signal) : jsonReply(await ask({ signal }));
 }
 
 /** Rejects only when the request's signal fires, or on a fault of our own. */
@@ -94,28 +139,28 @@ export async function respond(
   options: FetchOptions & BodyOptions,
   path = new URL(request.url).pathname,
 ): Promise<Response> {
+  const match = ROUTE.exec(path);
+  const { remote, route = "", model } = (match?.index === 0 && match.groups) || {};
+  const isOpenAi = OPENAI_POSTS.includes(route);
   let body: unknown;
   try {
-    const { remote, route = "" } = PATH.exec(path)?.groups ?? {};
-    const describe = GETS.get(route);
-    if (describe) {
-      return refuseMethod(request, "GET, HEAD") ?? jsonReply(await describe(await pending));
-    }
+    const get = model
+      ? async (service: Service) => describeModel(decoded(model), await describe(service))
+      : GETS.get(route);
+    if (get) return refuseMethod(request, "GET, HEAD") ?? jsonReply(await get(await pending));
     const method = POSTS.get(route);
-    if (!method) throw notFound();
+    if (!method && !isOpenAi) throw notFound(route);
     const refusal = refuseMethod(request, "POST");
     if (refusal) return refusal;
 
-    const routing = { ...options.routing, ...(remote && routingTo(remote)) };
-    body = withRouting(await readJson(request, options), routing);
-    if (method === "call" || method === "extract") body = withLocale(body, request);
+    body = await readJson(request, options);
     const service = await pending;
-    const ask = (settings: GenerateOptions): Promise<object> =>
-      (service[method] as Ask)(body, settings);
-    const { signal, headers } = request;
-    const streams = method === "generate" && headers.get("accept")?.includes("text/event-stream");
-    return streams ? await streamText(ask, signal) : jsonReply(await ask({ signal }));
+    const routing = await defaultRouting(service, body, options.routing);
+    body = withRouting(body, { ...routing, ...(remote && routingTo(decoded(remote))) });
+    return await (method
+      ? answer(service, method, body, request)
+      : answerOpenAi(service, route, body, request));
   } catch (error) {
-    return errorReply(error, body);
+    return isOpenAi || model ? openAiErrorReply(error) : errorReply(error, body);
   }
 }
