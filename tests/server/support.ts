@@ -72,8 +72,8 @@ export async function verdictOf(pending: Response | Promise<Response>): Promise<
 }
 
 /** `fetch` does not let a caller set this header. */
-export async function getWithHost(url: string, host: string): Promise<Response> {
-  const [incoming] = await once(httpRequest(url, { headers: { host } }).end(), "response");
-  const { statusCode: status } = incoming as IncomingMessage;
-  return Response.json(await json(incoming), { status });
+export async function getWithHost(url: string, host: string, more = {}): Promise<Response> {
+  const [incoming] = await once(httpRequest(url, { headers: { host, ...more } }).end(), "response");
+  const { statusCode: status, headers } = incoming as IncomingMessage;
+  return Response.json(await json(incoming), { status, headers: headers as HeadersInit });
 }

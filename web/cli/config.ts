@@ -121,6 +121,11 @@ export async function open(options: LoadOptions): Promise<Offhand> {
   return offhand;
 }
 
+/** A server's base, also when the address of its MCP route or of `/v1` was given. */
+export function serverBase({ origin, pathname }: URL): string {
+  return origin + pathname.replace(/(\/mcp|\/v1)?\/*$/, "");
+}
+
 /** From the environment, because every user of a machine can read a command line. */
 export function serverToken(): string | undefined {
   const token = process.env.OFFHAND_TOKEN?.trim();

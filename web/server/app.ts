@@ -8,12 +8,14 @@ import { errorReply, failureOf, HttpError, jsonReply, retryHeaders } from "../sd
 import { respond } from "../sdk/http/routes.ts";
 import { OffhandError } from "../sdk/node.ts";
 import { limitBodies, type Metered } from "./body-budget.ts";
-import { type Access, refuseHost, refuseOrigin, refuseToken } from "./guards.ts";
+import { type Access, hasServerToken, refuseHost, refuseOrigin, refuseToken } from "./guards.ts";
 import { createMcpServer } from "./mcp.ts";
+import { MCP_PATH, type OAuth, refuseAccessToken, wellKnown } from "./oauth.ts";
 import { type Supervisor, stillLoading } from "./supervisor.ts";
 
 export interface AppOptions extends Access {
   maxBodyBytes?: number;
+  oauth?: OAuth;
 }
 
 const PREFLIGHT_CACHE_SECONDS = 600;
@@ -41,11 +43,16 @@ function mcpRoute(
 }
 
 export function createApp(supervisor: Supervisor, options: AppOptions): Hono<Metered> {
-  const { maxBodyBytes } = options;
+  const { maxBodyBytes, oauth } = options;
   const guard =
     (refuse: (request: Request, access: Access) => Response | undefined): MiddlewareHandler =>
     async ({ req }, next) =>
       refuse(req.raw, options) ?? next();
+  const authorize: MiddlewareHandler = async ({ req }, next) => {
+    if (!oauth) return refuseToken(req.raw, options) ?? next();
+    if (hasServerToken(req.raw, options)) return next();
+    return (await refuseAccessToken(req.raw, req.path === MCP_PATH, oauth)) ?? next();
+  };
   const mcp = mcpRoute(supervisor);
 
   return new Hono<Metered>()
@@ -63,8 +70,9 @@ export function createApp(supervisor: Supervisor, options: AppOptions): Hono<Met
     .get("/readyz", async () =>
       (await supervisor.isReady()) ? jsonReply({ status: "ready" }) : errorReply(stillLoading()),
     )
-    .use(guard(refuseToken), limitBodies())
-    .all("/mcp", ({ req, var: { meter } }) => mcp(req.raw, { maxBodyBytes, meter }))
+    .all("/.well-known/*", ({ req }) => wellKnown(req.raw, oauth))
+    .use(authorize, limitBodies())
+    .all(MCP_PATH, ({ req, var: { meter } }) => mcp(req.raw, { maxBodyBytes, meter }))
     .all("*", ({ req, var: { meter } }) =>
       respond(supervisor.service, req.raw, { maxBodyBytes, meter }),
     )

@@ -14,8 +14,15 @@ export interface Access {
   allowedOrigins: readonly string[];
 }
 
+export const bareHost = (host: string): string => host.replace(/^\[(.*)\]$/, "$1");
+
 export function isLoopback(host: string): boolean {
   return host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."));
+}
+
+/** Whether a token or a key can travel to this address unseen. */
+export function isSecure({ protocol, hostname }: URL): boolean {
+  return protocol === "https:" || (protocol === "http:" && isLoopback(bareHost(hostname)));
 }
 
 /** A page whose own name was made to resolve to this machine still sends that name. */
@@ -40,9 +47,14 @@ export function refuseOrigin({ headers }: Request, access: Access): Response | u
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-export function refuseToken({ headers }: Request, { token }: Access): Response | undefined {
-  const [, given = ""] = /^Bearer +(.*)$/i.exec(headers.get("authorization") ?? "") ?? [];
-  if (token === undefined || timingSafeEqual(digest(given), digest(token))) return undefined;
+export const bearerToken = ({ headers }: Request): string =>
+  /^Bearer +(.*)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
+
+export const hasServerToken = (request: Request, { token }: Access): boolean =>
+  token !== undefined && timingSafeEqual(digest(bearerToken(request)), digest(token));
+
+export function refuseToken(request: Request, access: Access): Response | undefined {
+  if (access.token === undefined || hasServerToken(request, access)) return undefined;
   const message = "Send the server's OFFHAND_TOKEN as `Authorization: Bearer TOKEN`.";
   const error = new HttpError(401, "unauthorized", message);
   return errorReply(error, undefined, { "www-authenticate": "Bearer" });

@@ -14,17 +14,25 @@ export interface Listening {
   close(): Promise<void>;
 }
 
+/** With no OAuth resources, they are the address that it gets and that port of `localhost`. */
 export async function listen(
   supervisor: Supervisor,
   options: AppOptions & { port: number },
 ): Promise<Listening> {
-  // The relay must keep Node's own Request and Response.
-  const settings = { overrideGlobalObjects: false };
-  const server = createServer(getRequestListener(createApp(supervisor, options).fetch, settings));
+  const server = createServer();
   await once(server.listen(options.port, options.host), "listening");
   const { address, port } = server.address() as AddressInfo;
+  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  let { oauth } = options;
+  if (oauth?.resources.length === 0) {
+    const resources = [url, `http://localhost:${port}`].map((own) => new URL(own).origin);
+    oauth = { ...oauth, resources };
+  }
+  const app = createApp(supervisor, { ...options, oauth });
+  // The relay must keep Node's own Request and Response.
+  server.on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   return {
-    url: `http://${isIPv6(address) ? `[${address}]` : address}:${port}`,
+    url,
     close: async () => {
       const closed = once(server.close(), "close");
       // A connection that is kept alive falls idle only after its answer.

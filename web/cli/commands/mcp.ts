@@ -2,10 +2,16 @@ import { forwardTo } from "../../server/forward.ts";
 import { Supervisor } from "../../server/supervisor.ts";
 import type { ToolClient } from "../../toolkit/mcp/run.ts";
 import { type Command, text, UsageError } from "../command.ts";
-import { loadOptions, MODEL_HELP, MODEL_OPTIONS, open, serverToken } from "../config.ts";
+import {
+  loadOptions,
+  MODEL_HELP,
+  MODEL_OPTIONS,
+  open,
+  serverBase,
+  serverToken,
+} from "../config.ts";
 import { stdout, stdoutFailed } from "../output.ts";
 
-/** The server's base, also when the address of its MCP route was given. */
 function readUrl(given: string): string {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
@@ -13,7 +19,7 @@ function readUrl(given: string): string {
       "--url takes an address such as http://127.0.0.1:8770. A token goes in OFFHAND_TOKEN.",
     );
   }
-  return url.origin + url.pathname.replace(/(\/mcp|\/v1)?\/*$/, "");
+  return serverBase(url);
 }
 
 async function serveTools(client: ToolClient): Promise<number> {
