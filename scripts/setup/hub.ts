@@ -33,7 +33,7 @@ export function recipeNamed(name: string): Recipe {
 /** A recipe's name, or pinned files that no recipe lists. */
 type Pinned = string | Pick<Recipe, "repo" | "commit" | "files">;
 
-async function hashFile(path: string): Promise<string> {
+export async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(path)) hash.update(chunk);
   return hash.digest("hex");

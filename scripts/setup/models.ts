@@ -55,7 +55,7 @@ function componentFolder(source: string, bits?: number): string {
   return join(cacheDir, "components", named(source, bits), version);
 }
 
-function contentsOf(name: string): { sources: string[]; adapters: string[] } {
+export function contentsOf(name: string): { sources: string[]; adapters: string[] } {
   const recipes = readRecipes();
   const entries = recipes.presets[name]?.components ?? [name];
   const adapters = entries.filter((entry) => entry in recipes.adapters);
@@ -164,6 +164,12 @@ export async function ensurePack(name: string, { bits }: { bits?: number } = {})
     rmSync(adapted, { recursive: true });
   });
   return folder;
+}
+
+/** What `offhand pack` makes of a preset's sources, with nothing taken from earlier packs. */
+export async function packAfresh(preset: string, out: string): Promise<void> {
+  for (const source of contentsOf(preset).sources) await ensureHubFolder(source);
+  runPack(preset, out, []);
 }
 
 /** `ensurePack` for each, in a process of its own, so that this one is not blocked. */

@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
+import { packTarball } from "../../scripts/release/tarball.ts";
 import { root } from "../../scripts/setup/paths.ts";
 import { ensurePack, scratchFolder, sharedFolder } from "../support/packs.ts";
 
@@ -33,20 +34,19 @@ export const emptyProject = (folder = scratchFolder()) =>
   writeFiles(folder, { "package.json": '{ "private": true, "type": "module" }' });
 
 /**
- * Packs what `npm test` has built, and installs it outside the checkout with no network. That is
- * done once in a run, so work in a copy from `shareInstall`.
+ * Packs what `npm test` has built, as a release does, and installs it outside the checkout with no
+ * network. That is done once in a run, so work in a copy from `shareInstall`.
  */
 export async function installTarball() {
   const shared = await sharedFolder("tarball", async (folder) => {
     const project = emptyProject(join(folder, "project"));
-    const packing = ["npm", "pack", "--ignore-scripts", "--json", "--pack-destination", project];
-    const packed = await runIn(root, packing);
-    writeFiles(folder, { "packed.json": packed });
+    const packed = await packTarball(project);
+    writeFiles(folder, { "packed.json": JSON.stringify(packed) });
     const env = { OFFHAND_DEV_CACHE: join(folder, "dev-cache") };
     mkdirSync(env.OFFHAND_DEV_CACHE);
-    await runIn(project, ["npm", "install", "--offline", JSON.parse(packed)[0].filename], env);
+    await runIn(project, ["npm", "install", "--offline", packed.filename], env);
   });
-  const [{ filename, files }] = JSON.parse(readFileSync(join(shared, "packed.json"), "utf8"));
+  const { filename, files } = JSON.parse(readFileSync(join(shared, "packed.json"), "utf8"));
   return {
     project: join(shared, "project"),
     tarball: join(shared, "project", filename),

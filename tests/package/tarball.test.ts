@@ -33,6 +33,15 @@ test("the tarball installs with no toolchain and no other package", () => {
   assert.match(readFileSync(join(installed, "dist/sdk/licences.txt"), "utf8"), /@noble\/hashes/);
 });
 
+test("its package.json has no script, and npm sees nothing to run at an install", () => {
+  const read = (...path: string[]) => JSON.parse(readFileSync(join(...path), "utf8"));
+  const { scripts, devDependencies, exports } = read(installed, "package.json");
+  assert.deepEqual([scripts, devDependencies], [undefined, undefined]);
+  assert.deepEqual(exports, read(root, "package.json").exports);
+  const locked = read(original, "package-lock.json").packages["node_modules/offhand"];
+  assert.equal(locked.hasInstallScript, undefined);
+});
+
 test("the README's example runs in Node", () => checkReadmeExample(project));
 
 test("the command writes a site", async () => {
