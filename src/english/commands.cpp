@@ -84,6 +84,17 @@ bool is_hesitation(const Words& words) {
   return said.empty() ? words.has(kHesitant) : index_in(kStalling, said) >= 0;
 }
 
+std::optional<bool> yes_or_no(const Words& words) {
+  std::optional<bool> answer;
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    if (is_padding(words, word)) continue;
+    const bool is_yes = words.is(word, "yes|y|yeah|yep|yup|sure");
+    if (answer == !is_yes || (!is_yes && !words.is(word, "no|n|nope|nah"))) return std::nullopt;
+    answer = is_yes;
+  }
+  return answer;
+}
+
 bool is_padding(const Words& words, std::size_t word) {
   return words.is(word, kPadding);
 }

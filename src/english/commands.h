@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "english/words.h"
@@ -16,6 +17,9 @@ bool is_dismissal(const Words& words);
 
 // "Hmm", "I don't know" and their kin, with nothing else.
 bool is_hesitation(const Words& words);
+
+// "Yes", "no, thanks" and their kin, with nothing else.
+std::optional<bool> yes_or_no(const Words& words);
 
 // A word such as "the", "um" or "please", which a short answer may have beside its value.
 bool is_padding(const Words& words, std::size_t word);

@@ -139,6 +139,22 @@ for (const [name, offhand] of Object.entries(models)) {
       ]);
     });
 
+    test("a bare yes or no answers the first thing that is missing, if it is a boolean", async () => {
+      const properties = { decaf: { type: "boolean" }, iced: { type: "boolean" } };
+      const parameters = { type: "object", properties, required: ["decaf", "iced"] };
+      const tools = [{ name: "order_coffee", description: "Order a coffee", parameters }];
+      const asked = [{ name: "order_coffee", arguments: {}, missing: ["/decaf", "/iced"] }];
+      for (const [no, yes] of [
+        ["no", "yes"],
+        ["No, thanks.", "Yeah, sure"],
+      ]) {
+        const { incomplete: pending } = await call(no, { tools, pending: asked });
+        assert.deepEqual(made(await call(yes, { tools, pending })), [
+          ["order_coffee", { decaf: false, iced: true }],
+        ]);
+      }
+    });
+
     test("asks for a required value, and takes a reply, a dismissal or a new command", async () => {
       const { outcome, calls, incomplete: pending } = await call("dim the lights to 30");
       assert.deepEqual([outcome, calls], ["incomplete", []]);

@@ -87,29 +87,48 @@ bool is_reply(const Subject& subject, std::span<const Filling> reply, float repl
   return reply_logit > std::max(command_logit, -kAskedBonus);
 }
 
+Filling option_reply(const forms::Form& form, std::size_t slot, const forms::SlotOption& option,
+                     Range place, const Words& words, std::span<const std::string> missing) {
+  const Range bytes = words.bytes_of(place);
+  Filling reply;
+  reply.places.push_back(place);
+  reply.picks.push_back({.slot = slot,
+                         .item = first_item(form.slots[slot].path, missing),
+                         .value = {bytes.begin, bytes.end, option.value},
+                         .has_span = false});
+  return reply;
+}
+
 // A reply that is only the name of an option that was asked for, as a button's is, needs no model.
 std::optional<Filling> named_option(const Subject& subject, const Words& words,
                                     std::span<const std::string> missing) {
-  Filling reply;
+  std::optional<Filling> reply;
   for (const std::size_t index : subject.asked) {
-    const forms::Slot& slot = subject.form->slots[index];
-    for (const forms::SlotOption& option : slot.options) {
+    for (const forms::SlotOption& option : subject.form->slots[index].options) {
       for (const Range place : places_naming(option, words)) {
         if (!is_bare(words, {place})) continue;
-        const Range bytes = words.bytes_of(place);
-        reply.places.push_back(place);
-        reply.picks.push_back({.slot = index,
-                               .item = first_item(slot.path, missing),
-                               .value = {bytes.begin, bytes.end, option.value},
-                               .has_span = false});
+        // An option that is a padding word, such as "on" or "a", may be only that.
+        if (reply || (place.size() < words.size() && english::is_padding(words, place.begin)))
+          return std::nullopt;
+        reply = option_reply(*subject.form, index, option, place, words, missing);
       }
     }
   }
-  // An option that is a padding word, such as "on" or "a", may be only that.
-  const bool is_plain =
-      reply.picks.size() == 1 && (reply.places[0].size() == words.size() ||
-                                  !english::is_padding(words, reply.places[0].begin));
-  return is_plain ? std::optional(std::move(reply)) : std::nullopt;
+  return reply;
+}
+
+// The model does not see the question, so it cannot tell what "no" is said to. It is taken to be
+// about the first thing that is missing.
+std::optional<Filling> bare_answer(const forms::Form& form, const Words& words,
+                                   std::span<const std::string> missing) {
+  const std::optional<bool> answer = english::yes_or_no(words);
+  if (!answer || missing.empty()) return std::nullopt;
+  const std::vector<std::size_t> asked = slots_under(form, missing.first(1));
+  if (asked.size() != 1) return std::nullopt;
+  const forms::Slot& slot = form.slots[asked[0]];
+  const auto option = std::ranges::find(slot.options, Json(*answer), &forms::SlotOption::value);
+  if (option == slot.options.end()) return std::nullopt;
+  return option_reply(form, asked[0], *option, {0, words.size()}, words, missing);
 }
 
 // A field that was missing although it is optional stays so until a reply gives it.
@@ -133,6 +152,8 @@ Task<std::vector<Filling>> replies_to(const contract::Pending& pending, const co
                                       float command_logit, Ensemble& ensemble, Work& work) {
   Subject subject = whole(Purpose::reply, tool, form);
   subject.asked = slots_under(form, pending.missing);
+  if (auto answer = bare_answer(form, query.words, pending.missing))
+    co_return std::vector{std::move(*answer)};
   if (auto named = named_option(subject, query.words, pending.missing))
     co_return std::vector{std::move(*named)};
   // To the model, any words look like the free text that was asked for.
