@@ -27,7 +27,13 @@ const baseURL = `${server.url}/v1`;
 const client = new OpenAI({ baseURL, apiKey, maxRetries: 0 });
 const { completions } = client.chat;
 const provider = createOpenAI({ baseURL, apiKey });
-const compatible = createOpenAICompatible({ name: "offhand", baseURL, apiKey, includeUsage: true });
+const compatible = createOpenAICompatible({
+  name: "offhand",
+  baseURL,
+  apiKey,
+  includeUsage: true,
+  supportsStructuredOutputs: true,
+});
 const question = { model: "chat", messages: [user("What is the capital of France?")] };
 const post = (path: string, body: unknown) =>
   server.post(path, body, { headers: { authorization: `Bearer ${apiKey}` } });
@@ -173,7 +179,7 @@ test("the AI SDK calls tools, streams, reads objects and embeds, through either 
   assert.equal((await streamed.totalUsage).totalTokens, whole.totalUsage.totalTokens);
 
   const output = Output.object({ schema: z.object({ degrees: z.int() }) });
-  const read = await generateText({ ...loop, model: provider.chat("standard"), output });
+  const read = await generateText({ ...loop, model: compatible("standard"), output });
   assert.deepEqual(read.output, { degrees: 17 });
 
   const values = ["a kitten", "a young cat"];

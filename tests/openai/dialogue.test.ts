@@ -16,7 +16,8 @@ const LIGHTS = tool("dim_lights", "Dim the lights of a room", {
 });
 const tools = [WEATHER, LIGHTS];
 const LEVEL =
-  "I need more for “dim lights”. What should “level” be? It takes a whole number, from 0 to 100.";
+  'I need more for “dim lights” with room "bedroom". What should “level” be? It takes a whole number, from 0 to 100.';
+const LEFT = "All right, I will leave that.";
 
 /** `say` runs a client's loop for one turn, and gives each step's calls or words. */
 function chat(settings: object = {}, messages: object[] = []) {
@@ -54,17 +55,18 @@ test("earlier turns are context, and are not called again", async () => {
 test("an incomplete call is asked about until it is completed or dropped", async () => {
   const say = chat();
   assert.deepEqual(await say("Dim the bedroom lights"), [LEVEL]);
-  assert.deepEqual(await say("hmm"), [LEVEL]);
+  assert.deepEqual(await say("hmm"), [`${LEVEL} Say "never mind" to leave it.`]);
   assert.deepEqual(await say("40"), ["dim_lights(bedroom,40)", "Done."]);
 
   const other = chat();
   const both = await other("Get the weather in Oslo and dim the bedroom lights");
-  assert.deepEqual(both, ["get_weather(Oslo)", LEVEL]);
+  assert.deepEqual(both, ["get_weather(Oslo)", `Done.\n\n${LEVEL}`]);
   assert.deepEqual(await other("25 please"), ["dim_lights(bedroom,25)", "Done."]);
 
   const dropped = chat();
   await dropped("Dim the bedroom lights");
-  assert.deepEqual(await dropped("never mind"), ["All right, I will leave that."]);
+  assert.deepEqual(await dropped("never mind"), [LEFT]);
+  assert.doesNotMatch((await dropped("40")).join(), /bedroom/);
 });
 
 test("an unsure call is made only after a yes to that very call", async () => {
@@ -80,11 +82,11 @@ test("an unsure call is made only after a yes to that very call", async () => {
 
   const declined = chat();
   await declined(request);
-  assert.deepEqual(await declined("No thanks"), ["All right, I will leave that."]);
+  assert.deepEqual(await declined("No thanks"), [LEFT]);
 
   const otherDoubt = { role: "assistant", content: doubt.replace("30", "80") };
   assert.equal((await chat({}, [user(request), otherDoubt])("yes")).length, 1);
-  assert.deepEqual(await chat({ confirm_below: 0 })(request), call);
+  assert.deepEqual(await chat({ min_confidence: 0 })(request), call);
 });
 
 test("tool_choice narrows the tools, forbids them or requires a call that is never invented", async () => {
@@ -102,7 +104,7 @@ test("tool_choice narrows the tools, forbids them or requires a call that is nev
     name: { type: "string" },
     age: { type: "integer" },
   });
-  const forced = chat({ tools: [person], tool_choice: "required" });
+  const forced = chat({ tools: [person], tool_choice: person });
   assert.deepEqual(await forced("My neighbour Jason is 25 years old."), [
     "Person(Jason,25)",
     "Done.",
@@ -119,4 +121,77 @@ test("a record is read from the latest text, and not from worked examples before
   assert.deepEqual(await chat(settings, example)("Bob likes fishing."), ["{}"]);
   const refused = [user("Bob is 41 years old."), { role: "assistant", refusal: "Say more." }];
   assert.deepEqual(await chat(settings, refused)("He likes fishing."), ['{"age":41}']);
+});
+
+test("a call that was made is not made again unless the user asks for it", async () => {
+  const say = chat();
+  const call = ["dim_lights(hall,30)", "Done."];
+  assert.deepEqual(await say("Dim the hall lights to 30"), call);
+  assert.deepEqual(await say("Dim the hall lights to 30"), call);
+  assert.match((await say("right, 30"))[0], /^I want to be sure/);
+
+  // A client may narrow the tools for one step, so the first call that is made can be the second.
+  const made = {
+    id: "call_1_more",
+    type: "function",
+    function: { name: "get_weather", arguments: '{ "city": "Oslo" }' },
+  };
+  const messages = [
+    user("Dim the hall lights to 30 and get the weather in Oslo"),
+    { role: "assistant", tool_calls: [made] },
+    { role: "tool", tool_call_id: made.id, content: "Rain" },
+  ];
+  const { choices } = await completions.create({ model: "standard", tools, messages });
+  assert.deepEqual(
+    choices[0].message.tool_calls.map((one) => one.function.name),
+    ["dim_lights"],
+  );
+  const unanswered = { model: "standard", tools, messages: messages.slice(0, 2) };
+  assert.equal(await faultOf(completions.create(unanswered)), "400 invalid_value messages");
+});
+
+test("a condition is asked about, and two messages in a row are both read", async () => {
+  const [question] = await chat()("If it is dark, dim the hall lights to 30");
+  assert.match(question, /I cannot check a condition\. Should I run “dim lights”/);
+  assert.deepEqual(await chat()("Check if it is raining in Oslo"), ["get_weather(Oslo)", "Done."]);
+  const [calls] = await chat({}, [user("Dim the hall lights to 30")])("Get the weather in Oslo");
+  assert.equal(calls, "dim_lights(hall,30) get_weather(Oslo)");
+});
+
+test("the date that runs is the one that the question showed, however late the reply", async () => {
+  const booking = tool("book_table", "Book a table at the restaurant", {
+    date: { type: "string", format: "date" },
+    outdoor: { type: "boolean" },
+  });
+  const settings = { tools: [booking], now: "2027-01-01T23:59:00+01:00" };
+  const say = chat(settings);
+  assert.match((await say("Book a table for tomorrow"))[0], /"2027-01-02"\. Should “outdoor” be/);
+  settings.now = "2027-01-02T00:01:00+01:00";
+  assert.deepEqual(await say("no"), ["book_table(2027-01-02,false)", "Done."]);
+});
+
+test("a schema of labels classifies the text, and a value in doubt is not given", async () => {
+  const ask = async (properties: object, messages: object[], settings = {}) => {
+    const { parameters: schema } = tool("x", "", properties).function;
+    const response_format = { type: "json_schema", json_schema: { name: "x", schema } };
+    const request = { model: "standard", response_format, messages, ...settings };
+    const { choices, offhand } = await completions.create(request);
+    return [choices[0].message.content ?? choices[0].message.refusal, offhand.abridged];
+  };
+  const labels = {
+    team: { enum: ["billing", "shipping", "technical"] },
+    is_spam: { type: "boolean" },
+  };
+  assert.deepEqual(
+    await ask(labels, [{ role: "system", content: "Sort it." }, user("My parcel never came")]),
+    ['{"team":"shipping","is_spam":false}', ["/messages"]],
+  );
+  const riddle = [
+    { answer: { type: "string" } },
+    [user("What is the capital of France?")],
+  ] as const;
+  assert.equal((await ask(...riddle))[0], "I am not sure of “answer”.");
+  assert.match((await ask(...riddle, { min_confidence: 0 }))[0], /^\{"answer":/);
+  const prefilled = [user("My parcel never came"), { role: "assistant", content: "Here it is:" }];
+  assert.equal(await faultOf(ask(labels, prefilled)), "400 invalid_value messages");
 });

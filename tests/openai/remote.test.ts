@@ -34,7 +34,12 @@ test("its name is no opt-in, its address is, and its calls have no confidence to
     "400 unsupported_task model",
   );
   assert.deepEqual(mock.requests, []);
-  const { choices } = await completions.create({ ...withTools, model: "gpt-4o" });
+  const { choices } = await completions.create({
+    ...withTools,
+    model: "gpt-4o",
+    messages: [{ role: "system", content: "Be brief." }, ...request.messages],
+  });
+  assert.match(JSON.stringify(mock.requests.at(-1)), /Be brief/);
   assert.equal(choices[0].message.tool_calls[0].function.arguments, '{"city":"Oslo"}');
 });
 

@@ -1,7 +1,12 @@
 // The values of a record or of a call's arguments: where each came from, and how it is shown.
 
 import type { FieldSource, FieldSources } from "../../sdk/index.ts";
-import { pointerSteps, type SchemaOutline, schemaAt } from "../../sdk/wording/outline.ts";
+import {
+  childPointer,
+  pointerSteps,
+  type SchemaOutline,
+  schemaAt,
+} from "../../sdk/wording/outline.ts";
 
 /** A confidence under this is pointed out. */
 export const DOUBTFUL = 0.6;
@@ -22,10 +27,6 @@ export function isMeasured(confidence: number, remote: boolean): boolean {
 
 export function isDoubtful(confidence: number | undefined, remote: boolean): boolean {
   return confidence !== undefined && confidence < DOUBTFUL && isMeasured(confidence, remote);
-}
-
-export function childPointer(pointer: string, key: string): string {
-  return `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
 
 function originOfUnread(value: unknown, pointer: string, schema: SchemaOutline): Origin {

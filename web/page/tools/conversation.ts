@@ -1,11 +1,15 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { CallResponse, IncompleteCall, Tool, ToolCall } from "../../sdk/index.ts";
-import { isObject, type SchemaOutline, type ToolOutline } from "../../sdk/wording/outline.ts";
+import {
+  childPointer,
+  isObject,
+  type SchemaOutline,
+  type ToolOutline,
+} from "../../sdk/wording/outline.ts";
 import { Route } from "../engine/route.ts";
 import { Runner } from "../engine/runner.ts";
 import { client } from "../engine/session.ts";
 import { type Conventions, conventions } from "../forms/conventions.ts";
-import { childPointer } from "../forms/values.ts";
 import { tabSignal } from "../ui/tab-signal.ts";
 import { outlines, query, threshold, toolEditor, tools } from "./draft.ts";
 import { carryOut, EVENING, hasDevice } from "./home.ts";

@@ -1,9 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { listOf, propertiesOf, schemaAt, type ToolOutline } from "../../sdk/wording/outline.ts";
+import {
+  childPointer,
+  listOf,
+  propertiesOf,
+  schemaAt,
+  type ToolOutline,
+} from "../../sdk/wording/outline.ts";
 import { describeArgument } from "../../sdk/wording/questions.ts";
 import { DefinitionField, FieldName } from "../forms/parts.tsx";
-import { childPointer } from "../forms/values.ts";
 import { Segmented } from "../ui/field.tsx";
 import { formatCount, plural } from "../ui/format.ts";
 import { tabSignal } from "../ui/tab-signal.ts";

@@ -8,8 +8,9 @@ import { streamText } from "./events.ts";
 import { completeChat } from "./openai/completions.ts";
 import { createEmbeddings } from "./openai/embeddings.ts";
 import { openAiErrorReply } from "./openai/errors.ts";
-import { Crew, type Described, describeModel, listModels, named } from "./openai/models.ts";
+import { type Described, describeModel, listModels, named } from "./openai/models.ts";
 import { readChatRequest } from "./openai/parameters.ts";
+import { Crew } from "./openai/work.ts";
 import { errorReply, HttpError, jsonReply } from "./replies.ts";
 
 export type Service = Omit<Offhand, "dispose">;

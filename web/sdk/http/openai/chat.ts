@@ -1,15 +1,14 @@
-// Answers a chat with the task that fits it: `call` for tools, `extract` or a grammar for a schema,
+// Answers a chat with the task that fits it: `call` for tools, a record or a grammar for a schema,
 // and `generate` for words.
 
 import type { Members } from "../../router/subschemas.ts";
-import type { ExtractResponse, GenerateResponse, Offhand, Schema } from "../../types.ts";
-import { pointerSteps } from "../../wording/outline.ts";
-import { nameArgument } from "../../wording/questions.ts";
-import { askForMore, Dialogue, type Move, NO_TOOL, wireCall } from "./dialogue.ts";
+import type { GenerateResponse } from "../../types.ts";
+import { Dialogue, type Move, wireCall } from "./dialogue.ts";
 import { badParameter } from "./errors.ts";
 import { forWriter, unanswered, type WireCall } from "./messages.ts";
-import type { Crew, Described } from "./models.ts";
-import type { ChatRequest } from "./parameters.ts";
+import { type Described, points } from "./models.ts";
+import { objectionTo, readRecord } from "./records.ts";
+import { type ChatWork, noteUnread } from "./work.ts";
 
 export interface Reply {
   content?: string;
@@ -19,33 +18,7 @@ export interface Reply {
   cutShort?: boolean;
 }
 
-export interface ChatWork {
-  service: Pick<Offhand, "call" | "extract" | "generate">;
-  crew: Crew;
-  request: ChatRequest;
-  signal: AbortSignal;
-  onText?: (text: string, model: string) => void;
-}
-
-/** `standard-1` also writes, but far worse than it points. */
-const isChatModel = ({ tasks, limits }: Described): boolean =>
-  tasks.includes("generate") && !("pointer_work" in limits);
-
-/** Earlier exchanges are often worked examples, whose values would be taken for the text's. */
-function extract(work: ChatWork, backend: Described, schema: Schema): Promise<ExtractResponse> {
-  const { service, crew, request, signal } = work;
-  const text = unanswered(request.messages)
-    .map(({ content }) => content)
-    .join("\n\n");
-  return crew.ask(backend, "extract", async (routing) => {
-    const response = await service.extract(
-      { ...request.reading, text, schema, routing },
-      { signal },
-    );
-    if (!request.messages.some(({ isAnswer }) => isAnswer)) return response;
-    return { ...response, abridged: [...(response.abridged ?? []), "/messages"] };
-  });
-}
+const NO_TOOL = "I have no tool for that.";
 
 async function generate(work: ChatWork, backend: Described): Promise<Reply> {
   const { service, crew, request, signal } = work;
@@ -65,67 +38,92 @@ async function generate(work: ChatWork, backend: Described): Promise<Reply> {
 
 async function writeDocument(work: ChatWork, schema: Members, inLoop: boolean): Promise<Reply> {
   const { crew, request } = work;
-  const tasks = request.format?.free ? (["generate"] as const) : (["generate", "extract"] as const);
+  const isFree = request.format?.free;
+  const tasks = isFree ? (["generate"] as const) : (["generate", "extract"] as const);
   const backend = inLoop ? crew.firstOrOther(...tasks) : crew.first(...tasks);
   if (!backend) {
-    throw crew.refusal("cannot write this `response_format`. Give a schema, or use a chat model.");
+    const lack = isFree
+      ? "takes no `response_format` of type json_object. Send one of type json_schema"
+      : "cannot fill a `response_format`. Use `standard` or `tiny`";
+    throw crew.refusal(`${lack}, or use a chat model.`);
   }
-  const points =
-    !request.format?.free && backend.tasks.includes("extract") && !isChatModel(backend);
-  if (!points) return generate(work, backend);
-  const { value, missing } = await extract(work, backend, schema);
-  if (missing.length === 0) return { content: JSON.stringify(value) };
-  const names = missing.map((pointer) => nameArgument(schema, pointerSteps(pointer)));
-  return { refusal: `I did not find ${names.join(", ")} in the text.` };
+  // `standard-1` also writes, but far worse than it points.
+  const writes =
+    backend.tasks.includes("generate") && !(points(backend) && backend.tasks.includes("extract"));
+  if (isFree || writes) return generate(work, backend);
+  const reading = await readRecord(work, backend, schema);
+  const refusal = objectionTo(reading, schema);
+  return refusal ? { refusal } : { content: JSON.stringify(reading.value) };
 }
 
-/** Clients force one function to have its arguments read out of a text that asks for nothing. */
+async function reportResults(work: ChatWork): Promise<Reply> {
+  const writer = work.crew.firstOrOther("generate");
+  if (writer) return generate(work, writer);
+  const results = unanswered(work.request.messages).filter(({ role }) => role === "tool");
+  return { content: results.map(({ content }) => content).join("\n") };
+}
+
+/** Clients name a function to have its arguments read out of a text that asks for nothing. */
 async function forceCall(work: ChatWork, backend: Described, move: Move): Promise<Reply> {
-  const { tools } = work.request;
-  const only = tools.length === 1 ? tools[0]?.function : undefined;
+  const { tools, toolChoice } = work.request;
+  const named = toolChoice === "named" ? tools[0]?.function : undefined;
   let why = move.words ?? NO_TOOL;
-  if (only && !move.words && backend.tasks.includes("extract")) {
-    const { value, missing } = only.parameters
-      ? await extract(work, backend, only.parameters)
-      : { value: {}, missing: [] };
-    if (missing.length === 0) return { tool_calls: [wireCall({ ...only, arguments: value })] };
-    why = askForMore(tools, only.name, missing[0]);
+  if (named && !move.words && backend.tasks.includes("extract")) {
+    const schema = (named.parameters ?? { type: "object", properties: {} }) as Members;
+    const reading = await readRecord(work, backend, schema);
+    const objection = objectionTo(reading, schema);
+    if (!objection)
+      return { tool_calls: [wireCall({ name: named.name, arguments: reading.value })] };
+    why = objection;
   }
-  const problem = `requires a call, and none can be made without inventing it. With "auto" the reply would be: ${why}`;
-  throw badParameter("tool_choice", problem, "no_call");
+  throw badParameter(
+    "tool_choice",
+    `requires a call, and none can be made without a guess: ${why}`,
+    "no_call",
+  );
+}
+
+function moveOf({ service, crew, request, signal }: ChatWork, backend: Described): Promise<Move> {
+  const { tools, reading } = request;
+  const rules = request.messages.filter(({ role }) => role === "system");
+  // `call` takes no system message. A model that writes can follow one that is given as a turn.
+  const told = points(backend)
+    ? []
+    : rules.map(({ content }) => ({ role: "user" as const, content }));
+  return new Dialogue(request, ({ messages = [], ...turn }) =>
+    crew.ask(backend, "call", async (routing) => {
+      const given = { ...reading, ...turn, messages: [...told, ...messages], tools, routing };
+      return noteUnread(rules.length > told.length, await service.call(given, { signal }));
+    }),
+  ).next();
 }
 
 async function useTools(work: ChatWork, hasResults: boolean): Promise<Reply | undefined> {
-  const { service, crew, request, signal } = work;
-  const { tools, reading, mustCall, format } = request;
+  const { crew, request } = work;
   const backend = crew.firstOrOther("call");
   if (!backend) throw crew.refusal("calls no `tools`. Load `standard` or `tiny` beside it.");
-  const move = await new Dialogue(request, (turn) =>
-    crew.ask(backend, "call", (routing) =>
-      service.call({ ...reading, ...turn, tools, routing }, { signal }),
-    ),
-  ).next();
+  const move = await moveOf(work, backend);
   if (move.calls) return { tool_calls: move.calls };
-  // A call that is required has been made once there are results, so the loop can end.
-  if (mustCall && !hasResults) return forceCall(work, backend, move);
+  // Once a required call has its result, another would only repeat it.
+  if (request.toolChoice !== "auto" && !hasResults) return forceCall(work, backend, move);
   if (!move.words) return undefined;
-  return format ? { refusal: move.words } : { content: move.words };
+  if (request.format) return { refusal: move.words };
+  const report = hasResults ? `${(await reportResults(work)).content}\n\n` : "";
+  return { content: report + move.words };
 }
 
 export async function answerChat(work: ChatWork): Promise<Reply> {
-  const { crew, request } = work;
-  const { messages, tools, format } = request;
-  const results = unanswered(messages).filter(({ role }) => role === "tool");
+  const { messages, tools, format } = work.request;
   const hasResults = messages.filter(({ role }) => role !== "system").at(-1)?.role === "tool";
   const reply = tools.length > 0 && (await useTools(work, hasResults));
   if (reply) return reply;
   if (format) return writeDocument(work, format.schema, hasResults);
+  if (hasResults) return reportResults(work);
 
-  const writer = hasResults ? crew.firstOrOther("generate") : crew.first("generate");
+  const writer = work.crew.first("generate");
   if (writer) return generate(work, writer);
-  if (hasResults) return { content: results.map(({ content }) => content).join("\n") };
   if (tools.length > 0) return { content: NO_TOOL };
-  throw crew.refusal(
+  throw work.crew.refusal(
     "writes no text. Give it `tools` or a `response_format` with a schema, or use a chat model.",
   );
 }

@@ -3,10 +3,10 @@
 import type { BaseResponse, GenerateResponse } from "../../types.ts";
 import { type Send, streamEvents } from "../events.ts";
 import { jsonReply } from "../replies.ts";
-import { answerChat, type ChatWork, type Reply } from "./chat.ts";
+import { answerChat, type Reply } from "./chat.ts";
 import { randomId } from "./dialogue.ts";
 import { openAiFailure } from "./errors.ts";
-import type { Crew } from "./models.ts";
+import type { ChatWork } from "./work.ts";
 
 function finishReason({ tool_calls, cutShort }: Reply): string {
   if (tool_calls) return "tool_calls";
@@ -33,7 +33,7 @@ function usageOf(
 }
 
 /** `offhand` is the last of our own responses, for its confidences, spans and provenance. */
-function credits(crew: Crew): { model?: string; offhand?: BaseResponse } {
+function credits({ crew }: ChatWork): { model?: string; offhand?: BaseResponse } {
   const offhand = crew.responses.at(-1);
   return { model: (offhand ?? crew.firstOrOther("call", "extract"))?.model ?? "", offhand };
 }
@@ -56,11 +56,16 @@ async function sendChunks(work: ChatWork, stamp: object, send: Send): Promise<vo
     send(JSON.stringify({ ...head, choices: [choice], ...fields }));
     started = true;
   };
-  const onText = (content: string, model: string): void => sendDelta({ content }, { model });
+  let sent = 0;
+  const onText = (content: string, model: string): void => {
+    sent += content.length;
+    sendDelta({ content }, { model });
+  };
   const reply = await answerChat({ ...work, onText });
-  const { model, offhand } = credits(crew);
-  if (!started) {
-    const { content = null, refusal } = reply;
+  const { model, offhand } = credits(work);
+  const content = reply.content?.slice(sent) ?? null;
+  if (!started || content) {
+    const { refusal } = reply;
     const tool_calls = reply.tool_calls?.map((call, index) => ({ index, ...call }));
     sendDelta({ content, refusal, tool_calls }, { model });
   }
@@ -88,6 +93,6 @@ export async function completeChat(work: ChatWork): Promise<Response> {
     object: "chat.completion",
     choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(reply) }],
     usage: usageOf(work.crew.responses),
-    ...credits(work.crew),
+    ...credits(work),
   });
 }

@@ -3,21 +3,36 @@
 // found again from the turn that led to it.
 
 import type { CallRequest, CallResponse, IncompleteCall, ToolCall } from "../../types.ts";
-import { outlineTools, pointerSteps } from "../../wording/outline.ts";
-import { describeArgument, questionFor, spaced } from "../../wording/questions.ts";
 import { lastIndexOf, type Message, type WireCall } from "./messages.ts";
 import type { ChatRequest } from "./parameters.ts";
+import {
+  askForMore,
+  askToConfirm,
+  asShown,
+  keyOf,
+  type NamedCall,
+  questionIn,
+  timeless,
+} from "./questions.ts";
 
 export type Caller = (
   request: Pick<CallRequest, "query" | "messages" | "pending">,
 ) => Promise<CallResponse>;
 
-/** What one turn of the user's asks for. */
+/** What the user said, and all that followed until they spoke again. */
+interface Turn {
+  query: string;
+  replies: Message[];
+}
+
+/** What is left to do of one turn. */
 interface Plan {
-  calls: readonly ToolCall[];
-  incomplete: readonly IncompleteCall[];
-  /** The question to put before any of `calls` is made. */
-  doubt?: string;
+  calls: ToolCall[];
+  incomplete: IncompleteCall[];
+  /** The user must agree before any of `calls` is made. */
+  unsure?: boolean;
+  /** Sentences for the next question. */
+  remarks: string[];
   /** The user has turned down a question. */
   declined?: boolean;
 }
@@ -28,33 +43,30 @@ export interface Move {
   words?: string;
 }
 
-const NEEDS_MORE = "I need more for";
-const UNSURE = "I am not sure that I understood.";
-const DECLINED = "All right, I will leave that.";
-export const NO_TOOL = "I have no tool for that.";
-
+/** Under this, the presets' calls are often wrong, and a client would run them unasked. */
+const MIN_CONFIDENCE = 0.6;
 /** Ends the id of a call that others, or a question, are to follow. */
 const MORE = "_more";
 /** Each earlier question costs one `call`. */
 const MOST_QUESTIONS = 12;
 
+const DECLINED = "All right, I will leave that.";
+const NOTHING_LEFT: Plan = { calls: [], incomplete: [], remarks: [], declined: true };
+
 const YES =
-  /^(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|correct|right|confirm|do it|go ahead|please|please do|that['’]?s right)\b[\s,.!]*){1,4}(?:thanks|thank you)?[.!]?$/i;
+  /^(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|fine|correct|right|confirm|absolutely|sounds good|do it|go ahead|go for it|please|please do|that['’]?s right)\b[\s,.!]*){1,4}(?:thanks|thank you)?[.!]?$/i;
 const NO =
   /^(?:(?:n|no|nope|don['’]?t|do not|cancel|stop|never ?mind)\b[\s,.!]*){1,3}(?:thanks|thank you|that|it)?[.!]?$/i;
-
-const isQuestion = ({ role, content }: Message): boolean =>
-  role === "assistant" && [NEEDS_MORE, UNSURE].some((start) => content.startsWith(start));
-
-/** "In ten minutes" is a little later each time that it is read. */
-const withoutClock = (text = ""): string => text.trim().replace(/\d\d:\d\d(:\d\d)?/g, "");
+/** `call` passes over a condition. "See if it is raining" and "if you can" are none. */
+const CONDITION =
+  /(?<!\b(?:check|see|know|out|me|ask|wonder|wondering) )\b(?:if|unless)\b(?! you (?:can|could|would|don)|\s+possible)/gi;
 
 export const randomId = (): string =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) =>
     byte.toString(16).padStart(2, "0"),
   ).join("");
 
-export function wireCall(call: Pick<ToolCall, "name" | "arguments">, more = false): WireCall {
+export function wireCall(call: NamedCall, more = false): WireCall {
   return {
     id: `call_${randomId()}${more ? MORE : ""}`,
     type: "function",
@@ -62,100 +74,151 @@ export function wireCall(call: Pick<ToolCall, "name" | "arguments">, more = fals
   };
 }
 
-export function askForMore(tools: ChatRequest["tools"], name: string, pointer = ""): string {
-  const { parameters = {} } = outlineTools(tools).find((tool) => tool.name === name) ?? {};
-  const steps = pointerSteps(pointer);
-  const takes = describeArgument(parameters, steps);
-  const question = `${NEEDS_MORE} “${spaced(name)}”. ${questionFor(parameters, steps)}`;
-  return ["text", "a value", "yes or no"].includes(takes)
-    ? question
-    : `${question} It takes ${takes}.`;
+/** Messages of the user's that follow each other are one request. */
+function turnsOf(messages: readonly Message[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const message of messages.filter(({ role }) => role !== "system")) {
+    if (message.role !== "user" && turns.length === 0) turns.push({ query: "", replies: [] });
+    const last = turns.at(-1);
+    if (message.role !== "user") last?.replies.push(message);
+    else if (last?.replies.length === 0) last.query += `\n${message.content}`;
+    else turns.push({ query: message.content, replies: [] });
+  }
+  return turns;
 }
 
-function inWords({ name, arguments: given }: ToolCall): string {
-  const values = Object.entries(given).map(
-    ([key, value]) => `${spaced(key)} ${JSON.stringify(value)}`,
+const madeIn = (turns: readonly Turn[]): WireCall[] =>
+  turns.flatMap(({ replies }) => replies.flatMap(({ calls }) => calls));
+
+/** Read again, a turn can give other calls than those that were made. The rest are then in doubt. */
+function withoutMade(plan: Plan, made: readonly WireCall[]): Plan {
+  const counts = new Map<string, number>();
+  for (const key of made.map((call) => timeless(keyOf(call.function))))
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  const calls = plan.calls.filter((call) => {
+    const key = timeless(keyOf(call));
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count - 1);
+    return count <= 0;
+  });
+  return { ...plan, calls, unsure: plan.unsure || plan.calls.length - calls.length < made.length };
+}
+
+function hasCondition(query: string, { calls, incomplete }: CallResponse): boolean {
+  const spans = [...calls, ...incomplete].flatMap(({ fields }) =>
+    Object.values(fields).map(({ span }) => span),
   );
-  return `“${spaced(name)}”${values.length > 0 ? ` with ${values.join(", ")}` : ""}`;
-}
-
-function doubtAbout(response: CallResponse, threshold: number): string | undefined {
-  const { calls, outcome, unhandled = [], provenance } = response;
-  // An incomplete call lowers the response's confidence, and has its own question.
-  const whole = outcome === "calls" ? [response] : [];
-  const lowest = Math.min(...[...calls, ...whole].map(({ confidence }) => confidence));
-  // A chat server measures no confidence, and reports 0.
-  if (calls.length === 0 || lowest >= threshold || (provenance.remote && lowest === 0)) return;
-  const passed = unhandled.map((part) => ` I have no tool for “${part}”.`).join("");
-  const dropped = calls.some((call) => call.dropped) ? " Some values did not fit." : "";
-  return `${UNSURE}${passed}${dropped} Should I run ${calls.map(inWords).join(", and then ")}?`;
+  return [...query.matchAll(CONDITION)].some(
+    ({ index }) => !spans.some((span) => span && span[0] <= index && index < span[1]),
+  );
 }
 
 export class Dialogue {
-  private readonly turns: Message[];
+  private readonly turns: Turn[];
 
   constructor(
     private readonly request: ChatRequest,
     private readonly call: Caller,
   ) {
-    this.turns = request.messages.filter(({ role }) => role !== "system");
+    this.turns = turnsOf(request.messages);
   }
 
   async next(): Promise<Move> {
     const { turns, request } = this;
-    const latest = lastIndexOf(turns, ({ role }) => role === "user");
-    const made = turns.slice(latest + 1).flatMap(({ calls }) => calls);
-    const continues = turns.at(-1)?.role === "tool" && made.at(-1)?.id.endsWith(MORE);
-    if (latest < 0 || (latest < turns.length - 1 && !continues)) return {};
+    const last = turns.at(-1)?.replies.at(-1);
+    const continues = last?.role === "tool" && madeIn(turns.slice(-1)).at(-1)?.id.endsWith(MORE);
+    if (turns.length === 0 || (last && !continues)) return {};
 
-    const plan = await this.planFor(latest, MOST_QUESTIONS);
+    const plan = await this.leftOf(turns.length - 1, MOST_QUESTIONS);
     if (plan.declined) return { words: DECLINED };
-    const left = plan.calls.slice(made.length);
-    if (left.length === 0 || plan.doubt) return { words: this.questionOf(plan) };
-    const now = request.parallelCalls ? left : left.slice(0, 1);
-    const more = left.length > now.length || plan.incomplete.length > 0;
+    const { calls, incomplete, unsure } = plan;
+    if (calls.length === 0 || unsure) return { words: this.questionOf(plan) };
+    const now = request.parallelCalls ? calls : calls.slice(0, 1);
+    const more = calls.length > now.length || incomplete.length > 0;
     return { calls: now.map((call) => wireCall(call, more)) };
   }
 
-  private questionOf({ doubt, incomplete: [first] }: Plan): string | undefined {
-    return doubt ?? (first && askForMore(this.request.tools, first.name, first.missing[0]));
+  private questionOf({ calls, incomplete, unsure, remarks }: Plan): string | undefined {
+    if (calls.length > 0) return unsure ? askToConfirm(calls, remarks) : undefined;
+    return incomplete.length > 0 ? askForMore(this.request.tools, incomplete, remarks) : undefined;
   }
 
-  /** The plan that the turn at `index` replies to, if the assistant's question was really about it. */
+  private async leftOf(index: number, depth: number): Promise<Plan> {
+    const made = madeIn(this.turns.slice(index, index + 1));
+    return withoutMade(await this.planFor(index, depth), made);
+  }
+
+  /** The plan that a turn replies to, if the question before it was really about that plan. */
   private async askedBefore(index: number, depth: number): Promise<Plan | undefined> {
-    const question = this.turns[index - 1];
-    if (!question || !isQuestion(question) || depth === 0) return undefined;
-    const origin = lastIndexOf(this.turns.slice(0, index), ({ role }) => role === "user");
-    const plan = origin < 0 ? undefined : await this.planFor(origin, depth - 1);
-    const same = plan && withoutClock(this.questionOf(plan)) === withoutClock(question.content);
-    return same ? plan : undefined;
+    const shown = questionIn(this.turns[index - 1]?.replies.at(-1));
+    if (!shown || depth === 0) return undefined;
+    const plan = await this.leftOf(index - 1, depth - 1);
+    return asShown(plan, this.questionOf(plan) ?? "", shown);
   }
 
   private async planFor(index: number, depth: number): Promise<Plan> {
-    const { mustCall, confirmBelow } = this.request;
-    const query = this.turns[index]?.content ?? "";
+    const query = this.turns[index]?.query ?? "";
     const asked = await this.askedBefore(index, depth);
-    const declined = { calls: [], incomplete: [], declined: true };
-    if (asked?.doubt && YES.test(query.trim())) return { ...asked, doubt: undefined };
-    if (asked?.doubt && NO.test(query.trim())) return declined;
+    const isNo = NO.test(query.trim());
+    if (asked?.calls.length === 0) return this.followUp(asked, query, isNo);
+    if (asked && YES.test(query.trim())) return { ...asked, unsure: false, remarks: [] };
+    if (asked && isNo) return NOTHING_LEFT;
 
-    const pending = asked && !asked.doubt ? asked.incomplete : [];
-    const response = await this.call(
-      pending.length > 0 ? { query, pending } : { query, messages: this.contextOf(index) },
-    );
-    if (pending.length > 0 && response.outcome === "refused") {
-      // "Never mind" is refused by a rule, which alone is certain. After "hmm" the question stands.
-      return response.confidence === 1 ? declined : { calls: [], incomplete: pending };
-    }
-    const { calls, incomplete } = response;
-    return { calls, incomplete, doubt: mustCall ? undefined : doubtAbout(response, confirmBelow) };
+    const response = await this.call({ query, messages: this.contextOf(index) });
+    const plan = this.judge(query, response);
+    if (plan.unsure || !(await this.repeats(index, response))) return plan;
+    return { ...plan, unsure: true, remarks: ["I have done that before."] };
   }
 
-  /** Our own questions list options and bounds, which nobody has asked for. */
+  private async followUp(asked: Plan, query: string, isNo: boolean): Promise<Plan> {
+    const response = await this.call({ query, pending: asked.incomplete });
+    const [first] = [...response.calls, ...response.incomplete];
+    const continues = asked.incomplete.some(({ name }) => name === first?.name);
+    // "Never mind" is refused by a rule, which alone is certain.
+    if ((isNo && !continues) || (!first && response.confidence === 1)) return NOTHING_LEFT;
+    if (!first) return { ...asked, remarks: ['Say "never mind" to leave it.'] };
+    const plan = this.judge(query, response);
+    return { ...plan, unsure: plan.unsure || (continues && asked.unsure) };
+  }
+
+  private judge(query: string, response: CallResponse): Plan {
+    const { calls, incomplete, outcome, unhandled = [], provenance } = response;
+    const { toolChoice, minConfidence = toolChoice === "auto" ? MIN_CONFIDENCE : 0 } = this.request;
+    const remarks = [
+      ...unhandled.map((part) => `I have no tool for “${part}”.`),
+      ...(calls.some(({ dropped }) => dropped) ? ["Some values did not fit."] : []),
+      ...(hasCondition(query, response) ? ["I cannot check a condition."] : []),
+    ];
+    // An incomplete call lowers the response's confidence, and has its own question.
+    const judged = outcome === "calls" ? [response] : calls;
+    // A chat server measures no confidence, and reports 0.
+    const isLow = ({ confidence }: { confidence: number }): boolean =>
+      confidence < minConfidence && !(provenance.remote && confidence === 0);
+    const unsure = minConfidence > 0 && (remarks.length > 0 || judged.some(isLow));
+    return { calls, incomplete, unsure, remarks };
+  }
+
+  /** Whether a call that was made before comes up again, though the turn alone does not ask for it. */
+  private async repeats(index: number, { calls }: CallResponse): Promise<boolean> {
+    const made = new Set(madeIn(this.turns.slice(0, index)).map((call) => keyOf(call.function)));
+    const again = calls.map(keyOf).filter((key) => made.has(key));
+    if (again.length === 0) return false;
+    const alone = await this.call({ query: this.turns[index]?.query });
+    const meant = new Set(alone.calls.map(keyOf));
+    return again.some((key) => !meant.has(key));
+  }
+
+  /** What was turned down is left out, and so are our questions, which list options and bounds. */
   private contextOf(index: number): CallRequest["messages"] {
-    return this.turns
-      .slice(0, index)
-      .filter((one) => one.role !== "tool" && !isQuestion(one))
-      .map(({ role, content }) => ({ role, content }));
+    const earlier = this.turns.slice(0, index);
+    const declined = lastIndexOf(earlier, ({ replies }) => replies.at(-1)?.content === DECLINED);
+    return earlier
+      .slice(declined + 1)
+      .flatMap(({ query, replies }) => [
+        { role: "user" as const, content: query },
+        ...replies
+          .filter((one) => one.role === "assistant" && !questionIn(one))
+          .map(({ role, content }) => ({ role, content })),
+      ]);
   }
 }

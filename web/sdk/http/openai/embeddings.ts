@@ -3,8 +3,8 @@
 import type { EmbedRequest, Offhand } from "../../types.ts";
 import { jsonReply } from "../replies.ts";
 import { badParameter, unsupported } from "./errors.ts";
-import type { Crew } from "./models.ts";
 import { optional, readParameters } from "./parameters.ts";
+import type { Crew } from "./work.ts";
 
 /** Of little-endian floats, which every machine that runs wasm has. */
 function toBase64(vector: number[]): string {

@@ -7,7 +7,9 @@ import { errorType, failureOf, HttpError, jsonReply, retryHeaders } from "../rep
 const PARAMETERS = new Map([
   ["schema", "response_format"],
   ["text", "messages"],
+  ["state", "messages"],
   ["query", "messages"],
+  ["questions", "response_format"],
   ["texts", "input"],
 ]);
 
@@ -23,8 +25,10 @@ export function openAiFailure(thrown: unknown): { status: number; error: object 
   const { status: ours, message, details } = failureOf(thrown);
   const status = ours === 422 ? 400 : ours;
   const [field] = pointerSteps(details.fields?.[0]?.pointer ?? "");
+  // The backend that failed may not be the one that the client named.
+  const asked = details.attempts?.length === 1 ? `${details.attempts[0]?.backend}: ` : "";
   const error = {
-    message,
+    message: asked + message,
     type: errorType(status),
     param: details.param ?? (field ? (PARAMETERS.get(field) ?? field) : null),
     code: details.reason === "too_long" ? "context_length_exceeded" : details.reason,

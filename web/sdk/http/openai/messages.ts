@@ -59,7 +59,7 @@ export function readMessages(given: unknown): Message[] {
     throw badParameter("messages", `must be an array of 1 to ${MAX_MESSAGES} messages.`);
   }
   const waiting = new Map<unknown, WireCall>();
-  return given.map((message: unknown, index): Message => {
+  const messages = given.map((message: unknown, index): Message => {
     const at = `messages[${index}]`;
     if (!isObject(message)) throw badParameter(at, "must be an object.");
     const role = ROLES.get(message.role);
@@ -79,10 +79,15 @@ export function readMessages(given: unknown): Message[] {
     const isAnswer = isAssistant && calls.length === 0 && !message.refusal;
     return { role, content: readContent(said, `${at}.content`), calls, isAnswer, resultOf };
   });
+  // A call that may or may not have run could only be repeated or lost.
+  if (waiting.size > 0) {
+    throw badParameter("messages", "has a call in `tool_calls` that no `tool` message answers.");
+  }
+  return messages;
 }
 
-export function lastIndexOf(messages: readonly Message[], test: (one: Message) => unknown): number {
-  return messages.map((one) => Boolean(test(one))).lastIndexOf(true);
+export function lastIndexOf<Item>(items: readonly Item[], test: (one: Item) => boolean): number {
+  return items.map(test).lastIndexOf(true);
 }
 
 /** What the assistant has yet to answer: the user's latest words, and what tools have returned. */

@@ -15,9 +15,10 @@ export interface ChatRequest {
   messages: Message[];
   /** Those that `tool_choice` allows. */
   tools: FunctionTool[];
-  mustCall: boolean;
+  /** `named` forces the one tool, whatever the text asks for. */
+  toolChoice: "auto" | "required" | "named";
   parallelCalls: boolean;
-  confirmBelow: number;
+  minConfidence?: number;
   /** `free` is any JSON object. */
   format?: { schema: Members; description?: string; free?: boolean };
   /** For `generate`, whose validator judges their values. */
@@ -28,14 +29,11 @@ export interface ChatRequest {
   includeUsage: boolean;
 }
 
-/** Under this, the presets' calls are often wrong, and a client would run them unasked. */
-const CONFIRM_BELOW = 0.6;
-
 const SAMPLING = words("temperature top_p top_k min_p repetition_penalty");
 const CHAT_PARAMETERS = [
   ...SAMPLING,
   ...words("messages tools tool_choice parallel_tool_calls response_format stream stream_options"),
-  ...words("max_tokens max_completion_tokens stop seed sliding_window now locale confirm_below"),
+  ...words("max_tokens max_completion_tokens stop seed sliding_window now locale min_confidence"),
   // These label a request or hint at speed, and change no answer.
   ...words("metadata safety_identifier prediction"),
   ...words("prompt_cache_key prompt_cache_options prompt_cache_retention"),
@@ -111,31 +109,37 @@ function readFunction(tool: unknown, param: string): FunctionTool {
   return tool as unknown as FunctionTool;
 }
 
-function readTools(given: Members): Pick<ChatRequest, "tools" | "mustCall"> {
+function readTools(given: Members): Pick<ChatRequest, "tools" | "toolChoice"> {
   const tools = readFunctions(given.tools ?? [], "tools");
   const { tool_choice: choice = "auto" } = given;
+  const isNamed = isObject(choice) && choice.type !== "allowed_tools";
   let mode = choice;
   let named = tools;
-  if (isObject(choice) && choice.type === "allowed_tools") {
+  if (isNamed) {
+    mode = "required";
+    named = [readFunction(choice, "tool_choice")];
+  } else if (isObject(choice)) {
     const allowed = optional(choice.allowed_tools, "object", "tool_choice.allowed_tools");
     mode = allowed?.mode;
     named = readFunctions(allowed?.tools, "tool_choice.allowed_tools.tools");
-  } else if (isObject(choice)) {
-    mode = "required";
-    named = [readFunction(choice, "tool_choice")];
   }
-  if (mode === "none") return { tools: [], mustCall: false };
+  if (mode === "none") return { tools: [], toolChoice: "auto" };
   if (mode !== "auto" && mode !== "required") {
     throw badParameter("tool_choice", 'must be "none", "auto", "required" or a function.');
   }
   const namesOf = (list: FunctionTool[]): Set<string> =>
     new Set(list.map((tool) => tool.function.name));
   const [offered, wanted] = [namesOf(tools), namesOf(named)];
-  const mustCall = mode === "required";
-  if ([...wanted].some((name) => !offered.has(name)) || (mustCall && wanted.size === 0)) {
+  if (
+    [...wanted].some((name) => !offered.has(name)) ||
+    (mode === "required" && wanted.size === 0)
+  ) {
     throw badParameter("tool_choice", "asks for a function that is not in `tools`.");
   }
-  return { tools: tools.filter((tool) => wanted.has(tool.function.name)), mustCall };
+  return {
+    tools: tools.filter((tool) => wanted.has(tool.function.name)),
+    toolChoice: isNamed ? "named" : mode,
+  };
 }
 
 function readFormat(given: unknown): ChatRequest["format"] {
@@ -170,14 +174,19 @@ function readWriting(given: Members): GenerateRequest {
 
 export function readChatRequest(body: unknown): ChatRequest {
   const given = readParameters(body, CHAT_PARAMETERS);
-  const confirmBelow = optional(given.confirm_below, "number", "confirm_below") ?? CONFIRM_BELOW;
-  if (confirmBelow < 0 || confirmBelow > 1) throw badParameter("confirm_below", "is from 0 to 1.");
-  const usage = optional(given.stream_options, "object", "stream_options")?.include_usage;
+  const minConfidence = optional(given.min_confidence, "number", "min_confidence");
+  if (minConfidence && (minConfidence < 0 || minConfidence > 1)) {
+    throw badParameter("min_confidence", "is from 0 to 1.");
+  }
+  const streaming = optional(given.stream_options, "object", "stream_options") ?? {};
+  const { include_usage: usage, include_obfuscation: _, ...others } = streaming;
+  const [other] = Object.keys(others);
+  if (other) throw unsupported(`stream_options.${other.slice(0, 80)}`, "is not supported.");
   return {
     messages: readMessages(given.messages),
     ...readTools(given),
     parallelCalls: optional(given.parallel_tool_calls, "boolean", "parallel_tool_calls") ?? true,
-    confirmBelow,
+    minConfidence,
     format: readFormat(given.response_format),
     writing: readWriting(given),
     reading: {
