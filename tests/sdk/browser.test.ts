@@ -125,14 +125,45 @@ test("works under Trusted Types, and gets threads from Document-Isolation-Policy
   assert.deepEqual([answers.team.choice, local.threads], ["billing", 2]);
 });
 
+const refusalOf = (page, options = {}) =>
+  page.evaluate(
+    async (more) => (await errorOf(sdk.load({ model: "./tiny/", ...more }))).message,
+    options,
+  );
+
 test("a CSP that forbids the worker or the wasm is named", async (t) => {
-  for (const [policy, expected] of [
-    ["script-src 'self' 'wasm-unsafe-eval'; worker-src 'none'", /worker-src/],
-    ["script-src 'self'", /wasm-unsafe-eval/],
+  const other = await serve({ mounts: { "/": join(distDir, "sdk") } });
+  t.after(() => other.close());
+  for (const [policy, expected, workerUrl] of [
+    ["script-src 'self' 'wasm-unsafe-eval'; worker-src 'none'", /Allow it in .*worker-src/],
+    [STRICT_CSP, /Allow blob: in .*worker-src/, `${other.url}/worker.js`],
+    ["script-src 'self'", /Add 'wasm-unsafe-eval'/],
   ]) {
     const { page } = await openSite(t, { headers: { "content-security-policy": policy } });
-    const error = await page.evaluate(() => errorOf(sdk.load({ model: "./tiny/" })));
-    assert.match(error.message, expected);
+    assert.match(await refusalOf(page, { workerUrl }), expected);
+  }
+});
+
+test("a CSP is not blamed for a file that is missing, or lacks the page's isolation", async (t) => {
+  const headers = {
+    "content-security-policy": STRICT_CSP,
+    "content-security-policy-report-only": "worker-src 'none'",
+  };
+  const { server, page } = await openSite(t, { isolated: true, headers });
+  const unisolated = ({ response, body }) =>
+    response
+      .setHeader("cross-origin-embedder-policy", "unsafe-none")
+      .setHeader("content-type", "text/javascript")
+      .end(body);
+  for (const [fault, expected] of [
+    [on("worker.js", misbehave.notFound), /worker\.js did not load/],
+    [on("worker.js", unisolated), /headers that isolate/],
+    [on(".wasm", misbehave.notFound), /HTTP 404/],
+  ]) {
+    server.fault = fault;
+    const message = await refusalOf(page);
+    assert.match(message, expected);
+    assert.doesNotMatch(message, /Policy|-src|unsafe-eval/);
   }
 });
 

@@ -22,6 +22,7 @@ function wasmUrl(name: WasmName): URL {
   }
 }
 
+/** A bundler's own URLs need this too: Turbopack's only pose as such, with a path and no origin. */
 function locate(place: string | URL): URL {
   return new URL(place, globalThis.document?.baseURI ?? location.href);
 }
@@ -44,16 +45,30 @@ function newWorker(url: string): Worker {
 }
 
 /** Browsers refuse a worker script from another origin, but let a blob import it. */
-function startWorker(script: URL): Worker {
-  if (script.origin === location.origin) return newWorker(script.href);
+function shimFor(script: URL): string {
   const shim = new Blob([`import ${JSON.stringify(script.href)};`], { type: "text/javascript" });
   // It is a line long, and revoking it could race with the worker's start.
-  return newWorker(URL.createObjectURL(shim));
+  return URL.createObjectURL(shim);
 }
 
 function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHandle {
-  const script = workerUrl ? locate(workerUrl) : new URL("./worker.js", import.meta.url);
-  const worker = startWorker(script);
+  const script = locate(workerUrl ?? new URL("./worker.js", import.meta.url));
+  const isOwn = script.origin === location.origin;
+  const url = isOwn ? script.href : shimFor(script);
+  const worker = newWorker(url);
+
+  // A script that fails to load gives no cause. A policy's refusal is reported just before that,
+  // unless it is of the blob's import.
+  let advice = "Check that it is served as JavaScript";
+  if (!isOwn) advice += " with Access-Control-Allow-Origin, from an origin in any worker-src";
+  else if (globalThis.crossOriginIsolated) advice += " with the headers that isolate the page";
+  const noteRefusal = ({ blockedURI, disposition }: SecurityPolicyViolationEvent): void => {
+    if (disposition === "enforce" && url.startsWith(blockedURI)) {
+      advice = `Allow ${isOwn ? "it" : "blob:"} in the Content-Security-Policy's worker-src`;
+    }
+  };
+  addEventListener("securitypolicyviolation", noteRefusal);
+
   worker.onmessage = ({ data }: MessageEvent<FromWorker | LivenessLock>): void => {
     if (data.kind !== "alive") listener.onMessage(data);
     // No event tells of a worker that the browser has ended, but its lock comes free.
@@ -62,22 +77,21 @@ function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHand
   worker.onmessageerror = (): void => listener.onDeath("its message could not be read");
   worker.onerror = (event: ErrorEvent): void => {
     event.preventDefault();
-    listener.onDeath(
-      event.message ??
-        `${script} did not load. Check that it is served as JavaScript and that the page's ` +
-          "Content-Security-Policy allows it in worker-src, or set workerUrl",
-    );
+    listener.onDeath(event.message ?? `${script} did not load. ${advice}, or set workerUrl`);
   };
   return {
     post: (message) => worker.postMessage(message),
     keepAlive: () => {},
-    terminate: async () => worker.terminate(),
+    terminate: async () => {
+      removeEventListener("securitypolicyviolation", noteRefusal);
+      worker.terminate();
+    },
   };
 }
 
 export const browserHost: Host = {
   spawn,
-  wasmUrl,
+  wasmUrl: (name) => locate(wasmUrl(name)),
   locate,
   cores: () => navigator.hardwareConcurrency || 1,
   sharingProblem: () =>

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
-import { pathToFileURL } from "node:url";
+import { dirname, join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { nodeStorage } from "../store/node-storage.ts";
@@ -11,8 +12,13 @@ function locate(place: string | URL): URL {
   return isUrl ? new URL(place) : pathToFileURL(place);
 }
 
+// For `new URL(name, import.meta.url)`, a bundler of a server's code would copy these files among
+// the page's. The worker's name is written out for the tools that trace what a deployment needs.
+const ownWorker = (): string => join(dirname(fileURLToPath(import.meta.url)), "node-worker.js");
+const ownWasm = (name: string): string => join(dirname(fileURLToPath(import.meta.url)), name);
+
 function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHandle {
-  const script = workerUrl ? locate(workerUrl) : new URL("./node-worker.js", import.meta.url);
+  const script = locate(workerUrl ?? ownWorker());
   // The program's own flags, such as a TypeScript loader, would only slow the worker's start.
   const worker = new Worker(script, { execArgv: [] });
   worker.on("message", listener.onMessage);
@@ -28,7 +34,7 @@ function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHand
 
 export const nodeHost: Host = {
   spawn,
-  wasmUrl: (name) => new URL(name, import.meta.url),
+  wasmUrl: (name) => locate(ownWasm(name)),
   locate,
   cores: availableParallelism,
   sharingProblem: () => undefined,

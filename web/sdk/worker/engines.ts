@@ -13,15 +13,20 @@ const PLANNING_BYTES = 64 * MIB;
 /** Beyond the estimate: the threads' stacks, large batches, grammars and jobs that take turns. */
 const HEADROOM_BYTES = 256 * MIB;
 
+const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
+
 async function compileChecked(
   runtime: Runtime,
   url: string,
   cache: RequestCache,
 ): Promise<WebAssembly.Module> {
-  const module = await runtime.compile(url, cache).catch((error: Error) => {
-    const message =
-      `The engine ${url} could not be loaded (${error.message}). Check that it is served, and ` +
-      "that the page's Content-Security-Policy has 'wasm-unsafe-eval', or set wasmUrl.";
+  const module = await runtime.compile(url, cache).catch(async (error: Error) => {
+    // Only a policy would refuse even the empty module.
+    const advice = await WebAssembly.compile(EMPTY_MODULE).then(
+      () => "Check that it is served and may be fetched from here, or set wasmUrl.",
+      () => "Add 'wasm-unsafe-eval' to the Content-Security-Policy's script-src.",
+    );
+    const message = `The engine ${url} could not be loaded (${error.message}). ${advice}`;
     throw new OffhandError("backend_failed", message, { reason: "wasm_unavailable" });
   });
   const [stamp] = WebAssembly.Module.customSections(module, BUILD_SECTION);
