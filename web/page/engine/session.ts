@@ -7,6 +7,7 @@ import {
   type BaseRequest,
   type CallOptions,
   type EvaluateRequest,
+  type JsonQuestions,
   load,
   type Offhand,
   OffhandError,
@@ -244,7 +245,7 @@ async function send<Response>(
 
 /** For a backend that is not loaded, it only validates. */
 async function preflight(
-  request: EvaluateRequest,
+  request: EvaluateRequest<JsonQuestions>,
   options?: CallOptions,
 ): Promise<PreflightResponse> {
   const current = connection.value;

@@ -1,10 +1,11 @@
 import type { CallOptions } from "./common.ts";
 import type { EmbedRequest, EmbedResponse } from "./embed.ts";
 import type {
-  EvaluateRequest,
+  CheckedRequest,
   EvaluateResponse,
+  JsonQuestions,
+  JsonTeachRequest,
   PreflightResponse,
-  Questions,
   TeachRequest,
   TeachResponse,
 } from "./evaluate.ts";
@@ -14,14 +15,20 @@ import type { Capabilities } from "./loading.ts";
 import type { Schema } from "./schema.ts";
 
 export interface Offhand {
-  evaluate<const Q extends Questions>(
-    request: EvaluateRequest<Q>,
+  evaluate<const Q extends JsonQuestions>(
+    request: CheckedRequest<Q>,
     options?: CallOptions,
   ): Promise<EvaluateResponse<Q>>;
   /** Says which backends could take the request. It runs no model and sends nothing. */
-  preflight(request: EvaluateRequest, options?: CallOptions): Promise<PreflightResponse>;
+  preflight<const Q extends JsonQuestions>(
+    request: CheckedRequest<Q>,
+    options?: CallOptions,
+  ): Promise<PreflightResponse>;
   /** Fits a head on a question's examples, always on this device. */
-  teach(request: TeachRequest, options?: CallOptions): Promise<TeachResponse>;
+  teach<Type extends string>(
+    request: TeachRequest | JsonTeachRequest<Type>,
+    options?: CallOptions,
+  ): Promise<TeachResponse>;
   /** Turns a request in words into calls of these tools. It runs none of them. */
   call<const T extends Tool = Tool>(
     request: CallRequest<T>,

@@ -47,10 +47,35 @@ export interface TagsQuestion extends Omit<ChoiceQuestion, "type"> {
 export type Question = ChoiceQuestion | ScoreQuestion | NoulQuestion | TagsQuestion;
 export type Questions = { readonly [id: string]: Question };
 
-export interface EvaluateRequest<Q extends Questions = Questions> extends BaseRequest {
+/**
+ * A question whose `type` TypeScript knows only as a string, as when it is imported from JSON. It is
+ * checked when it is asked.
+ */
+export interface JsonQuestion extends Taught {
+  type: string;
+  instructions?: Content | null;
+  criteria?: Question["criteria"];
+  /** A template's question has these in place of `criteria`, and cannot be asked as it is. */
+  options?: never;
+  levels?: never;
+}
+
+export type JsonQuestions = { readonly [id: string]: JsonQuestion };
+
+export interface EvaluateRequest<Q extends JsonQuestions = Questions> extends BaseRequest {
   state: Content;
   questions: Q;
 }
+
+type Checked<Q extends JsonQuestions> = {
+  readonly [Id in keyof Q]: string extends Q[Id]["type"] ? unknown : Question;
+};
+
+/** Holds each question whose `type` is spelled out to that type, so that a slip is still an error. */
+export type CheckedRequest<Q extends JsonQuestions> = EvaluateRequest<Q> & {
+  // Nothing is known to fit `Checked` while `Q` is a caller's own type parameter.
+  questions: Questions | Checked<Q>;
+};
 
 interface BaseAnswer {
   confidence: number;
@@ -105,15 +130,36 @@ type Labels<Criteria> = Criteria extends readonly (infer Option)[]
   ? LabelOf<Option> & string
   : `${keyof Criteria & (string | number)}`;
 
-export type AnswerTo<Q extends Question> = Q extends ChoiceQuestion
+type MayBeNoul<Key> = string extends Key ? true : [Key] extends ["true" | "false"] ? true : false;
+
+/** The answers that a question with these criteria can have. */
+type AnswerFitting<Criteria> = Criteria extends null | undefined
+  ? NoulAnswer
+  : Criteria extends readonly unknown[]
+    ? ChoiceAnswer | TagsAnswer | ScoreAnswer
+    :
+        | ChoiceAnswer<Labels<Criteria>>
+        | TagsAnswer<Labels<Criteria>>
+        | (MayBeNoul<keyof Criteria> extends true ? NoulAnswer : never);
+
+type KeysOfAny<Union> = Union extends unknown ? keyof Union : never;
+
+/** Any member's field can be read, as possibly undefined, without first checking `type`. */
+type Readable<One, All = One> = One extends unknown
+  ? One & { [Key in Exclude<KeysOfAny<All>, keyof One>]?: undefined }
+  : never;
+
+export type AnswerTo<Q extends JsonQuestion> = Q extends ChoiceQuestion
   ? ChoiceAnswer<Labels<Q["criteria"]>>
   : Q extends TagsQuestion
     ? TagsAnswer<Labels<Q["criteria"]>>
     : Q extends ScoreQuestion
       ? ScoreAnswer
-      : NoulAnswer;
+      : Q extends NoulQuestion
+        ? NoulAnswer
+        : Readable<AnswerFitting<"criteria" extends keyof Q ? Q["criteria"] : undefined>>;
 
-export interface EvaluateResponse<Q extends Questions = Questions> extends BaseResponse {
+export interface EvaluateResponse<Q extends JsonQuestions = Questions> extends BaseResponse {
   answers: { -readonly [Id in keyof Q]: AnswerTo<Q[Id]> };
 }
 
@@ -137,14 +183,19 @@ export interface PreflightResponse {
   backends: Eligibility[];
 }
 
+interface TeachSettings extends BaseRequest {
+  /** Asks for `cross_validation`. */
+  cross_validate?: boolean;
+  /** Learns from characters and scripts alone, so the head reads any script on any preset. */
+  spelling_only?: boolean;
+}
+
 /** A question's own fields, with its examples. With a `head` too, they extend it. */
-export type TeachRequest = BaseRequest &
-  Question & {
-    /** Asks for `cross_validation`. */
-    cross_validate?: boolean;
-    /** Learns from characters and scripts alone, so the head reads any script on any preset. */
-    spelling_only?: boolean;
-  };
+export type TeachRequest = TeachSettings & Question;
+
+/** The same for a question from JSON. One whose `type` is spelled out must be a `TeachRequest`. */
+export type JsonTeachRequest<Type extends string = string> = TeachSettings &
+  JsonQuestion & { type: string extends Type ? Type : never };
 
 /** How well one answer was found. A share of no examples is null. */
 export interface AnswerFigures {
