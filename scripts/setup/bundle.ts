@@ -82,6 +82,13 @@ const builtSdk: Plugin = {
     })),
 };
 
+/** By name, so that the hooks get the very entry that the app imports, and its `OffhandError`. */
+const ownPackage: Plugin = {
+  name: "own-package",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/index\.ts$/ }, () => ({ path: "offhand", external: true })),
+};
+
 /** Read only when a proxy is set, so that no other start pays for its size. */
 const builtProxy: Plugin = {
   name: "built-proxy",
@@ -131,6 +138,7 @@ export async function bundleSdk(): Promise<void> {
     }),
     bundle("web/sdk/index.ts", "sdk/index.js", { define }),
     bundle("web/sdk/fetch.ts", "sdk/fetch.js", {}),
+    bundle("web/sdk/react.ts", "sdk/react.js", { external: ["react"], plugins: [ownPackage] }),
     bundle("web/sdk/worker/browser.ts", "sdk/worker.js", worker),
     bundle("web/sdk/node.ts", "sdk/node.js", { define, ...node }),
     bundle("web/sdk/worker/node.ts", "sdk/node-worker.js", {

@@ -14,7 +14,7 @@ const tooLarge = (): OffhandError =>
   refusal("too_large", "is over 8 MiB of JSON. Split it into several.", MAX_REQUEST_BYTES);
 
 /** Keeps what JSON would silently empty, or turn to a null that reads as "not given". */
-function keepValue(value: unknown): unknown {
+export function keepValue(value: unknown): unknown {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   const unwritable =

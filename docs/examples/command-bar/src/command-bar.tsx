@@ -1,12 +1,17 @@
 import type { PendingCall } from "offhand";
+import { useOffhand } from "offhand/react";
 import { useState } from "react";
 import { type Call, tools } from "./tools.ts";
-import { useOffhand } from "./use-offhand.ts";
 
 const describe = (call: Call): string => `${call.name}(${Object.values(call.arguments)})`;
 
 export function CommandBar({ onCalls }: { onCalls(calls: Call[]): void }) {
-  const { offhand, notice } = useOffhand("./model/");
+  const { offhand, progress, error, retry } = useOffhand({
+    model: "./model/",
+    tasks: ["call"],
+    // Picks up a new pack when there is a network, and uses the stored one when there is none.
+    refresh: true,
+  });
   const [query, setQuery] = useState("");
   const [pending, setPending] = useState<PendingCall[]>([]);
   const [reply, setReply] = useState("Try “add milk to the list” or “switch to the dark theme”.");
@@ -23,11 +28,12 @@ export function CommandBar({ onCalls }: { onCalls(calls: Call[]): void }) {
     setReply(missing ? `Which ${missing}?` : `Done: ${calls.map(describe).join(", ")}`);
   }
 
+  const percent = progress ? `: ${Math.floor((100 * progress.loaded) / progress.total)}%` : "";
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        run().catch((error: Error) => setReply(error.message));
+        run().catch((failure: Error) => setReply(failure.message));
       }}
     >
       <input
@@ -36,7 +42,12 @@ export function CommandBar({ onCalls }: { onCalls(calls: Call[]): void }) {
         value={query}
         onChange={(event) => setQuery(event.target.value)}
       />
-      <output>{notice ?? reply}</output>
+      <output>{offhand ? reply : (error?.message ?? `Loading the model${percent}`)}</output>
+      {error && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
     </form>
   );
 }
