@@ -99,6 +99,17 @@ const builtProxy: Plugin = {
     })),
 };
 
+/** A page may load this entry as it is. Minifying it would lose the annotations that bundlers read. */
+const withoutComments: Plugin = {
+  name: "without-comments",
+  setup: (bundler) =>
+    bundler.onEnd(({ outputFiles = [] }) => {
+      for (const file of outputFiles) {
+        file.contents = Buffer.from(file.text.replace(/^ *(\/\/ .*|\/\*\* .* \*\/)\n/gm, ""));
+      }
+    }),
+};
+
 /** Bundled CommonJS packages call `require` for Node's own modules. */
 const banner = {
   js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
@@ -136,7 +147,7 @@ export async function bundleSdk(): Promise<void> {
       splitting: true,
       banner,
     }),
-    bundle("web/sdk/index.ts", "sdk/index.js", { define }),
+    bundle("web/sdk/index.ts", "sdk/index.js", { define, plugins: [withoutComments] }),
     bundle("web/sdk/fetch.ts", "sdk/fetch.js", {}),
     bundle("web/sdk/react.ts", "sdk/react.js", { external: ["react"], plugins: [ownPackage] }),
     bundle("web/sdk/worker/browser.ts", "sdk/worker.js", worker),
