@@ -87,3 +87,10 @@ for (const call of (await offhand.call({ query: "", tools: forms.tools })).calls
   expectType<Record<string, unknown>>()(call.arguments);
 }
 expectType<unknown>()((await offhand.extract({ text: "", schema: forms.schema })).value.total);
+
+// A type that is written out in a callback is not widened as JSON's is.
+const mapped = await offhand.evaluate({
+  state: "",
+  questions: Object.fromEntries(["a"].map((id) => [id, { type: "noul", instructions: id }])),
+});
+expectType<number>()(mapped.answers.a.noul);

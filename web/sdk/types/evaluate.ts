@@ -52,7 +52,8 @@ export type Questions = { readonly [id: string]: Question };
  * checked when it is asked.
  */
 export interface JsonQuestion extends Taught {
-  type: string;
+  /** The known names are listed so that one which is written out stays a literal. */
+  type: Question["type"] | (string & {});
   instructions?: Content | null;
   criteria?: Question["criteria"];
   /** A template's question has these in place of `criteria`, and cannot be asked as it is. */
