@@ -55,8 +55,13 @@ test("earlier turns are context, and are not called again", async () => {
 test("an incomplete call is asked about until it is completed or dropped", async () => {
   const say = chat();
   assert.deepEqual(await say("Dim the bedroom lights"), [LEVEL]);
-  assert.deepEqual(await say("hmm"), [`${LEVEL} Say "never mind" to leave it.`]);
   assert.deepEqual(await say("40"), ["dim_lights(bedroom,40)", "Done."]);
+
+  const unclear = chat();
+  await unclear("Dim the bedroom lights");
+  assert.match((await unclear("hmm"))[0], /What should “level” be.*I did not understand that/);
+  assert.match((await unclear("40"))[0], /Should I run “dim lights” with room "bedroom", level 40/);
+  assert.deepEqual(await unclear("yes"), ["dim_lights(bedroom,40)", "Done."]);
 
   const other = chat();
   const both = await other("Get the weather in Oslo and dim the bedroom lights");
@@ -76,7 +81,7 @@ test("an unsure call is made only after a yes to that very call", async () => {
   const [doubt] = await agreed(request);
   assert.match(
     doubt,
-    /no tool for “.*pizza”\. Should I run “dim lights” with room "hall", level 30\?$/,
+    /Should I run “dim lights” with room "hall", level 30\? I have no tool for “.*pizza”/,
   );
   assert.deepEqual(await agreed("Yes, please."), call);
 
@@ -119,8 +124,6 @@ test("a record is read from the latest text, and not from worked examples before
   };
   const example = [user("Ann is 30 years old."), { role: "assistant", content: '{"age": 30}' }];
   assert.deepEqual(await chat(settings, example)("Bob likes fishing."), ["{}"]);
-  const refused = [user("Bob is 41 years old."), { role: "assistant", refusal: "Say more." }];
-  assert.deepEqual(await chat(settings, refused)("He likes fishing."), ['{"age":41}']);
 });
 
 test("a call that was made is not made again unless the user asks for it", async () => {
@@ -128,7 +131,7 @@ test("a call that was made is not made again unless the user asks for it", async
   const call = ["dim_lights(hall,30)", "Done."];
   assert.deepEqual(await say("Dim the hall lights to 30"), call);
   assert.deepEqual(await say("Dim the hall lights to 30"), call);
-  assert.match((await say("right, 30"))[0], /^I want to be sure/);
+  assert.match((await say("right, 30"))[0], /^I want to be sure.* I have done that before/);
 
   // A client may narrow the tools for one step, so the first call that is made can be the second.
   const made = {
@@ -152,7 +155,7 @@ test("a call that was made is not made again unless the user asks for it", async
 
 test("a condition is asked about, and two messages in a row are both read", async () => {
   const [question] = await chat()("If it is dark, dim the hall lights to 30");
-  assert.match(question, /I cannot check a condition\. Should I run “dim lights”/);
+  assert.match(question, /Should I run “dim lights”.* I cannot check a condition/);
   assert.deepEqual(await chat()("Check if it is raining in Oslo"), ["get_weather(Oslo)", "Done."]);
   const [calls] = await chat({}, [user("Dim the hall lights to 30")])("Get the weather in Oslo");
   assert.equal(calls, "dim_lights(hall,30) get_weather(Oslo)");
@@ -192,6 +195,39 @@ test("a schema of labels classifies the text, and a value in doubt is not given"
   ] as const;
   assert.equal((await ask(...riddle))[0], "I am not sure of “answer”.");
   assert.match((await ask(...riddle, { min_confidence: 0 }))[0], /^\{"answer":/);
+  const names = { names: { type: "array", items: { type: "string" }, maxItems: 2 } };
+  assert.match(
+    (await ask(names, [user("Guests: Alice, Bob, Carol and Dave.")]))[0],
+    /“names” does not fit/,
+  );
   const prefilled = [user("My parcel never came"), { role: "assistant", content: "Here it is:" }];
   assert.equal(await faultOf(ask(labels, prefilled)), "400 invalid_value messages");
+});
+
+test("a call that waits for a yes does not run on any other reply, then or later", async () => {
+  const request = "If it is dark, dim the hall lights to 30";
+  const say = chat();
+  await say(request);
+  assert.match((await say("30?")).join(), /^I want to be sure/);
+  assert.match((await say("no, make it 20")).join(), /^I want to be sure.*"hall", level 20/);
+  assert.deepEqual(await say("yes"), ["dim_lights(hall,20)", "Done."]);
+
+  for (const reply of ["no, it is still light", "Tell me a joke"]) {
+    const other = chat();
+    await other(request);
+    assert.doesNotMatch((await other(reply)).join(), /hall/);
+    assert.doesNotMatch((await other("30")).join(), /hall/);
+  }
+});
+
+test("two dates that come out alike when they are read again stay as they were shown", async () => {
+  const booking = tool("book_table", "Book a table", {
+    people: { type: "integer" },
+    date: { type: "string", format: "date" },
+  });
+  const settings = { tools: [booking], min_confidence: 1, now: "2027-01-01T23:59:00Z" };
+  const say = chat(settings);
+  await say("Book a table for 4 people tomorrow and for 2 people on 3 January");
+  settings.now = "2027-01-02T00:01:00Z";
+  assert.equal((await say("yes"))[0], "book_table(4,2027-01-02) book_table(2,2027-01-03)");
 });

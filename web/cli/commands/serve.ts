@@ -112,6 +112,7 @@ export const serve: Command = {
 
 Serves POST /v1/evaluate, /v1/systemone, /v1/preflight, /v1/teach, /v1/call, /v1/extract,
 /v1/generate and /v1/embed; GET /v1/capabilities, /v1/models, /healthz and /readyz; and MCP at /mcp.
+For OpenAI's clients it serves /v1/chat/completions and /v1/embeddings.
 It prints its address as one JSON line. With OFFHAND_TOKEN set, requests need it as a Bearer token.
 
 Options:

@@ -3,10 +3,11 @@
 // found again from the turn that led to it.
 
 import type { CallRequest, CallResponse, IncompleteCall, ToolCall } from "../../types.ts";
-import { lastIndexOf, type Message, type WireCall } from "./messages.ts";
+import type { Message, WireCall } from "./messages.ts";
 import type { ChatRequest } from "./parameters.ts";
 import {
   askForMore,
+  asksToConfirm,
   askToConfirm,
   asShown,
   keyOf,
@@ -51,12 +52,13 @@ const MORE = "_more";
 const MOST_QUESTIONS = 12;
 
 const DECLINED = "All right, I will leave that.";
+const NOT_UNDERSTOOD = 'I did not understand that. Say "never mind" to leave it.';
 const NOTHING_LEFT: Plan = { calls: [], incomplete: [], remarks: [], declined: true };
 
 const YES =
   /^(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|fine|correct|right|confirm|absolutely|sounds good|do it|go ahead|go for it|please|please do|that['’]?s right)\b[\s,.!]*){1,4}(?:thanks|thank you)?[.!]?$/i;
-const NO =
-  /^(?:(?:n|no|nope|don['’]?t|do not|cancel|stop|never ?mind)\b[\s,.!]*){1,3}(?:thanks|thank you|that|it)?[.!]?$/i;
+const NO = /^(?:n|no|nope|nah|don['’]?t|do not|cancel|stop|never ?mind)\b/i;
+const NEGATION = /\b(?:not|never)\b|n['’]t\b/gi;
 /** `call` passes over a condition. "See if it is raining" and "if you can" are none. */
 const CONDITION =
   /(?<!\b(?:check|see|know|out|me|ask|wonder|wondering) )\b(?:if|unless)\b(?! you (?:can|could|would|don)|\s+possible)/gi;
@@ -104,12 +106,16 @@ function withoutMade(plan: Plan, made: readonly WireCall[]): Plan {
   return { ...plan, calls, unsure: plan.unsure || plan.calls.length - calls.length < made.length };
 }
 
-function hasCondition(query: string, { calls, incomplete }: CallResponse): boolean {
-  const spans = [...calls, ...incomplete].flatMap(({ fields }) =>
-    Object.values(fields).map(({ span }) => span),
+const spansOf = ({ calls, incomplete }: CallResponse): [number, number][] =>
+  [...calls, ...incomplete].flatMap(({ fields }) =>
+    Object.values(fields).flatMap(({ span }) => (span ? [span] : [])),
   );
-  return [...query.matchAll(CONDITION)].some(
-    ({ index }) => !spans.some((span) => span && span[0] <= index && index < span[1]),
+
+/** Whether the query has such words, other than in a value. */
+function says(pattern: RegExp, query: string, response: CallResponse): boolean {
+  const spans = spansOf(response);
+  return [...query.matchAll(pattern)].some(
+    ({ index }) => !spans.some(([start, end]) => start <= index && index < end),
   );
 }
 
@@ -153,32 +159,45 @@ export class Dialogue {
     const shown = questionIn(this.turns[index - 1]?.replies.at(-1));
     if (!shown || depth === 0) return undefined;
     const plan = await this.leftOf(index - 1, depth - 1);
-    return asShown(plan, this.questionOf(plan) ?? "", shown);
+    if (timeless(this.questionOf(plan) ?? "") !== timeless(shown)) return undefined;
+    if (plan.calls.length > 0) return { ...plan, calls: asShown(plan.calls, shown) };
+    return { ...plan, incomplete: asShown(plan.incomplete, shown) };
   }
 
   private async planFor(index: number, depth: number): Promise<Plan> {
     const query = this.turns[index]?.query ?? "";
     const asked = await this.askedBefore(index, depth);
-    const isNo = NO.test(query.trim());
-    if (asked?.calls.length === 0) return this.followUp(asked, query, isNo);
+    if (asked?.calls.length === 0) return this.followUp(asked, query);
     if (asked && YES.test(query.trim())) return { ...asked, unsure: false, remarks: [] };
-    if (asked && isNo) return NOTHING_LEFT;
 
     const response = await this.call({ query, messages: this.contextOf(index) });
+    const isUnconfirmed = asksToConfirm(this.turns[index - 1]?.replies.at(-1));
+    // A no that brings no value of its own is not a correction.
+    if (isUnconfirmed && NO.test(query.trim()) && spansOf(response).length === 0)
+      return NOTHING_LEFT;
     const plan = this.judge(query, response);
-    if (plan.unsure || !(await this.repeats(index, response))) return plan;
-    return { ...plan, unsure: true, remarks: ["I have done that before."] };
+    const made = new Set(madeIn(this.turns.slice(0, index)).map((call) => keyOf(call.function)));
+    const alike = new Set([...made].map(timeless));
+    const suspects = [...plan.calls, ...plan.incomplete]
+      .map(keyOf)
+      .filter((key) => isUnconfirmed || alike.has(timeless(key)));
+    if (!(await this.leansOnContext(query, suspects))) return plan;
+    const again = suspects.some((key) => made.has(key)) ? ["I have done that before."] : [];
+    return { ...plan, unsure: true, remarks: [...plan.remarks, ...again] };
   }
 
-  private async followUp(asked: Plan, query: string, isNo: boolean): Promise<Plan> {
+  private async followUp(asked: Plan, query: string): Promise<Plan> {
     const response = await this.call({ query, pending: asked.incomplete });
     const [first] = [...response.calls, ...response.incomplete];
     const continues = asked.incomplete.some(({ name }) => name === first?.name);
     // "Never mind" is refused by a rule, which alone is certain.
-    if ((isNo && !continues) || (!first && response.confidence === 1)) return NOTHING_LEFT;
-    if (!first) return { ...asked, remarks: ['Say "never mind" to leave it.'] };
+    if ((NO.test(query.trim()) && !continues) || (!first && response.confidence === 1))
+      return NOTHING_LEFT;
+    // A reply that was not understood may have been a correction.
+    if (!first) return { ...asked, unsure: true, remarks: [NOT_UNDERSTOOD] };
     const plan = this.judge(query, response);
-    return { ...plan, unsure: plan.unsure || (continues && asked.unsure) };
+    const isDoubted = continues && (asked.unsure || says(NEGATION, query, response));
+    return { ...plan, unsure: plan.unsure || isDoubted };
   }
 
   private judge(query: string, response: CallResponse): Plan {
@@ -187,7 +206,7 @@ export class Dialogue {
     const remarks = [
       ...unhandled.map((part) => `I have no tool for “${part}”.`),
       ...(calls.some(({ dropped }) => dropped) ? ["Some values did not fit."] : []),
-      ...(hasCondition(query, response) ? ["I cannot check a condition."] : []),
+      ...(says(CONDITION, query, response) ? ["I cannot check a condition."] : []),
     ];
     // An incomplete call lowers the response's confidence, and has its own question.
     const judged = outcome === "calls" ? [response] : calls;
@@ -198,22 +217,29 @@ export class Dialogue {
     return { calls, incomplete, unsure, remarks };
   }
 
-  /** Whether a call that was made before comes up again, though the turn alone does not ask for it. */
-  private async repeats(index: number, { calls }: CallResponse): Promise<boolean> {
-    const made = new Set(madeIn(this.turns.slice(0, index)).map((call) => keyOf(call.function)));
-    const again = calls.map(keyOf).filter((key) => made.has(key));
-    if (again.length === 0) return false;
-    const alone = await this.call({ query: this.turns[index]?.query });
-    const meant = new Set(alone.calls.map(keyOf));
-    return again.some((key) => !meant.has(key));
+  /** Whether the query alone would not ask for all of these calls. */
+  private async leansOnContext(query: string, keys: readonly string[]): Promise<boolean> {
+    if (keys.length === 0) return false;
+    const { calls, incomplete } = await this.call({ query });
+    const meant = new Set([...calls, ...incomplete].map((call) => timeless(keyOf(call))));
+    return keys.some((key) => !meant.has(timeless(key)));
   }
 
-  /** What was turned down is left out, and so are our questions, which list options and bounds. */
+  /**
+   * What was turned down, or asked about and never agreed to, is left out with all before it. So are
+   * our questions, which list options and bounds.
+   */
   private contextOf(index: number): CallRequest["messages"] {
     const earlier = this.turns.slice(0, index);
-    const declined = lastIndexOf(earlier, ({ replies }) => replies.at(-1)?.content === DECLINED);
+    const ends = earlier.map(({ replies }) => replies.at(-1));
+    const isDropped = (end: Message | undefined, at: number): boolean =>
+      end?.content === DECLINED ||
+      (asksToConfirm(ends[at - 1]) &&
+        !questionIn(end) &&
+        madeIn(earlier.slice(at, at + 1)).length === 0);
+    const start = ends.map(isDropped).lastIndexOf(true) + 1;
     return earlier
-      .slice(declined + 1)
+      .slice(start)
       .flatMap(({ query, replies }) => [
         { role: "user" as const, content: query },
         ...replies

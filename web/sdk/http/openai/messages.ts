@@ -15,8 +15,6 @@ export interface Message {
   content: string;
   /** An assistant's. */
   calls: WireCall[];
-  /** An assistant's words that neither call a tool nor refuse. */
-  isAnswer: boolean;
   /** A tool's. */
   resultOf?: WireCall;
 }
@@ -76,8 +74,7 @@ export function readMessages(given: unknown): Message[] {
       throw badParameter(`${at}.tool_call_id`, "must be the id of a call that has no result yet.");
     }
     waiting.delete(resultOf?.id);
-    const isAnswer = isAssistant && calls.length === 0 && !message.refusal;
-    return { role, content: readContent(said, `${at}.content`), calls, isAnswer, resultOf };
+    return { role, content: readContent(said, `${at}.content`), calls, resultOf };
   });
   // A call that may or may not have run could only be repeated or lost.
   if (waiting.size > 0) {
@@ -86,13 +83,12 @@ export function readMessages(given: unknown): Message[] {
   return messages;
 }
 
-export function lastIndexOf<Item>(items: readonly Item[], test: (one: Item) => boolean): number {
-  return items.map(test).lastIndexOf(true);
-}
+export const isAnswer = ({ role, calls }: Message): boolean =>
+  role === "assistant" && calls.length === 0;
 
 /** What the assistant has yet to answer: the user's latest words, and what tools have returned. */
 export function unanswered(messages: readonly Message[]): Message[] {
-  const reply = lastIndexOf(messages, ({ isAnswer }) => isAnswer);
+  const reply = messages.map(isAnswer).lastIndexOf(true);
   return messages.slice(reply + 1).filter(({ role }) => role === "user" || role === "tool");
 }
 

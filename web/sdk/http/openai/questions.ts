@@ -44,7 +44,7 @@ export function askForMore(
 }
 
 export function askToConfirm(calls: readonly NamedCall[], remarks: readonly string[]): string {
-  return oneLine([UNSURE, ...remarks, `Should I run ${calls.map(inWords).join(", and then ")}?`]);
+  return oneLine([UNSURE, `Should I run ${calls.map(inWords).join(", and then ")}?`, ...remarks]);
 }
 
 /** A question is the last line of its message, after any report of results. */
@@ -54,12 +54,16 @@ export function questionIn(message: Message | undefined): string | undefined {
   return [NEEDS_MORE, UNSURE].some((start) => line.startsWith(start)) ? line : undefined;
 }
 
-/** `about` with the dates and times that the user was shown, if the question is otherwise the same. */
-export function asShown<About>(about: About, question: string, shown: string): About | undefined {
-  if (timeless(question) !== timeless(shown)) return undefined;
-  const seen = shown.match(MOMENTS) ?? [];
-  const was = new Map(question.match(MOMENTS)?.map((moment, index) => [moment, seen[index]]));
-  return JSON.parse(JSON.stringify(about).replace(MOMENTS, (moment) => was.get(moment) ?? moment));
+export const asksToConfirm = (message: Message | undefined): boolean =>
+  questionIn(message)?.startsWith(UNSURE) ?? false;
+
+/** The calls that a question starts with, given the dates and times that it showed. */
+export function asShown<Call extends NamedCall>(calls: readonly Call[], question: string): Call[] {
+  const shown = question.match(MOMENTS)?.reverse() ?? [];
+  return calls.map((call) => {
+    const text = JSON.stringify(call.arguments).replace(MOMENTS, (own) => shown.pop() ?? own);
+    return { ...call, arguments: JSON.parse(text) };
+  });
 }
 
 /** The same for a call and for its text on the wire. */

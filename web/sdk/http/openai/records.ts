@@ -12,14 +12,15 @@ import {
 } from "../../wording/outline.ts";
 import { nameArgument, spaced } from "../../wording/questions.ts";
 import { badParameter } from "./errors.ts";
-import { unanswered } from "./messages.ts";
+import { isAnswer, unanswered } from "./messages.ts";
 import type { Described } from "./models.ts";
 import { type ChatWork, noteUnread } from "./work.ts";
 
 export interface Reading {
   value: Members;
-  /** JSON pointers to the required fields that have no value, and to values that are in doubt. */
+  /** JSON pointers: to required fields with no value, to values that did not fit, and to those in doubt. */
   missing: string[];
+  cut: string[];
   doubtful: string[];
 }
 
@@ -80,19 +81,25 @@ export async function readRecord(
     .join("\n\n");
   if (!text.trim())
     throw badParameter("messages", "must end with the text to read, as the user's.");
-  const hasUnread = messages.some(({ role, isAnswer }) => isAnswer || role === "system");
+  const hasUnread = messages.some((one) => isAnswer(one) || one.role === "system");
   const isLow = (confidence: number): boolean => confidence < minConfidence;
 
   const questions = backend.tasks.includes("evaluate") && questionsOf(schema);
   if (!questions) {
-    const { value, missing, fields } = await crew.ask(backend, "extract", async (routing) =>
+    const {
+      value,
+      missing,
+      fields,
+      dropped = [],
+    } = await crew.ask(backend, "extract", async (routing) =>
       noteUnread(
         hasUnread,
         await service.extract({ ...reading, text, schema, routing }, { signal }),
       ),
     );
     const doubtful = Object.entries(fields).filter(([, { confidence }]) => isLow(confidence));
-    return { value, missing, doubtful: doubtful.map(([pointer]) => pointer) };
+    const cut = minConfidence > 0 ? dropped.map(({ pointer }) => pointer) : [];
+    return { value, missing, cut, doubtful: doubtful.map(([pointer]) => pointer) };
   }
 
   const { answers } = await crew.ask(backend, "evaluate", async (routing) =>
@@ -108,6 +115,7 @@ export async function readRecord(
   return {
     value: Object.fromEntries(picks.map(({ name, value }) => [name, value])),
     missing: [],
+    cut: [],
     doubtful: picks
       .filter(({ probability }) => isLow(probability))
       .map(({ name }) => childPointer("", name)),
@@ -115,9 +123,13 @@ export async function readRecord(
 }
 
 /** Why a reading cannot be given as the answer, if it cannot. */
-export function objectionTo({ missing, doubtful }: Reading, schema: Members): string | undefined {
+export function objectionTo(
+  { missing, cut, doubtful }: Reading,
+  schema: Members,
+): string | undefined {
   const names = (pointers: string[]): string =>
     pointers.map((pointer) => nameArgument(schema, pointerSteps(pointer))).join(", ");
   if (missing.length > 0) return `I did not find ${names(missing)} in the text.`;
+  if (cut.length > 0) return `What the text gives for ${names(cut)} does not fit the schema.`;
   return doubtful.length > 0 ? `I am not sure of ${names(doubtful)}.` : undefined;
 }
