@@ -159,6 +159,14 @@ export const HEAVY_REQUESTS: Record<string, HeavyRequest> = {
   })),
   "4,096 texts to embed": onTiny("embed")(() => ({ texts: times(4096, () => freshText(2)) })),
   "Texts of 1 MB to embed": onTiny("embed")(() => ({ texts: times(8, () => sentences(MILLION)) })),
+  "A text of 1 MB, in passages": onTiny("embed")(() => ({
+    texts: [sentences(MILLION)],
+    kind: "passage",
+    passages: true,
+  })),
+  "Too many passages, with no spaces": onTiny("embed")(() => ({
+    texts: times(8, () => "a,".repeat(MILLION / 2)),
+  })),
   "A chat of 10,000 turns": generate(() => ({ messages: turns(9999) })),
   "That chat, in a window": generate(() => ({ messages: turns(9999), sliding_window: true })),
   "Writing 5,000 fields": generate(() => ({ prompt: SENTENCE, schema: fields(5000) })),

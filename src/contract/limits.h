@@ -14,6 +14,7 @@ inline constexpr std::size_t kMaxLabels = 255;
 inline constexpr std::size_t kMaxLevels = 255;
 inline constexpr std::size_t kMaxNameBytes = 4096;  // A label, an id or a backend's name.
 inline constexpr std::size_t kMaxTexts = 4096;
+inline constexpr std::size_t kLeastPassageTokens = 16;
 inline constexpr std::size_t kMaxMessages = 10000;
 inline constexpr std::size_t kMaxTools = 1000;
 inline constexpr std::size_t kMaxStops = 64;

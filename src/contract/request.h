@@ -66,8 +66,14 @@ struct TeachRequest {
   bool spelling_only = false;
 };
 
+// What a text is in a search.
+enum class TextKind : std::uint8_t { unstated, query, passage };
+
 struct EmbedRequest {
   std::vector<std::string> texts;
+  TextKind kind = TextKind::unstated;
+  bool passages = false;
+  std::optional<std::uint32_t> passage_tokens;
   Routing routing;
 };
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "decide/vectors.h"
 #include "kernels/vector_ops.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -42,7 +42,7 @@ class Calibrator {
  private:
   [[nodiscard]] Calibration current() const {
     Calibration calibration = own_;
-    if (tilt_ != 0) add_scaled(calibration.shifts, level_places(method_.options), tilt_);
+    if (tilt_ != 0) model::add_scaled(calibration.shifts, level_places(method_.options), tilt_);
     return calibration;
   }
 
@@ -98,8 +98,8 @@ class Calibrator {
 
 Floats Calibration::logits(const Floats& untaught) const {
   Floats calibrated = stretched(untaught, stretch);
-  add_scaled(calibrated, shifts, 1);
-  add_scaled(calibrated, offsets, 1);
+  model::add_scaled(calibrated, shifts, 1);
+  model::add_scaled(calibrated, offsets, 1);
   return calibrated;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "decide/vectors.h"
 #include "model/eligibility.h"
+#include "model/vectors.h"
 #include "text/normal_forms.h"
 #include "weights/hash.h"
 
@@ -52,7 +52,7 @@ Floats hash_runs(const std::u32string& plain, std::size_t shortest, std::size_t 
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     if (i == 0 || hashes[i] != hashes[i - 1]) add_hashed(vector, hashes[i]);
   }
-  normalize(vector);
+  model::normalize(vector);
   return vector;
 }
 
@@ -61,9 +61,9 @@ Floats hash_letters(const std::u32string& plain) {
   for (const char32_t code : plain) {
     if (text::is_letter(code)) add_hashed(scripts, hash_bytes(text::script_of(code)));
   }
-  normalize(scripts);
+  model::normalize(scripts);
   Floats letters = hash_runs(plain, 1, kLetterWidth);
-  add_scaled(letters, scripts, kScriptWeight);
+  model::add_scaled(letters, scripts, kScriptWeight);
   return letters;
 }
 
@@ -71,7 +71,7 @@ Floats sum_words(const model::Component& encoder, std::string_view text) {
   const arch::TokenEncoder& table = *encoder.network().token_encoder();
   Floats sum(table.width());
   for (const text::Token& token : encoder.tokenizer().encode(text)) {
-    add_scaled(sum, table.word_vectors({&token.id, 1}), 1);
+    model::add_scaled(sum, table.word_vectors({&token.id, 1}), 1);
   }
   return sum;
 }
@@ -85,7 +85,7 @@ Features features_of(const Reading& reading, Scorers scorers) {
       {reading.embedding, reading.judgement,
        reading.embedding.empty() ? Floats() : sum_words(scorers.encoder->component(), reading.text),
        hash_runs(plain, 3, kGramWidth), hash_letters(plain)}};
-  for (Floats& block : features.blocks) normalize(block);
+  for (Floats& block : features.blocks) model::normalize(block);
   if (!reading.embedding.empty()) {
     const arch::Config settings(&scorers.encoder->component().settings().raw);
     features.rewording_cosine =

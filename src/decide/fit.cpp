@@ -6,8 +6,8 @@
 
 #include "base/task.h"
 #include "decide/calibration.h"
-#include "decide/vectors.h"
 #include "kernels/vector_ops.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -202,11 +202,11 @@ class Fitter {
     variances_[block] = 1;
     if (block >= kCentredBlocks) co_return;
     for (const Sample& sample : samples_)
-      add_scaled(mean, sample.features->blocks[block], 1 / count());
+      model::add_scaled(mean, sample.features->blocks[block], 1 / count());
     float variance = 0;
     for (const Sample& sample : samples_) {
       Floats& row = centred_[block].emplace_back(sample.features->blocks[block]);
-      add_scaled(row, mean, -1);
+      model::add_scaled(row, mean, -1);
       variance += kernels::dot(row, row.data()) / count();
     }
     variances_[block] = std::max(variance, kLeastVariance);
@@ -341,7 +341,8 @@ class Fitter {
     Floats rows(coefficients.size() * width);
     for (std::size_t option = 0; option < coefficients.size(); ++option) {
       for (std::size_t i = 0; i < samples_.size(); ++i) {
-        add_scaled({&rows[option * width], width}, row(block, i), weight * coefficients[option][i]);
+        model::add_scaled({&rows[option * width], width}, row(block, i),
+                          weight * coefficients[option][i]);
       }
       co_await Pause{};
     }

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "decide/vectors.h"
 #include "kernels/vector_ops.h"
 #include "model/job.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 
@@ -26,7 +26,7 @@ float lean(const Floats& logits) {
 }
 
 Floats stretched(Floats logits, float stretch) {
-  if (stretch != 0) add_scaled(logits, level_places(logits.size()), stretch * lean(logits));
+  if (stretch != 0) model::add_scaled(logits, level_places(logits.size()), stretch * lean(logits));
   return logits;
 }
 
@@ -49,7 +49,7 @@ Floats Head::logits(const Features& features) const {
   // probability that a cautious blend gives to those that have some.
   const Floats untaught = stretched(features.untaught, stretch);
   Floats blend = untaught;
-  add_scaled(blend, correction, kUsualTrust);
+  model::add_scaled(blend, correction, kUsualTrust);
   const auto weighed = [&](std::size_t option) {
     return untaught_weight * untaught[option] + trust * correction[option];
   };
@@ -105,8 +105,8 @@ void Head::absorb(const Head& other) {
     scales[block] *= own_share;
     if (other.codes[block].empty()) continue;
     Floats weights(other.codes[block].size());
-    if (!codes[block].empty()) add_scaled(weights, codes[block], scales[block]);
-    add_scaled(weights, other.codes[block], other_share * other.scales[block]);
+    if (!codes[block].empty()) model::add_scaled(weights, codes[block], scales[block]);
+    model::add_scaled(weights, other.codes[block], other_share * other.scales[block]);
     set_block(block, std::move(weights));
   }
 }
@@ -116,7 +116,7 @@ std::vector<Floats> Head::directions() const {
   const std::size_t width = codes[kMeaning].size() / bias.size();
   for (std::size_t option = 0; option < bias.size() && width > 0; ++option) {
     const float* row = &codes[kMeaning][option * width];
-    if (has_examples[option] != 0) normalize(rows.emplace_back(row, row + width));
+    if (has_examples[option] != 0) model::normalize(rows.emplace_back(row, row + width));
   }
   return rows;
 }

@@ -5,9 +5,9 @@
 
 #include "decide/excerpt.h"
 #include "decide/shown_question.h"
-#include "decide/vectors.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -78,7 +78,7 @@ Floats weigh(const std::vector<Reading>& readings, Floats relevance) {
   Floats usual(readings[0].logits.size());
   for (const Reading& reading : readings) {
     softmax(answers.emplace_back(reading.logits));
-    add_scaled(usual, answers.back(), 1 / static_cast<float>(readings.size()));
+    model::add_scaled(usual, answers.back(), 1 / static_cast<float>(readings.size()));
   }
   for (std::size_t i = 0; i < answers.size(); ++i) {
     for (std::size_t option = 0; option < usual.size(); ++option) {
@@ -114,7 +114,7 @@ Task<Floats> relevance_to(const contract::Question& shown, const std::string& fi
       cost += kTagRankCost;
     }
   }
-  add_scaled(best, co_await text.relevance({{}, {}, learned}), 1);
+  model::add_scaled(best, co_await text.relevance({{}, {}, learned}), 1);
   co_return best;
 }
 
@@ -233,7 +233,7 @@ Task<Reading> read_apart(const Query& query, const std::string& fields, Floats r
     const float weight = std::exchange(weights[i], -1);
     for (Floats Reading::* part : {&Reading::logits, &Reading::embedding, &Reading::judgement}) {
       (pooled.*part).resize((readings[i].*part).size());
-      add_scaled(pooled.*part, readings[i].*part, weight);
+      model::add_scaled(pooled.*part, readings[i].*part, weight);
     }
     if (weight < kLeastListedWeight) continue;
     const std::string& read = finalists[i]->text;

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "contract/content.h"
-#include "decide/vectors.h"
 #include "english/emoji.h"
 #include "english/sentences.h"
 #include "kernels/vector_ops.h"
 #include "model/eligibility.h"
+#include "model/vectors.h"
 #include "text/unicode.h"
 
 namespace offhand::decide {
@@ -25,8 +25,8 @@ constexpr float kTopicWeight = 0.5F;
 
 // The text's own subject is taken off, which leaves what sets a passage apart.
 Floats direction(Floats vector, const Floats& mean) {
-  add_scaled(vector, mean, -1);
-  normalize(vector);
+  model::add_scaled(vector, mean, -1);
+  model::normalize(vector);
   return vector;
 }
 
@@ -99,7 +99,7 @@ Task<> LongText::embed() {
   embeddings_ = co_await encoder_.embed(tokens_);
   mean_.resize(embeddings_[0].size());
   for (const Floats& embedding : embeddings_) {
-    add_scaled(mean_, embedding, 1.0F / static_cast<float>(embeddings_.size()));
+    model::add_scaled(mean_, embedding, 1.0F / static_cast<float>(embeddings_.size()));
   }
 }
 
@@ -125,8 +125,9 @@ Task<Floats> LongText::relevance(Focus focus) {
 Task<Floats> LongText::embedding(std::span<const float> weights) {
   if (embeddings_.empty()) co_await embed();
   Floats sum = weights.empty() ? mean_ : Floats(mean_.size());
-  for (std::size_t i = 0; i < weights.size(); ++i) add_scaled(sum, embeddings_[i], weights[i]);
-  normalize(sum);
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    model::add_scaled(sum, embeddings_[i], weights[i]);
+  model::normalize(sum);
   co_return sum;
 }
 

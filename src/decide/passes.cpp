@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "decide/question_reader.h"
-#include "decide/vectors.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::size_t kMostLeavesAtOnce = 4096;
 // What a head learns from, of the states of a branch's leaves.
 Floats judgement_of(const std::vector<Floats>& states) {
   Floats sum(states[0].size());
-  for (const Floats& state : states) add_scaled(sum, state, 1);
+  for (const Floats& state : states) model::add_scaled(sum, state, 1);
   return sum;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "decide/long_reading.h"
-#include "decide/vectors.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -14,7 +14,7 @@ Reading gather_tags(const std::vector<Reading>& nouls) {
   tags.embedding.resize(nouls[0].embedding.size());
   for (const Reading& noul : nouls) {
     tags.logits.push_back(noul.logits[1] - noul.logits[0]);
-    add_scaled(tags.embedding, noul.embedding, 1);
+    model::add_scaled(tags.embedding, noul.embedding, 1);
     if (tags.text.find(noul.text) == std::string::npos) tags.text += noul.text;
     for (const std::string& passage : noul.passages) {
       if (std::ranges::count(tags.passages, passage) == 0) tags.passages.push_back(passage);

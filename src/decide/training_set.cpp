@@ -7,8 +7,8 @@
 #include "decide/head_json.h"
 #include "decide/lesson.h"
 #include "decide/readings.h"
-#include "decide/vectors.h"
 #include "model/eligibility.h"
+#include "model/vectors.h"
 
 namespace offhand::decide {
 namespace {
@@ -34,11 +34,11 @@ Floats pack(const Reading& reading) {
   const std::string& text = reading.text;
   const Floats parts[] = {reading.logits, reading.embedding, reading.judgement,
                           reading.passages.empty() ? Floats() : Floats(text.begin(), text.end())};
-  return join_vectors(parts);
+  return model::join_vectors(parts);
 }
 
 Reading unpack_reading(const Floats& packed, const std::string& state) {
-  std::vector<Floats> parts = split_vectors(packed);
+  std::vector<Floats> parts = model::split_vectors(packed);
   std::string text = parts[3].empty() ? state : "";
   for (const float byte : parts[3]) text += static_cast<char>(byte);
   return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2]), std::move(text), {}};
@@ -70,11 +70,11 @@ Floats pack(const Head& head, const std::vector<std::size_t>& unread) {
                              head.scales,
                              Floats(unread.begin(), unread.end())});
   for (const Anchor& anchor : head.anchors) pack(anchor, parts);
-  return join_vectors(parts);
+  return model::join_vectors(parts);
 }
 
 Head unpack_head(const Floats& packed, std::vector<std::size_t>& unread) {
-  std::vector<Floats> parts = split_vectors(packed);
+  std::vector<Floats> parts = model::split_vectors(packed);
   const Floats* rest = &parts[kBlocks];
   Head head{{}, rest[0][0], rest[0][1], rest[0][2], rest[1], rest[2], rest[3], {}};
   std::move(parts.begin(), parts.begin() + kBlocks, head.codes.begin());
@@ -198,7 +198,7 @@ void TrainingSet::fill_in_unread(std::vector<Features>& features) const {
   Features mean;
   const auto add = [&](Floats& sum, const Floats& values) {
     sum.resize(values.size());
-    add_scaled(sum, values, share);
+    model::add_scaled(sum, values, share);
   };
   for (std::size_t i = 0; i < features.size(); ++i) {
     if (is_unread(i)) continue;

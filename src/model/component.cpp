@@ -18,10 +18,23 @@ arch::Config embedding_input(const ComponentPlan& plan) {
   return arch::Config(&plan.config).section("embedding_input");
 }
 
+std::string passage_prefix(const arch::Config& prompts, const std::string& from_recipe) {
+  if (prompts.has("passage")) return prompts.text("passage", "");
+  const std::string usual = prompts.text("default", from_recipe);
+  // The e5 models' files name no prompts, and e5 pairs these two. Others have the first alone.
+  if ((prompts.has("query") ? from_recipe : usual) == "query: ") return "passage: ";
+  return usual == prompts.text("query", "") ? "" : usual;
+}
+
 Settings read_settings(const ComponentPlan& plan) {
   const arch::Config settings(&plan.settings);
   const arch::Config input = embedding_input(plan);
-  return {input.section("prompts").text("default", settings.text("text_prefix", "")),
+  const arch::Config prompts = input.section("prompts");
+  const std::string from_recipe = settings.text("text_prefix", "");
+  const std::string usual = prompts.text("default", from_recipe);
+  return {usual,
+          prompts.text("query", usual),
+          passage_prefix(prompts, from_recipe),
           input.size("max_tokens", SIZE_MAX),
           settings.texts("scripts"),
           settings.number("similarity_weight", 10),

@@ -20,7 +20,9 @@ struct ComponentPlan;
 
 // The part of a recipe that says how to use a model.
 struct Settings {
-  std::string text_prefix;           // Put before every text that is embedded.
+  std::string text_prefix;  // Put before a text that is embedded, unless it is of a kind.
+  std::string query_prefix;
+  std::string passage_prefix;
   std::size_t max_embed_tokens = 0;  // Where the model's own library would cut a text.
   std::vector<std::string> scripts;  // Those that it can read. Empty if any that it has tokens for.
   float similarity_weight = 0;       // Turns a cosine into a score.

@@ -1,7 +1,6 @@
 #include "model/eligibility.h"
 
 #include <algorithm>
-#include <map>
 
 #include "text/unicode.h"
 
@@ -15,56 +14,6 @@ constexpr std::size_t kQuicklyCountedBytes = std::size_t{128} << 10;
 constexpr std::size_t kMostBytesAToken = 16;
 // WordPiece gives a longer word its unknown token, whatever the letters.
 constexpr std::size_t kLongestWord = 100;
-
-struct Census {
-  std::size_t letters = 0;
-  std::size_t unreadable_letters = 0;
-  std::size_t unreadable_symbols = 0;
-  bool has_digits = false;
-  std::string_view longest_unknown;
-  std::map<std::string_view, std::size_t> unreadable_by_script;
-};
-
-Census count_characters(const Component& component, std::string_view text) {
-  const std::vector<bool> unknown = unknown_bytes(component.tokenizer(), text);
-  Census census;
-  for (std::size_t at = 0, run = 0; at < text.size();) {
-    const auto [code, length] = text::decode_utf8(text, at);
-    const bool is_unknown = unknown[at];
-    at += length;
-    run = is_unknown ? run + length : 0;
-    if (run > census.longest_unknown.size()) census.longest_unknown = text.substr(at - run, run);
-    if (!text::is_letter(code)) {
-      census.unreadable_symbols += is_unknown ? 1 : 0;
-      census.has_digits |= code >= '0' && code <= '9';
-      continue;
-    }
-    ++census.letters;
-    const std::string_view script = text::script_of(code);
-    if (lists_script(component.settings(), script) && !is_unknown) continue;
-    ++census.unreadable_letters;
-    ++census.unreadable_by_script[script];
-  }
-  return census;
-}
-
-// Why most letters are unreadable, and what to do about it.
-std::string cause_of(const Census& census, const std::string& script, const Settings& settings) {
-  const bool is_listed =
-      script == "Latin" || (!settings.scripts.empty() && lists_script(settings, script));
-  if (!is_listed) {
-    return "mostly in the " + script +
-           " script. Translate it into English, or use a backend that reads it.";
-  }
-  const std::size_t length = text::decode_utf8(census.longest_unknown).size();
-  if (length > kLongestWord) {
-    return "since it has a word of " + std::to_string(length) + " characters, and reads those of " +
-           std::to_string(kLongestWord) +
-           ". Put spaces in it, leave it out, or use another backend.";
-  }
-  return "since it has no token for parts such as \"" + std::string(census.longest_unknown) +
-         "\". Spell them with plain letters, or use another backend.";
-}
 
 }  // namespace
 
@@ -124,30 +73,77 @@ void require_countable(std::string_view text, const std::string& pointer, std::s
   require_countable({&whole, 1}, pointer, limit);
 }
 
+bool is_countable(std::string_view text, std::size_t limit) {
+  return text.size() <= kQuicklyCountedBytes || least_tokens(text) <= limit;
+}
+
 void require_readable(const Component& component, std::string_view text,
                       const std::string& pointer) {
   require_countable(text, pointer);
-  const Census census = count_characters(component, text);
-  if (census.letters == 0 && !census.has_digits && census.unreadable_symbols > 0) {
+  Census census(component);
+  census.add(text);
+  census.require_readable(pointer);
+}
+
+void Census::add(std::string_view text) {
+  const std::vector<bool> unknown = unknown_bytes(component_.tokenizer(), text);
+  for (std::size_t at = 0, run = 0; at < text.size();) {
+    const auto [code, length] = text::decode_utf8(text, at);
+    const bool is_unknown = unknown[at];
+    at += length;
+    run = is_unknown ? run + length : 0;
+    if (run > longest_unknown_.size()) longest_unknown_ = text.substr(at - run, run);
+    if (!text::is_letter(code)) {
+      unreadable_symbols_ += is_unknown ? 1 : 0;
+      has_digits_ |= code >= '0' && code <= '9';
+      continue;
+    }
+    ++letters_;
+    const std::string_view script = text::script_of(code);
+    if (lists_script(component_.settings(), script) && !is_unknown) continue;
+    ++unreadable_letters_;
+    ++unreadable_by_script_[script];
+  }
+}
+
+std::string Census::cause(const std::string& script) const {
+  const Settings& settings = component_.settings();
+  const bool is_listed =
+      script == "Latin" || (!settings.scripts.empty() && lists_script(settings, script));
+  if (!is_listed) {
+    return "mostly in the " + script +
+           " script. Translate it into English, or use a backend that reads it.";
+  }
+  const std::size_t length = text::decode_utf8(longest_unknown_).size();
+  if (length > kLongestWord) {
+    return "since it has a word of " + std::to_string(length) + " characters, and reads those of " +
+           std::to_string(kLongestWord) +
+           ". Put spaces in it, leave it out, or use another backend.";
+  }
+  return "since it has no token for parts such as \"" + std::string(longest_unknown_) +
+         "\". Spell them with plain letters, or use another backend.";
+}
+
+void Census::require_readable(const std::string& pointer) const {
+  if (letters_ == 0 && !has_digits_ && unreadable_symbols_ > 0) {
     throw refusal(
         "unreadable",
-        "The text has no words, only " + std::to_string(census.unreadable_symbols) +
+        "The text has no words, only " + std::to_string(unreadable_symbols_) +
             " symbols that this model cannot read. Put it in words, or use another backend.",
         pointer)
-        .with("unreadable", census.unreadable_symbols);
+        .with("unreadable", unreadable_symbols_);
   }
-  if (2 * census.unreadable_letters <= census.letters) return;
+  if (2 * unreadable_letters_ <= letters_) return;
   const std::string script(
-      std::ranges::max_element(census.unreadable_by_script, {}, [](const auto& entry) {
+      std::ranges::max_element(unreadable_by_script_, {}, [](const auto& entry) {
         return entry.second;
       })->first);
   throw refusal("unreadable",
-                "This model cannot read " + std::to_string(census.unreadable_letters) +
-                    " of the text's " + std::to_string(census.letters) + " letters, " +
-                    cause_of(census, script, component.settings()),
+                "This model cannot read " + std::to_string(unreadable_letters_) +
+                    " of the text's " + std::to_string(letters_) + " letters, " + cause(script),
                 pointer)
-      .with("unreadable", census.unreadable_letters)
-      .with("letters", census.letters)
+      .with("unreadable", unreadable_letters_)
+      .with("letters", letters_)
       .with("script", script);
 }
 

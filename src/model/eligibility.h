@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,12 +24,36 @@ void require_countable(std::string_view text, const std::string& pointer,
 void require_countable(std::span<const text::Piece> pieces, const std::string& pointer,
                        std::size_t limit);
 
+// Whether a text is quick to tokenize at once, or else may have no more than `limit` tokens.
+bool is_countable(std::string_view text, std::size_t limit);
+
 // `require_countable`, and then it throws `ineligible` if most of the letters of `text` are unknown
 // tokens or in a script that the recipe does not list, or if it has nothing readable at all.
 void require_readable(const Component& component, std::string_view text,
                       const std::string& pointer);
 
-// Whether a text with these tokens is sure to pass that, as most are.
+// The same for a text that comes in parts, which must outlive it.
+class Census {
+ public:
+  explicit Census(const Component& component) : component_(component) {}
+
+  void add(std::string_view text);
+  void require_readable(const std::string& pointer) const;
+
+ private:
+  // Why most letters are unreadable, and what to do about it.
+  [[nodiscard]] std::string cause(const std::string& script) const;
+
+  const Component& component_;
+  std::size_t letters_ = 0;
+  std::size_t unreadable_letters_ = 0;
+  std::size_t unreadable_symbols_ = 0;
+  bool has_digits_ = false;
+  std::string_view longest_unknown_;
+  std::map<std::string_view, std::size_t> unreadable_by_script_;
+};
+
+// Whether a text with these tokens is sure to be readable, as most are.
 bool is_plainly_readable(const Component& component, std::string_view text,
                          std::span<const TokenId> tokens);
 

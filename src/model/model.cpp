@@ -6,6 +6,7 @@
 #include "arch/config.h"
 #include "contract/limits.h"
 #include "kernels/codebook.h"
+#include "model/embed.h"
 #include "model/work.h"
 
 namespace offhand::model {
@@ -105,6 +106,7 @@ Json Model::limits() const {
   if (plan_.has_task("embed")) {
     limits["embed_tokens"] = encoder_->max_embed_tokens();
     limits["texts"] = contract::kMaxTexts;
+    limits["passages"] = kMaxPassages;
   }
   if (caller_) caller_->add_limits(limits);
   if (plan_.has_task("generate"))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ namespace offhand::model {
 // Text in, vectors out, with the model's prefix.
 class SentenceEncoder {
  public:
+  struct Prompt {
+    std::string_view prefix;
+    std::size_t tokens = 0;  // The prefix's, and those before it.
+  };
+
   explicit SentenceEncoder(const Component& component);
 
   [[nodiscard]] std::size_t max_tokens() const { return embedder().max_tokens(); }
@@ -23,13 +29,22 @@ class SentenceEncoder {
   }
   [[nodiscard]] const Component& component() const { return component_; }
 
-  [[nodiscard]] arch::Tokens tokenize(std::string_view text) const;
+  [[nodiscard]] const Prompt& prompt(contract::TextKind kind) const {
+    return prompts_[static_cast<std::size_t>(kind)];
+  }
 
-  // `tokenize`, but it throws `ineligible` for a text that is too long or unreadable.
-  [[nodiscard]] arch::Tokens admit(std::string_view text, const std::string& pointer) const;
+  [[nodiscard]] arch::Tokens tokenize(std::string_view text, const Prompt& prompt) const;
+  [[nodiscard]] arch::Tokens tokenize(std::string_view text) const {
+    return tokenize(text, prompts_.front());
+  }
 
+  // `prompt` is the one that they were tokenized with.
+  Task<std::vector<arch::Floats>> embed(std::span<const arch::Tokens> texts,
+                                        const Prompt& prompt) const {
+    return embedder().embed(texts, prompt.tokens);
+  }
   Task<std::vector<arch::Floats>> embed(std::span<const arch::Tokens> texts) const {
-    return embedder().embed(texts, prompt_tokens_);
+    return embed(texts, prompts_.front());
   }
 
   // For texts that come again and again, such as a question's options.
@@ -41,11 +56,8 @@ class SentenceEncoder {
   [[nodiscard]] arch::Embedder& embedder() const { return *component_.network().embedder(); }
 
   const Component& component_;
-  std::size_t prompt_tokens_ = 0;  // The prefix's, and those before it.
+  std::array<Prompt, 3> prompts_;  // By kind.
   VectorCache cache_{kCacheBytes};
 };
-
-// The embed task. It checks every text before it embeds any.
-Job embed(contract::EmbedRequest request, const SentenceEncoder& encoder);
 
 }  // namespace offhand::model

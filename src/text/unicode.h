@@ -28,6 +28,11 @@ constexpr bool is_continuation_byte(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
 
+// What a byte of UTF-8 adds to the length of a JavaScript string.
+constexpr std::uint32_t utf16_units(char byte) {
+  return static_cast<unsigned char>(byte) >= 0xF0 ? 2 : is_continuation_byte(byte) ? 0 : 1;
+}
+
 // The length of `text` without a last character that still lacks bytes.
 std::size_t whole_characters_length(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include "decide/evaluate.h"
 #include "decide/readouts/methods.h"
 #include "kernels/pool.h"
+#include "model/embed.h"
 #include "model/model.h"
 #include "wasm/diagnostics.h"
 #include "wasm/jobs.h"

@@ -70,7 +70,15 @@ export const REQUESTS = {
     },
   ],
   teach: [{ ...TEAM, examples: EXAMPLES, cross_validate: true }],
-  embed: [{ texts: ["the lights", "Café 漢字 12"] }],
+  embed: [
+    { texts: ["the lights", "Café 漢字 12"], kind: "query" },
+    {
+      texts: ["", "The den. 漢字、é😀\u0301,the lights\n\n".repeat(12), "the ".repeat(80)],
+      kind: "passage",
+      passages: true,
+      passage_tokens: 16,
+    },
+  ],
   generate: [
     { prompt: "Once", max_tokens: 3, temperature: 0.7, top_k: 5, top_p: 0.9, min_p: 0.1, seed: 1 },
     { prompt: "a", regex: "[a-c]{2}", max_tokens: 4, stop: ["b"], repetition_penalty: 1.2 },

@@ -53,15 +53,46 @@ test("a pack keeps the prompts for queries and for passages", async () => {
   });
 });
 
-test("a text that the library would cut is refused", async (t) => {
+test("each kind of text takes its own prompt", async (t) => {
+  const prompted = (prompts: object, default_prompt_name?: string) =>
+    edited(sentenceModel("prompt-left-out"), LIBRARY, { prompts, default_prompt_name });
+  const [query, document, other] = ["ask: ", "this is the text: ", "the parcel: "];
+  const expectations: [string, Record<"query" | "passage", string>][] = [
+    [prompted({ query, document, other }, "other"), { query, passage: document }],
+    [prompted({ query }, "query"), { query, passage: "" }],
+    [prompted({ other }, "other"), { query: other, passage: other }],
+    [prompted({ other: "query: " }, "other"), { query: "query: ", passage: "passage: " }],
+    [prompted({ query: "query: " }), { query: "query: ", passage: "" }],
+  ];
+  for (const [model, prompts] of expectations) {
+    const offhand = await load({ model, threads: 1 });
+    t.after(() => offhand.dispose());
+    for (const kind of ["query", "passage"] as const) {
+      const { embeddings } = await offhand.embed({ texts, kind });
+      const always = prompted({ other: prompts[kind] }, "other");
+      assert.deepEqual(embeddings.flat(), await vectorsOf(always, texts), prompts[kind]);
+    }
+  }
+});
+
+test("a text that the library would cut is read in passages", async (t) => {
   const newer = edited(sentenceModel("base"), "tokenizer_config.json", { model_max_length: 40 });
   for (const model of [sentenceModel("old-spelling"), newer]) {
     const offhand = await load({ model, threads: 1 });
     t.after(() => offhand.dispose());
     assert.equal((await offhand.capabilities()).backends[0].limits.embed_tokens, 40);
     assert.equal((await offhand.embed({ texts: ["the ".repeat(38)] })).usage.input_tokens, 40);
-    await failure(offhand.embed({ texts: ["the ".repeat(39)] }), "ineligible", "too_long");
+    // Each of its two passages has the template's two tokens.
+    assert.equal((await offhand.embed({ texts: ["the ".repeat(39)] })).usage.input_tokens, 43);
   }
+});
+
+test("a prompt that leaves no room for a text is named", async () => {
+  const prompts = { default_prompt_name: "query", prompts: { query: "the ".repeat(38) } };
+  const model = edited(sentenceModel("prompt"), LIBRARY, prompts);
+  edited(model, "tokenizer_config.json", { model_max_length: 40 });
+  const { message } = await failure(vectorsOf(model, ["the the"]), "ineligible", "too_long");
+  assert.match(message, /prompt/);
 });
 
 test("an encoder is recognised by its weights, and takes its recipe's settings", async () => {
@@ -81,6 +112,10 @@ test("an encoder is recognised by its weights, and takes its recipe's settings",
   for (const _ of ["converted", "cached"]) {
     assert.deepEqual(await vectorsOf(folder, ["a parcel"]), prefixed);
   }
+  const offhand = await load({ model: folder, threads: 1 });
+  const asked = offhand.embed({ texts: ["a parcel"], kind: "passage" });
+  const { embeddings } = await asked.finally(() => offhand.dispose());
+  assert.deepEqual(embeddings[0], await vectorsOf(out, ["passage: a parcel"]));
 });
 
 test("what is not implemented, or is no embedder, is refused by name", async () => {

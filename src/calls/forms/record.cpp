@@ -390,8 +390,7 @@ class Builder {
 std::vector<std::uint32_t> utf16_indices(std::string_view text) {
   std::vector<std::uint32_t> indices(text.size() + 1);
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_pair = static_cast<unsigned char>(text[at]) >= 0xF0;
-    indices[at + 1] = indices[at] + (is_pair ? 2 : text::is_continuation_byte(text[at]) ? 0 : 1);
+    indices[at + 1] = indices[at] + text::utf16_units(text[at]);
   }
   return indices;
 }

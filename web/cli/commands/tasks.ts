@@ -84,8 +84,8 @@ export const generate: Command = requestCommand<GenerateRequest>({
 
 export const embed: Command = requestCommand<EmbedRequest>({
   name: "embed",
-  summary: "Turn texts into vectors of unit length",
-  example: { texts: ["I was charged twice.", "Where is my parcel?"] },
+  summary: "Turn texts, and their passages, into vectors of unit length",
+  example: { texts: ["I was charged twice.", "Where is my parcel?"], kind: "query" },
   needs: "embed",
   ask: (offhand, request) => offhand.embed(request),
 });

@@ -4,7 +4,7 @@
 #include <vector>
 
 // Small arithmetic on embeddings and logits.
-namespace offhand::decide {
+namespace offhand::model {
 
 void add_scaled(std::span<float> sum, std::span<const float> other, float factor);
 
@@ -15,4 +15,4 @@ void normalize(std::span<float> vector);
 std::vector<float> join_vectors(std::span<const std::vector<float>> parts);
 std::vector<std::vector<float>> split_vectors(std::span<const float> joined);
 
-}  // namespace offhand::decide
+}  // namespace offhand::model

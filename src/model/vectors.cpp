@@ -1,10 +1,10 @@
-#include "decide/vectors.h"
+#include "model/vectors.h"
 
 #include <cmath>
 
 #include "kernels/vector_ops.h"
 
-namespace offhand::decide {
+namespace offhand::model {
 
 void add_scaled(std::span<float> sum, std::span<const float> other, float factor) {
   float* const out = sum.data();
@@ -41,4 +41,4 @@ std::vector<std::vector<float>> split_vectors(std::span<const float> joined) {
   return parts;
 }
 
-}  // namespace offhand::decide
+}  // namespace offhand::model
