@@ -206,6 +206,21 @@ test("embeddings come as floats or in base64", async () => {
   );
 });
 
+test("a long text is embedded with its batch, and `kind` is passed on", async () => {
+  const input = ["a kitten", "The cat sat on the mat. ".repeat(100)];
+  const { data } = await client.embeddings.create({
+    model: "standard",
+    input,
+    kind: "passage",
+    encoding_format: "float",
+  });
+  const { embeddings } = await (await post("/v1/embed", { texts: input, kind: "passage" })).json();
+  assert.deepEqual(
+    data.map(({ embedding }) => embedding),
+    embeddings,
+  );
+});
+
 test("on our own routes too, `model` selects a backend, which alone answers", async () => {
   const record = {
     text: "Ann is 30.",
