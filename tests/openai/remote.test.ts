@@ -44,14 +44,17 @@ test("its name is no opt-in, its address is, and its calls have no confidence to
 });
 
 test("a stream that fails after some text ends in an error that the client throws", async () => {
-  const { completions } = await relayTo({ content: ["It ", "is"], breakdown: "cut" });
+  const { completions } = await relayTo({
+    content: ["It ", "is"],
+    breakdown: { error: { message: "Out of memory" } },
+  });
   let text = "";
   const read = async () => {
     for await (const { choices } of await completions.create({ ...request, stream: true })) {
       text += choices[0].delta.content;
     }
   };
-  assert.match(await faultOf(read()), /^undefined unreachable/);
+  assert.match(await faultOf(read()), /^undefined server_error/);
   assert.equal(text, "It is");
 });
 
