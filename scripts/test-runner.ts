@@ -17,6 +17,8 @@ import { buildDir, root } from "./setup/paths.ts";
  */
 const LONGEST = [
   "engine/",
+  "arm/",
+  "webkit/",
   "package/tarball",
   "page/offline",
   "parity/decisions",

@@ -4,10 +4,10 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildAll } from "./setup/all.ts";
-import { ensureChromium } from "./setup/browser.ts";
 import { buildEngine, grammarProbe } from "./setup/engine.ts";
 import { downloadSources, ensureHubFile, packAside } from "./setup/models.ts";
 import { buildDir } from "./setup/paths.ts";
+import { installAside, type Platform } from "./setup/platforms.ts";
 import { readRecipes } from "./setup/recipes.ts";
 import { step, together } from "./setup/shell.ts";
 import { findTests, runTests } from "./test-runner.ts";
@@ -22,6 +22,19 @@ const PACKS = [
   "flan-t5-small",
   "smollm2-135m-instruct",
 ];
+
+/** What tests need besides Chromium, by the start of their paths. */
+const PLATFORMS: [string, Platform][] = [
+  ["webkit/", "webkit"],
+  ["arm/node.", "node-20"],
+  ["arm/node.slow", "node-newest"],
+  ["arm/javascriptcore", "jsc"],
+];
+
+function platformsOf(files: string[]): Platform[] {
+  const needed = PLATFORMS.filter(([start]) => files.some((file) => file.startsWith(start)));
+  return needed.map(([, platform]) => platform);
+}
 
 /** The C++ tests read each recipe's tokenizer from one folder, by the recipe's name. */
 async function gatherTokenizers(): Promise<string> {
@@ -42,12 +55,12 @@ const tests = findTests(positionals, values.slow ? "slow" : "test");
 await together(
   buildAll(),
   step("Downloading the models", () => downloadSources(PACKS)),
+  step("Setting up browsers and emulators", () => installAside(platformsOf(tests))),
 );
 await together(
   buildEngine("engine_tests", "grammar_probe"),
   step("Packing the models", () => packAside(PACKS)),
 );
-await step("Setting up Chromium", ensureChromium);
 const env = {
   OFFHAND_TEST_TOKENIZERS: await gatherTokenizers(),
   // So that files which run side by side do not each start the build.

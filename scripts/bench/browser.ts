@@ -3,8 +3,9 @@ import { build, type Plugin } from "esbuild";
 import { type BrowserContext, chromium, firefox, type Page } from "playwright-core";
 import { scratchFolder } from "../../tests/support/packs.ts";
 import { type StaticServer, serve } from "../../tests/support/server.ts";
-import { ensureChromium, findOnPath } from "../setup/browser.ts";
+import { ensureChromium } from "../setup/browser.ts";
 import { buildDir, distDir, root } from "../setup/paths.ts";
+import { findOnPath } from "../setup/shell.ts";
 
 /** The modules of page/ that a tab can hold. */
 interface Modules {

@@ -1,13 +1,9 @@
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
+import { installPackages } from "./debian.ts";
 import { root } from "./paths.ts";
-import { announce, run } from "./shell.ts";
-
-export function findOnPath(names: string[]): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-}
+import { announce, findOnPath, run } from "./shell.ts";
 
 function findChromium(): string | undefined {
   return [
@@ -19,15 +15,11 @@ function findChromium(): string | undefined {
 }
 
 function installChromium(): void {
-  announce("Installing Chromium");
   // Debian's package brings the system libraries too, which Playwright's download lacks.
-  if (process.getuid?.() === 0 && findOnPath(["apt-get"])) {
-    run("apt-get", ["update", "--quiet"]);
-    // Most tests use the shell, in which a new context costs a third as much.
-    const packages = ["chromium", "chromium-headless-shell"];
-    run("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", ...packages]);
-  }
+  // Most tests use the shell, in which a new context costs a third as much.
+  installPackages("chromium", "chromium-headless-shell");
   if (findChromium()) return;
+  announce("Installing Chromium");
   run(process.execPath, [join(root, "node_modules/playwright-core/cli.js"), "install", "chromium"]);
 }
 

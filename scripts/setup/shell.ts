@@ -2,7 +2,7 @@ import { type SpawnOptions, type SpawnSyncOptions, spawn, spawnSync } from "node
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setPriority } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { root } from "./paths.ts";
 
 export function announce(step: string): void {
@@ -27,6 +27,11 @@ export async function step<Result>(
 export async function together(...steps: Promise<unknown>[]): Promise<void> {
   await Promise.allSettled(steps);
   await Promise.all(steps);
+}
+
+export function findOnPath(names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
 /** Runs a program to its end. Its output goes to standard error, which leaves ours for results. */

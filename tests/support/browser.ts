@@ -1,5 +1,6 @@
 import { type Browser, type BrowserContext, chromium, firefox, type Page } from "playwright-core";
-import { ensureChromium, findOnPath } from "../../scripts/setup/browser.ts";
+import { ensureChromium } from "../../scripts/setup/browser.ts";
+import { findOnPath } from "../../scripts/setup/shell.ts";
 
 /** Both browsers take this name to mean 127.0.0.1, but not a secure context. */
 export const PLAIN_HOST = "plain.test";
