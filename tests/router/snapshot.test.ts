@@ -58,6 +58,16 @@ test("locale is the request's, or else the device's", () => {
   assert.equal(takeSnapshot({}).locale, new Intl.NumberFormat().resolvedOptions().locale);
 });
 
+test("a browser's language that is no tag gives way to that of Intl", (t) => {
+  const usual = Object.getOwnPropertyDescriptor(globalThis, "navigator");
+  t.after(() => Object.defineProperty(globalThis, "navigator", usual ?? { value: undefined }));
+  const fallback = new Intl.NumberFormat().resolvedOptions().locale;
+  for (const language of ["zh-Hant-TW", "C", "c", "posix", "en-US@posix", ""]) {
+    Object.defineProperty(globalThis, "navigator", { value: { language }, configurable: true });
+    assert.equal(takeSnapshot({}).locale, language.startsWith("zh") ? language : fallback);
+  }
+});
+
 test("a locale gives the order of dates and the decimal mark", () => {
   const expected = {
     "en-US": "month_first .",

@@ -1,4 +1,4 @@
-import { browserStorage } from "../store/browser-storage.ts";
+import { browserStorage, holdCache } from "../store/browser-storage.ts";
 import type { FileOptions } from "../types.ts";
 import type { Host, WorkerHandle, WorkerListener } from "./host.ts";
 import type { FromWorker, WasmName } from "./protocol.ts";
@@ -37,16 +37,35 @@ function newWorker(url: string): Worker {
   try {
     return new Worker(policy?.createScriptURL(url) ?? url, options);
   } catch (error) {
+    if ((error as Error).name === "SecurityError") {
+      // WebKit refuses at once, where the others report a script that did not load.
+      throw new Error(`Allow ${url} in the Content-Security-Policy's worker-src`);
+    }
     if (policy || !(error instanceof TypeError && "trustedTypes" in globalThis)) throw error;
     policy = trustedTypes.createPolicy("offhand", { createScriptURL: String });
     return newWorker(url);
   }
 }
 
+/**
+ * In an isolated page, WebKit refuses a worker's static import from a host that sends no COEP header.
+ * It allows a dynamic one, during which messages have to be kept.
+ */
+function importOf({ href }: URL): string {
+  const address = JSON.stringify(href);
+  if (!globalThis.crossOriginIsolated) return `import ${address};`;
+  return `const early = [];
+    onmessage = ({ data }) => early.push(data);
+    import(${address}).then(() => {
+      onmessage = null;
+      for (const data of early) dispatchEvent(new MessageEvent("message", { data }));
+    }, () => reportError(${address} + " did not load. Check that it is served as JavaScript with Access-Control-Allow-Origin, from an origin in any script-src"));`;
+}
+
 /** Browsers refuse a worker script from another origin, but let a blob import it. */
 function startWorker(script: URL): Worker {
   if (script.origin === location.origin) return newWorker(script.href);
-  const shim = new Blob([`import ${JSON.stringify(script.href)};`], { type: "text/javascript" });
+  const shim = new Blob([importOf(script)], { type: "text/javascript" });
   // It is a line long, and revoking it could race with the worker's start.
   return newWorker(URL.createObjectURL(shim));
 }
@@ -59,6 +78,7 @@ function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHand
     // No event tells of a worker that the browser has ended, but its lock comes free.
     else void navigator.locks.request(data.lock, () => listener.onDeath("it was ended"));
   };
+  void holdCache();
   worker.onmessageerror = (): void => listener.onDeath("its message could not be read");
   worker.onerror = (event: ErrorEvent): void => {
     event.preventDefault();
@@ -75,15 +95,22 @@ function spawn({ workerUrl }: FileOptions, listener: WorkerListener): WorkerHand
   };
 }
 
+function sharingProblem(): string | undefined {
+  if (!globalThis.crossOriginIsolated) {
+    return "The page is not cross-origin isolated, so its workers cannot share memory.";
+  }
+  // WebKitGTK still makes a shared wasm memory, and then cannot hand it to a worker.
+  return "SharedArrayBuffer" in globalThis
+    ? undefined
+    : "The browser has no SharedArrayBuffer, so its workers cannot share memory.";
+}
+
 export const browserHost: Host = {
   spawn,
   wasmUrl,
   locate,
   cores: () => navigator.hardwareConcurrency || 1,
-  sharingProblem: () =>
-    globalThis.crossOriginIsolated
-      ? undefined
-      : "The page is not cross-origin isolated, so its workers cannot share memory.",
+  sharingProblem,
   convertsByDefault: false,
   storage: browserStorage,
 };

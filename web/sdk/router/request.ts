@@ -27,7 +27,11 @@ export function localTime(date: Date): string {
 
 /** In a browser, `Intl` has only the language of its menus. Node 20 has no `navigator`. */
 export function deviceLocale(): string {
-  return globalThis.navigator?.language ?? new Intl.NumberFormat().resolvedOptions().locale;
+  const tag = globalThis.navigator?.language ?? "";
+  // WebKitGTK passes on the system's "C", which is no language tag.
+  return /^[a-z]{2,3}(-[a-z\d]{1,8})*$/i.test(tag)
+    ? tag
+    : new Intl.NumberFormat().resolvedOptions().locale;
 }
 
 /**

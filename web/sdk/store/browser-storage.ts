@@ -4,6 +4,15 @@ const CACHE_NAME = "offhand-models-v1";
 /** The Cache API wants URLs for keys. Nothing is ever requested from this one. */
 const PREFIX = "https://offhand.invalid/";
 
+/** A private window of WebKit empties a cache once no page or worker that has opened it is left. */
+export async function holdCache(): Promise<void> {
+  try {
+    await caches.open(CACHE_NAME);
+  } catch {
+    // The worker finds the same fault, and reports it.
+  }
+}
+
 export function browserStorage(): Storage {
   let opened: Promise<Cache> | undefined;
   const open = async (): Promise<Cache> => {
