@@ -1,5 +1,6 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useId, useRef } from "preact/hooks";
+import { useAutoHeight } from "./auto-height.ts";
 
 /** What ties a control to its label, hint and problems. Spread it on the control. */
 export interface ControlProps {
@@ -83,6 +84,7 @@ export function TextField(props: TextFieldProps): VNode {
   if (value.trim()) blankSince.current = undefined;
   else blankSince.current ??= refusals;
   const waits = refusals !== undefined && blankSince.current === refusals;
+  const area = useAutoHeight(value);
   const shared = {
     value,
     placeholder,
@@ -99,7 +101,7 @@ export function TextField(props: TextFieldProps): VNode {
     <Field {...label} problems={waits ? [] : label.problems}>
       {(control) =>
         rows ? (
-          <textarea {...control} {...shared} rows={rows} />
+          <textarea {...control} {...shared} ref={area} rows={rows} />
         ) : (
           <input {...control} {...shared} type={type as "text"} inputMode={inputMode} />
         )
