@@ -69,16 +69,21 @@ export interface Visit {
   newTab(hash?: string): Promise<Page>;
 }
 
+/** The folder of a site that has these models. */
+export function sharedSite(models: string[]) {
+  return sharedFolder(`site-${models.join("-")}`, async (folder) => {
+    const packs: string[] = [];
+    for (const model of models) packs.push(await ensurePack(model));
+    await writeSite(folder, packs);
+  });
+}
+
 /** Call it once in a file. Each `visit(t)` is a first visit to a site that has these models. */
 export function usePage(models = ["tiny"]) {
   let site: string;
   let browser: Browser;
   before(async () => {
-    site = await sharedFolder(`site-${models.join("-")}`, async (folder) => {
-      const packs: string[] = [];
-      for (const model of models) packs.push(await ensurePack(model));
-      await writeSite(folder, packs);
-    });
+    site = await sharedSite(models);
     browser = await launchBrowser();
   });
   after(() => browser?.close());
