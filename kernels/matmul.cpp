@@ -12,6 +12,7 @@ DotLoop detect_dot_loop() noexcept {
 #ifdef __wasm_relaxed_simd__
   // Out of its defined range the instruction shows what runs it: VNNI reads the weight as 255 and
   // Arm as -1. Anything else is a sequence of instructions, which the 16-bit loop beats.
+  // Arm without `sdot` cannot be told apart: V8's first compiler, which runs this, never uses it.
   const volatile std::int8_t input = 127;
   const volatile std::int8_t weight = -1;
   const I32x4 sums = wasm_i32x4_relaxed_dot_i8x16_i7x16_add(

@@ -158,6 +158,8 @@ TEST_CASE("extreme inputs and codes neither saturate nor overflow") {
 TEST_CASE("both dot loops give the same bits, with codes at the norm bound") {
   std::mt19937 random(4);
   const DotLoop usual = dot_loop();
+  // tests/arm reads this.
+  MESSAGE("This CPU's loop sums in ", usual == DotLoop::sums_16_bit ? 16 : 32, " bits");
   for (const Encoding encoding : encodings(768)) {
     const Weights weights(random, 16, 768, encoding, widest_reach(encoding), true);
     set_dot_loop(DotLoop::sums_16_bit);
