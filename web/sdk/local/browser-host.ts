@@ -39,7 +39,7 @@ function newWorker(url: string): Worker {
   } catch (error) {
     if ((error as Error).name === "SecurityError") {
       // WebKit refuses at once, where the others report a script that did not load.
-      throw new Error(`Allow ${url} in the Content-Security-Policy's worker-src`);
+      throw new Error("Check that the page's Content-Security-Policy allows it in worker-src");
     }
     if (policy || !(error instanceof TypeError && "trustedTypes" in globalThis)) throw error;
     policy = trustedTypes.createPolicy("offhand", { createScriptURL: String });
@@ -59,7 +59,7 @@ function importOf({ href }: URL): string {
     import(${address}).then(() => {
       onmessage = null;
       for (const data of early) dispatchEvent(new MessageEvent("message", { data }));
-    }, () => reportError(${address} + " did not load. Check that it is served as JavaScript with Access-Control-Allow-Origin, from an origin in any script-src"));`;
+    }, () => reportError(${address} + " did not load. Check that it is served as JavaScript and that the page's Content-Security-Policy allows it"));`;
 }
 
 /** Browsers refuse a worker script from another origin, but let a blob import it. */
@@ -102,7 +102,7 @@ function sharingProblem(): string | undefined {
   // WebKitGTK still makes a shared wasm memory, and then cannot hand it to a worker.
   return "SharedArrayBuffer" in globalThis
     ? undefined
-    : "The browser has no SharedArrayBuffer, so its workers cannot share memory.";
+    : "The page has no SharedArrayBuffer, so its workers cannot share memory.";
 }
 
 export const browserHost: Host = {
