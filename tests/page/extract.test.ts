@@ -94,3 +94,11 @@ test("sources may overlap, and the text stays exactly the text", async (t) => {
   }
   await assertSound(page);
 });
+
+test("a long schema scrolls in its editor, with none of it out of reach", async (t) => {
+  const { page } = await visit(t, { hash: "#extract" });
+  const hidden = await field(page, "Schema as JSON").evaluate((area) =>
+    [area, area.parentElement].map((each) => each.scrollHeight > each.clientHeight),
+  );
+  assert.deepEqual(hidden, [false, true]);
+});

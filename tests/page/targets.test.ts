@@ -106,3 +106,18 @@ test("a wide touch screen gets the same targets", async (t) => {
     await assertFits(page);
   }
 });
+
+test("on a touch screen no field has text under 16 px, on which iOS zooms in", async (t) => {
+  const { page } = await visit(t, [DESK], { context: { hasTouch: true } });
+  for (const view of ["Ask", "Tools", "Extract", "Generate"]) {
+    await open(page, view);
+    const fields = page.getByRole("textbox").filter({ visible: true });
+    await fields.first().waitFor();
+    const small = await fields.evaluateAll((all) =>
+      all
+        .filter((each) => Number.parseFloat(getComputedStyle(each).fontSize) < 16)
+        .map((each) => (each as HTMLInputElement).labels?.[0]?.textContent),
+    );
+    assert.deepEqual(small, [], view);
+  }
+});
