@@ -17,7 +17,7 @@ function findChromium(): string | undefined {
 function installChromium(): void {
   // Debian's package brings the system libraries too, which Playwright's download lacks.
   // Most tests use the shell, in which a new context costs a third as much.
-  installPackages("chromium", "chromium-headless-shell");
+  installPackages(["chromium", "chromium-headless-shell"]);
   if (findChromium()) return;
   announce("Installing Chromium");
   run(process.execPath, [join(root, "node_modules/playwright-core/cli.js"), "install", "chromium"]);

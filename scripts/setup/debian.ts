@@ -18,11 +18,11 @@ function prepareApt(): boolean {
 }
 
 /** Does nothing without apt, or for any user but root. */
-export function installPackages(...packages: string[]): void {
+export function installPackages(packages: string[], flags: string[] = []): void {
   if (!prepareApt()) return;
   announce(`Installing ${packages.join(", ")}`);
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-  run("apt-get", [...INSTALL, ...packages], { env });
+  run("apt-get", [...INSTALL, ...flags, ...packages], { env });
 }
 
 function mirror(): string {

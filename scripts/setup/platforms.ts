@@ -42,10 +42,12 @@ export function reasonToSkip(platform: Platform): string | undefined {
 
 export function installPlatform(platform: Platform): void {
   if (platform === "webkit") {
-    if (!isInstalled(platform)) installPackages("webkit2gtk-driver", "xvfb");
+    // WebKitGTK only recommends its graphics drivers and media plugins, and has not been run without.
+    if (!isInstalled(platform))
+      installPackages(["webkit2gtk-driver", "xvfb"], ["--install-recommends"]);
     return;
   }
-  if (!findOnPath([QEMU])) installPackages("qemu-user");
+  if (!findOnPath([QEMU])) installPackages(["qemu-user"]);
   const { release, package: name } = ARM_PROGRAMS[platform];
   if (findOnPath([QEMU])) unpackArm64(rootOf(platform), release, [name]);
 }
