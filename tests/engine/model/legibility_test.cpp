@@ -31,7 +31,10 @@ const text::Tokenizer& letters() {
 
 Unread judge(const std::string& text, bool takes_foreign = false,
              const char* raw = R"({"languages": ["en"]})") {
-  const Legibility legibility({"", 0, {"Latin"}, 0, 0, Json::parse(raw)}, letters(), text);
+  Settings settings;
+  settings.scripts = {"Latin"};
+  settings.raw = Json::parse(raw);
+  const Legibility legibility(settings, letters(), text);
   legibility.require_enough(takes_foreign, "/state");
   return legibility.unread(takes_foreign);
 }
