@@ -16,5 +16,13 @@ test(
     await server.close();
     await tab.load();
     assert.deepEqual(await ask(tab), online);
+
+    // The service worker sees the requests of only one of two workers that start together.
+    const outcomes = await tab.run(async () => {
+      const [app] = /app-[0-9a-f]+/.exec(document.documentElement.outerHTML);
+      const { load } = await import(new URL(`${app}/sdk/index.js`, location.href).href);
+      return Promise.all([0, 1].map(() => load({ model: null }).then(() => "loaded", String)));
+    });
+    assert.deepEqual(outcomes, ["loaded", "loaded"]);
   },
 );

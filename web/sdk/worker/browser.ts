@@ -7,8 +7,19 @@ import { handshake } from "../local/build-id.ts";
 import { browserStorage } from "../store/browser-storage.ts";
 import { createDispatcher } from "./dispatch.ts";
 
+/**
+ * Of two workers that start together, WebKit puts only one under the page's service worker. Offline,
+ * the other has to find that service worker's copy itself.
+ */
+function fetchOrStored(url: string, cache: RequestCache): Promise<Response> {
+  return fetch(url, { cache }).catch(async (error) => {
+    const stored = await globalThis.caches?.match(url).catch(() => undefined);
+    return stored ?? Promise.reject(error);
+  });
+}
+
 async function compile(url: string, cache: RequestCache): Promise<WebAssembly.Module> {
-  const response = await fetch(url, { cache });
+  const response = await fetchOrStored(url, cache);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   // Streaming lets the browser keep the compiled code, but insists on the right type.
   return response.headers.get("content-type") === "application/wasm"
