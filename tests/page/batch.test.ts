@@ -174,3 +174,25 @@ for (const [colorScheme, width] of [
     await view(page).locator("input[type=file]:focus").waitFor();
   });
 }
+
+test("a file that is still being read is not dropped by the search for a kept batch", async (t) => {
+  const initScript = () => {
+    const read = Blob.prototype.arrayBuffer;
+    const shown = new Promise((resolve) => {
+      globalThis.finishReading = resolve;
+    });
+    File.prototype.arrayBuffer = function () {
+      return shown.then(() => read.call(this));
+    };
+  };
+  const { newTab } = await open(t, [TEAM], { initScript });
+  const page = await newTab();
+  await chooseFile(page, "slow.csv", "text\nMy invoice is wrong\nWhere is my parcel?");
+  await page.getByRole("link", { name: "Batch" }).click();
+  await view(page).waitFor();
+  await page.evaluate(() => {
+    // Effects have run once two frames have been drawn.
+    requestAnimationFrame(() => requestAnimationFrame(() => globalThis.finishReading()));
+  });
+  await sees(page, "slow.csv");
+});

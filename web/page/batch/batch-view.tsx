@@ -54,6 +54,8 @@ export function BatchView(props: BatchViewProps): VNode {
   const [unsaved, setUnsaved] = useState(false);
   const [root, focus] = useFocusAfterRender<HTMLDivElement>();
   const changes = useRef(0);
+  /** Effects can run late, and what they restore must not replace a file that was just chosen. */
+  const hasChosen = useRef(false);
 
   /** Reading takes time. The check that this gives fails once a later change has begun. */
   function beginChange(): () => boolean {
@@ -99,18 +101,19 @@ export function BatchView(props: BatchViewProps): VNode {
 
   useEffect(() => {
     const id = ownId.peek();
-    if (id) void restore(claim(id), GONE);
+    if (id && !hasChosen.current) void restore(claim(id), GONE);
   }, []);
 
   // A new tab that is opened for another view leaves the batches alone.
   const isShown = view.value === "batch";
   useEffect(() => {
-    if (isShown && ownId.peek() === null) void restore(claimLatest());
+    if (isShown && ownId.peek() === null && !hasChosen.current) void restore(claimLatest());
   }, [isShown]);
 
   async function open(file: File): Promise<void> {
     try {
       if (job) throw new Error("Export or discard this batch before you open another file.");
+      hasChosen.current = true;
       const isLatest = beginChange();
       const opened = await openDraft(file, props.template);
       if (!isLatest()) return;
