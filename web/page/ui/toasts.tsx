@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Button, IconButton } from "./button.tsx";
 import { offerUndo, type Undoable } from "./undo.tsx";
 
@@ -51,7 +51,8 @@ function ToastCard({ id, message, change }: Shown): VNode {
   const [hovered, setHovered] = useState(false);
   const [focused, setFocused] = useState(false);
   const paused = hovered || focused || tabIsHidden.value;
-  useEffect(() => {
+  // A plain effect would leave the timer running until after the next paint.
+  useLayoutEffect(() => {
     if (paused) return undefined;
     const timer = setTimeout(dismiss, LIFETIME_MS, id);
     return () => clearTimeout(timer);
