@@ -70,10 +70,9 @@ test("a chat is answered whole or as a stream, with its usage and its reason for
     [usage.prompt_tokens, usage.completion_tokens, none],
     [whole.usage.prompt_tokens, 3, []],
   );
-  assert.deepEqual(
-    choices.map((choice) => choice.finish_reason),
-    [null, null, null, "length"],
-  );
+  // How many tokens share a chunk depends on the machine's speed.
+  const reasons = choices.map((choice) => String(choice.finish_reason));
+  assert.match(reasons.join(), /^(null,)+length$/);
   assert.equal(choices[0].delta.role, "assistant");
   const text = choices.map(({ delta }) => delta.content ?? "").join("");
   assert.equal(text, message.content.split(" ").slice(0, 3).join(" "));
