@@ -90,6 +90,8 @@ if(EMSCRIPTEN)
     src/convert/lora.cpp src/convert/quantize.cpp src/calls/pointer/span_head.cpp
     src/contract/content.cpp src/base/json_reader.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
+  # And the reverse.
+  set_source_files_properties(src/nn/pass.cpp src/nn/recording.cpp PROPERTIES COMPILE_OPTIONS -Oz)
 endif()
 
 add_subdirectory(src/wasm)

@@ -33,8 +33,14 @@ std::uint64_t KeyValues::resident_bytes(HeadShape shape, std::size_t slots) {
 }
 
 // Slots that were never set are still multiplied, by zero, so they must hold finite numbers.
-KeyValues::KeyValues(HeadShape shape, std::size_t slots)
+KeyValues::KeyValues(HeadShape shape, std::size_t slots, Device* device)
     : shape_(shape), slots_(round_up(slots, kSlotGroup)) {
+  if (device != nullptr) {
+    const std::size_t count = slots_ * shape.heads * (shape.size + shape.value_size);
+    const Device::Unit unit = shape.exact ? Device::Unit::word : Device::Unit::half;
+    on_device_ = {*device, device->allocate(count, unit)};
+    return;
+  }
   const auto bytes = static_cast<std::size_t>(data_bytes(shape, slots_));
   std::memset(data_.reserve<std::byte>(bytes), 0, bytes);
   const std::size_t scales = 2 * slots_ * shape.heads;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/buffer.h"
+#include "kernels/device.h"
 
 namespace offhand::kernels {
 
@@ -27,7 +28,8 @@ struct HeadShape {
 // Values: [slot / 2][channel][slot % 2]. Floats have the same order without the pairing.
 class KeyValues {
  public:
-  KeyValues(HeadShape shape, std::size_t slots);
+  // On a `device` they are floats that only shaders read: see kernels/shaders/heads.wgsl.
+  KeyValues(HeadShape shape, std::size_t slots, Device* device = nullptr);
 
   static std::uint64_t resident_bytes(HeadShape shape, std::size_t slots);
 
@@ -36,6 +38,7 @@ class KeyValues {
 
   [[nodiscard]] const HeadShape& shape() const { return shape_; }
   [[nodiscard]] std::size_t slots() const { return slots_; }
+  [[nodiscard]] Device::Id device_buffer() const { return on_device_.id(); }
 
   // Each from the start of a group of slots.
   template <class T>
@@ -56,6 +59,7 @@ class KeyValues {
   std::size_t slots_;
   Buffer data_;
   Buffer scales_;
+  DeviceHandle on_device_;
 };
 
 // Rounds a head to integers up to `max_code` in size, and returns their scale.

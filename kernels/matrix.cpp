@@ -57,6 +57,17 @@ Matrix::Matrix(std::size_t rows, std::size_t cols, Encoding encoding)
   std::fill_n(scales(panels() - 1), panel_scales_, 0);
 }
 
+void Matrix::move_to(Device& device) {
+  const std::span code_bytes(codes_.data<const std::byte>(), panels() * panel_bytes_);
+  const auto scale_bytes = std::as_bytes(std::span(scales(0), panels() * panel_scales_));
+  const std::size_t words = (code_bytes.size() + scale_bytes.size()) / 4;
+  on_device_ = {device, device.allocate(words, Device::Unit::word)};
+  device.write(on_device_.id(), 0, code_bytes);
+  device.write(on_device_.id(), code_bytes.size(), scale_bytes);
+  codes_ = {};
+  scales_ = {};
+}
+
 void Matrix::scatter_words(std::size_t row, const void* words, std::size_t count) {
   std::uint8_t* to = first_word(row);
   const auto* from = static_cast<const std::uint8_t*>(words);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/buffer.h"
+#include "kernels/device.h"
 #include "kernels/encoding.h"
 
 namespace offhand::kernels {
@@ -31,6 +32,10 @@ class Matrix {
 
   // The row's values as floats, with any rotation undone.
   void read_row(std::size_t row, std::span<float> out) const;
+
+  // Gives up its memory for a buffer with its codes and then its scales, which only shaders read.
+  void move_to(Device& device);
+  [[nodiscard]] Device::Id device_buffer() const { return on_device_.id(); }
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t cols() const { return cols_; }
@@ -63,6 +68,7 @@ class Matrix {
   std::size_t panel_scales_;
   Buffer codes_;
   Buffer scales_;
+  DeviceHandle on_device_;
 };
 
 // Whether a rotated row's codes keep `kMaxWeightNorm`, as those given to a matrix must.

@@ -182,8 +182,10 @@ void attend_tile(const BucketHeads& buckets, const QueryBlock& block, std::size_
 
 }  // namespace
 
-BucketHeads::BucketHeads(HeadShape shape, std::size_t buckets)
-    : keys_(without_values(shape), buckets), rows_(buckets + kTile) {
+BucketHeads::BucketHeads(HeadShape shape, std::size_t buckets, Device* device)
+    : keys_(without_values(shape), device == nullptr ? buckets : 2 * buckets, device),
+      rows_(buckets + kTile) {
+  if (device != nullptr) return;
   const std::size_t count = shape.heads * rows_;
   const std::size_t bytes = count * query_bytes(shape);
   std::memset(queries_.reserve<std::byte>(bytes), 0, bytes);

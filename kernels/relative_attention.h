@@ -16,7 +16,8 @@ namespace offhand::kernels {
 // One layer's keys and queries of the buckets, in the forms that `KeyValues` and queries take.
 class BucketHeads {
  public:
-  BucketHeads(HeadShape shape, std::size_t buckets);
+  // On a `device`, `keys()` has the queries too, in the slots after the keys'.
+  BucketHeads(HeadShape shape, std::size_t buckets, Device* device = nullptr);
 
   static std::uint64_t resident_bytes(HeadShape shape, std::size_t buckets);
 

@@ -175,6 +175,11 @@ void later_stages(float* values, std::size_t width) {
 
 }  // namespace
 
+std::span<const float> hartley_wave(std::size_t width) {
+  const std::size_t odd = width / power_of_two_in(width);
+  return {kTables.hartley[odd / 2].data(), odd};
+}
+
 void rotate(std::span<float> row, std::size_t width) {
   for (std::size_t start = 0; start < row.size(); start += width) {
     first_stages<true>(&row[start], width);

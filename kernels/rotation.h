@@ -22,6 +22,9 @@ constexpr bool can_rotate(std::size_t width) {
   return power_of_two_in(width) >= 16 && width / power_of_two_in(width) <= kMaxOddFactor;
 }
 
+// cos + sin of 2 pi k / m, for each k under the odd factor m of `width`.
+std::span<const float> hartley_wave(std::size_t width);
+
 // Both work in place, on each `width` values of the row in turn.
 void rotate(std::span<float> row, std::size_t width);
 void unrotate(std::span<float> row, std::size_t width);

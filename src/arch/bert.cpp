@@ -7,6 +7,7 @@
 #include "arch/pooling.h"
 #include "base/error.h"
 #include "nn/feed_forward.h"
+#include "nn/pass.h"
 
 namespace offhand::arch {
 namespace {
@@ -61,6 +62,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
   Bert(const Config& config, const weights::TensorStore& tensors, nn::Workspace& workspace)
       : shape_(config),
         workspace_(workspace),
+        batch_slots_(workspace.rows_at_once(kBertBatchSlots)),
         words_(tensors.matrix("embeddings.word_embeddings.weight", 0, shape_.width)),
         positions_(tensors.matrix("embeddings.position_embeddings.weight", shape_.positions,
                                   shape_.width)),
@@ -69,7 +71,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
         input_norm_(nn::Norm::layer(tensors, "embeddings.LayerNorm", shape_.width,
                                     config.number("layer_norm_eps", 1e-12F))),
         memory_({shape_.heads.heads, shape_.heads.size, words_.encoding().is_float()},
-                shape_.slots()),
+                std::max(shape_.slots(), batch_slots_), workspace.device()),
         pooling_(config.section("embedding"), tensors, shape_.width) {
     for (std::size_t i = 0; i < shape_.layers; ++i) {
       layers_.push_back(
@@ -85,7 +87,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     std::vector<Floats> embeddings;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
-      while (next < texts.size() && batch.try_add(texts[next], kBertBatchSlots)) ++next;
+      while (next < texts.size() && batch.try_add(texts[next], batch_slots_)) ++next;
       const Floats states = co_await encode(batch, nullptr);
       for (const std::size_t row : batch.first_rows) {
         const std::span text(&states[row * shape_.width], batch.places[row].visible * shape_.width);
@@ -106,7 +108,7 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
     std::vector<Floats> states;
     for (std::size_t next = 0; next < texts.size();) {
       nn::Batch batch;
-      while (next < texts.size() && batch.try_add(texts[next], kBertBatchSlots)) ++next;
+      while (next < texts.size() && batch.try_add(texts[next], batch_slots_)) ++next;
       batch.split(co_await encode(batch, adapter), states);
     }
     co_return states;
@@ -123,22 +125,25 @@ class Bert final : public Network, public Embedder, public TokenEncoder {
       kernels::add_to(state, token_type_.data());
       kernels::add_to(state, position.data());
     }
-    input_norm_.apply_in_place(x);
 
+    nn::Pass pass(workspace_, {x});
+    input_norm_.apply_in_place(workspace_, x);
     for (const BertLayer& layer : layers_) {
       layer.attention.add_self(workspace_, batch.places, nn::rows_of(x.data()), memory_, x.data(),
                                adapter);
-      layer.attention_norm.apply_in_place(x);
+      layer.attention_norm.apply_in_place(workspace_, x);
       layer.feed_forward.add(workspace_, batch.places.size(), nn::rows_of(x.data()), x.data(),
                              adapter);
-      layer.output_norm.apply_in_place(x);
-      co_await Pause{};
+      layer.output_norm.apply_in_place(workspace_, x);
+      co_await pass.pause();
     }
+    co_await pass.finish(x);
     co_return x;
   }
 
   BertShape shape_;
   nn::Workspace& workspace_;
+  std::size_t batch_slots_;
   const kernels::Matrix& words_;
   const kernels::Matrix& positions_;
   Floats token_type_;
@@ -168,6 +173,7 @@ const Architecture kBert = {.embeds = true,
                             .scores = false,
                             .generates = false,
                             .footprint = bert_footprint,
-                            .create = create_bert};
+                            .create = create_bert,
+                            .runs_on_gpu = true};
 
 }  // namespace offhand::arch

@@ -134,7 +134,8 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
     if (is_read) {
       reading.reused_tokens = tokens.size();
     } else {
-      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), encoder_.shape().layers);
+      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), encoder_.shape().layers,
+                                      workspace_.device());
     }
 
     for (std::span left(leaves); !left.empty();) {
@@ -160,7 +161,8 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
     Tokens tokens = framed(text);
     std::shared_ptr<Trunk> trunk = cache_.find(tokens, token_layers(), adapter);
     if (trunk == nullptr) {
-      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), token_layers());
+      trunk = std::make_shared<Trunk>(encoder_.shape(), std::move(tokens), token_layers(),
+                                      workspace_.device());
       trunk->states = co_await states_of(*trunk, adapter);
       cache_.add(trunk, adapter);
     }
@@ -176,7 +178,7 @@ class Deberta final : public Network, public Reader, public TokenEncoder {
                                    const nn::Adapter* adapter) override {
     std::vector<Floats> all;
     for (const Tokens& text : texts) {
-      Trunk trunk(encoder_.shape(), text, token_layers());
+      Trunk trunk(encoder_.shape(), text, token_layers(), workspace_.device());
       all.push_back(co_await states_of(trunk, adapter));
     }
     co_return all;
@@ -301,6 +303,7 @@ const Architecture kDeberta = {.embeds = false,
                                .generates = false,
                                .footprint = deberta_footprint,
                                .create = create_deberta,
-                               .reads = true};
+                               .reads = true,
+                               .runs_on_gpu = true};
 
 }  // namespace offhand::arch

@@ -6,7 +6,6 @@
 
 #include "arch/decoder_shape.h"
 #include "base/error.h"
-#include "kernels/pool.h"
 
 namespace offhand::arch {
 namespace {
@@ -49,13 +48,6 @@ std::vector<std::uint16_t> log_buckets(const DebertaShape& shape) {
   return buckets;
 }
 
-// The rows of the next slice, when `left` remain. Slices are even, so that none is too short to
-// repay a pass over the weights.
-std::size_t slice_of(std::size_t left) {
-  const std::size_t slices = kernels::divide_up(left, DebertaShape::kSliceRows);
-  return std::min(left, kernels::round_up(kernels::divide_up(left, slices), kernels::kTile));
-}
-
 }  // namespace
 
 DebertaShape::DebertaShape(const Config& config)
@@ -83,9 +75,10 @@ std::uint64_t DebertaShape::trunk_bytes(std::size_t tokens) const {
   return layers * kernels::KeyValues::resident_bytes(heads, tokens);
 }
 
-Trunk::Trunk(const DebertaShape& shape, Tokens text, std::size_t depth) : tokens(std::move(text)) {
+Trunk::Trunk(const DebertaShape& shape, Tokens text, std::size_t depth, kernels::Device* device)
+    : tokens(std::move(text)) {
   layers.reserve(depth);
-  for (std::size_t i = 0; i < depth; ++i) layers.emplace_back(shape.heads, tokens.size());
+  for (std::size_t i = 0; i < depth; ++i) layers.emplace_back(shape.heads, tokens.size(), device);
 }
 
 TreePass::Run TreePass::add_run(std::span<const TokenId> run, std::size_t position) {
@@ -114,6 +107,7 @@ DebertaEncoder::DebertaEncoder(const Config& config, const weights::TensorStore&
                                nn::Workspace& workspace)
     : shape_(config),
       workspace_(workspace),
+      slice_rows_(workspace.rows_at_once(DebertaShape::kSliceRows)),
       words_(tensors.word_table(shape_.width)),
       bucket_by_distance_(log_buckets(shape_)) {
   const std::size_t width = shape_.width;
@@ -129,7 +123,7 @@ DebertaEncoder::DebertaEncoder(const Config& config, const weights::TensorStore&
   for (std::size_t row = 0; row < table.rows(); ++row) {
     table.read_row(row, {&embeddings[row * width], width});
   }
-  norm("deberta.encoder.").apply_in_place(embeddings);
+  norm("deberta.encoder.").apply_in_place(workspace_, embeddings);
 
   const std::size_t heads = shape_.heads.heads;
   for (std::size_t i = 0; i < shape_.layers; ++i) {
@@ -146,27 +140,31 @@ DebertaEncoder::DebertaEncoder(const Config& config, const weights::TensorStore&
                        norm(name + "attention.output."),
                        feed_forward,
                        norm(name + "output."),
-                       {shape_.heads, shape_.buckets()}});
+                       {shape_.heads, shape_.buckets(), bucket_by_distance_, workspace.device()}});
     project_buckets(layers_.back(), embeddings);
   }
+}
+
+// The rows of the next slice, when `left` remain. Slices are even, so that none is too short to
+// repay a pass over the weights.
+std::size_t DebertaEncoder::slice_of(std::size_t left) const {
+  const std::size_t slices = kernels::divide_up(left, slice_rows_);
+  return std::min(left, kernels::round_up(kernels::divide_up(left, slices), kernels::kTile));
 }
 
 // No adapter applies here, so that all of them can share the result.
 void DebertaEncoder::project_buckets(Layer& layer, std::span<const float> embeddings) const {
   const std::size_t width = shape_.width;
+  nn::Pass pass(workspace_, {embeddings});
   for (std::size_t first = 0, rows = 0; first < shape_.buckets(); first += rows) {
     rows = slice_of(shape_.buckets() - first);
     float* queries = workspace_.floats(2 * rows * width);
     float* keys = queries + rows * width;
     nn::project(workspace_, rows, nn::rows_of(&embeddings[first * width]),
                 {layer.attention.query.into(queries), layer.attention.key.into(keys)});
-    for (std::size_t head = 0; head < shape_.heads.heads; ++head) {
-      for (std::size_t row = 0; row < rows; ++row) {
-        const std::size_t at = row * width + head * shape_.heads.size;
-        layer.buckets.set(head, first + row, queries + at, keys + at);
-      }
-    }
+    layer.relative.set_buckets(workspace_, first, rows, queries, keys);
   }
+  pass.finish_unwatched();
 }
 
 void DebertaEncoder::project_heads(const Layer& layer, const Work& work, std::size_t first,
@@ -190,65 +188,36 @@ void DebertaEncoder::project_heads(const Layer& layer, const Work& work, std::si
 
   const auto store = [&](std::size_t from, std::size_t to, kernels::KeyValues& memory) {
     if (from == to) return;
-    attention.store(std::span(work.pass.places).subspan(first + from, to - from),
+    attention.store(workspace_, std::span(work.rows.places).subspan(first + from, to - from),
                     {keys + from * width, width, attention.head_size},
                     {values + from * width, width, attention.head_size}, memory);
   };
-  const std::size_t in_branches = std::clamp(work.pass.branch_rows, first, first + rows) - first;
-  store(0, in_branches, work.branches);
-  store(in_branches, rows, work.trunk);
+  const std::size_t in_branches = std::clamp(work.rows.branch_rows, first, first + rows) - first;
+  store(0, in_branches, work.tree.branches);
+  store(in_branches, rows, work.tree.trunk);
 }
 
-void DebertaEncoder::attend(const Layer& layer, const Work& work,
-                            std::span<const TreePass::Block> blocks) const {
-  constexpr std::size_t kMaxRuns = TreePass::kMaxRunsSeen + 1;
-  const auto scratch = workspace_.per_thread(kernels::relative_attention_scratch(
-      DebertaShape::kMaxPositions + kMaxRuns * kernels::kSlotGroup, shape_.buckets()));
-  const std::size_t size = shape_.heads.size;
-  // A score is the sum of three products.
-  const float scale = 1.0F / std::sqrt(3.0F * static_cast<float>(size));
-  const auto attend_blocks = [&](std::size_t first, std::size_t last, std::size_t thread) {
-    for (std::size_t item = first; item < last; ++item) {
-      const std::size_t head = item / blocks.size();
-      const auto& [queries, seen] = blocks[item % blocks.size()];
-      if (queries.first_row >= work.wanted) continue;
-      std::array<kernels::KeyRun, kMaxRuns> runs{{{&work.trunk, 0, 0, work.trunk_tokens}}};
-      std::size_t count = 1;
-      for (const TreePass::Run& run : seen) {
-        if (run.count == 0) continue;
-        runs[count++] = {&work.branches, run.first_slot, run.position, run.count};
-      }
-      const kernels::QueryBlock block{
-          .queries = work.queries + queries.first_row * shape_.width + head * size,
-          .stride = shape_.width,
-          .position = queries.position,
-          .count = queries.count,
-          .head = head,
-          .runs = {runs.data(), count},
-          .bucket_of = &bucket_by_distance_[bucket_by_distance_.size() / 2],
-          .scale = scale};
-      kernels::attend_relative(layer.buckets, block, scratch.of(thread));
-    }
-  };
-  kernels::parallel_for(shape_.heads.heads * blocks.size(), 1, attend_blocks);
-}
-
-Task<> DebertaEncoder::run_layer(const Layer& layer, const Work& work) const {
-  const std::size_t all_rows = work.pass.tokens.size();
+Task<> DebertaEncoder::run_layer(const Layer& layer, const Work& work, const nn::Pass& pass) const {
+  const std::size_t all_rows = work.rows.tokens.size();
   for (std::size_t first = 0, rows = 0; first < all_rows; first += rows) {
     rows = slice_of(all_rows - first);
     project_heads(layer, work, first, rows);
-    co_await Pause{};
+    co_await pass.pause();
   }
 
-  for (std::span blocks(work.pass.blocks); !blocks.empty();) {
-    std::size_t count = 0;
-    for (std::size_t rows = 0; count < blocks.size() && rows < DebertaShape::kSliceRows;) {
-      rows += blocks[count++].queries.count;
+  std::vector<TreePass::Block> blocks;
+  std::size_t queries = 0;
+  for (const TreePass::Block& block : work.rows.blocks) {
+    if (block.queries.first_row < work.wanted) {
+      blocks.push_back(block);
+      queries += block.queries.count;
     }
-    attend(layer, work, blocks.first(count));
-    blocks = blocks.subspan(count);
-    co_await Pause{};
+    const bool is_last = &block == &work.rows.blocks.back();
+    if (queries == 0 || (queries < slice_rows_ && !is_last)) continue;
+    layer.relative.attend(workspace_, work.tree, blocks, work.queries);
+    blocks.clear();
+    queries = 0;
+    co_await pass.pause();
   }
 
   const std::size_t width = shape_.width;
@@ -257,11 +226,11 @@ Task<> DebertaEncoder::run_layer(const Layer& layer, const Work& work) const {
     const std::span states(work.states + first * width, rows * width);
     nn::project(workspace_, rows, nn::rows_of(work.queries + first * width),
                 {layer.attention.output.added_to(states.data())}, work.adapter);
-    layer.attention_norm.apply_in_place(states);
+    layer.attention_norm.apply_in_place(workspace_, states);
     layer.feed_forward.add(workspace_, rows, nn::rows_of(states.data()), states.data(),
                            work.adapter);
-    layer.output_norm.apply_in_place(states);
-    co_await Pause{};
+    layer.output_norm.apply_in_place(workspace_, states);
+    co_await pass.pause();
   }
 }
 
@@ -274,26 +243,26 @@ Floats DebertaEncoder::word_vectors(std::span<const TokenId> tokens) const {
   return vectors;
 }
 
-Task<Floats> DebertaEncoder::encode(const TreePass& pass, std::size_t wanted, Trunk& trunk,
+Task<Floats> DebertaEncoder::encode(const TreePass& rows, std::size_t wanted, Trunk& trunk,
                                     const nn::Adapter* adapter) const {
-  const std::size_t rows = pass.tokens.size();
-  Floats states = word_vectors(pass.tokens);
-  input_norm_.apply_in_place(states);
-
+  Floats states = word_vectors(rows.tokens);
   Floats queries(states.size());
-  kernels::KeyValues branches(shape_.heads, std::max<std::size_t>(pass.branch_slots, 1));
+  kernels::KeyValues branches(shape_.heads, std::max<std::size_t>(rows.branch_slots, 1),
+                              workspace_.device());
+
+  nn::Pass pass(workspace_, {states}, {queries});
+  input_norm_.apply_in_place(workspace_, states);
   for (std::size_t i = 0; i < trunk.layers.size(); ++i) {
-    const Work work{.pass = pass,
-                    .wanted = i + 1 < trunk.layers.size() ? rows : wanted,
+    const Work work{.rows = rows,
+                    .wanted = i + 1 < trunk.layers.size() ? rows.tokens.size() : wanted,
                     .states = states.data(),
                     .queries = queries.data(),
-                    .trunk = trunk.layers[i],
-                    .trunk_tokens = trunk.tokens.size(),
-                    .branches = branches,
+                    .tree = {trunk.layers[i], trunk.tokens.size(), branches},
                     .adapter = adapter};
-    co_await run_layer(layers_[i], work);
+    co_await run_layer(layers_[i], work, pass);
   }
   states.resize(wanted * shape_.width);
+  co_await pass.finish(states);
   co_return states;
 }
 

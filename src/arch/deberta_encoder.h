@@ -3,14 +3,14 @@
 // DeBERTa-v3's encoder (He et al. 2021), over a trunk that sees only itself and branches that see
 // the trunk.
 
-#include <array>
 #include <span>
 #include <vector>
 
 #include "arch/config.h"
 #include "arch/network.h"
-#include "kernels/relative_attention.h"
 #include "nn/feed_forward.h"
+#include "nn/pass.h"
+#include "nn/relative_attention.h"
 
 namespace offhand::arch {
 
@@ -34,7 +34,7 @@ struct DebertaShape {
 
 // A text's keys and values in every layer, which is all that its branches need.
 struct Trunk {
-  Trunk(const DebertaShape& shape, Tokens text, std::size_t depth);
+  Trunk(const DebertaShape& shape, Tokens text, std::size_t depth, kernels::Device* device);
 
   Tokens tokens;
   std::vector<kernels::KeyValues> layers;
@@ -43,20 +43,9 @@ struct Trunk {
 
 // Rows that are encoded together: any branches, and then the trunk unless it has been read.
 struct TreePass {
-  static constexpr std::size_t kMaxRunsSeen = 3;
-
-  // Tokens at consecutive positions. It may be empty.
-  struct Run {
-    std::size_t first_row = 0;
-    std::size_t first_slot = 0;
-    std::size_t position = 0;
-    std::size_t count = 0;
-  };
-  using Seen = std::array<Run, kMaxRunsSeen>;
-  struct Block {
-    Run queries;
-    Seen seen;
-  };
+  using Run = nn::Tree::Run;
+  using Seen = nn::Tree::Seen;
+  using Block = nn::Tree::Block;
 
   // Each run is added, and later told which runs it sees besides the trunk, itself among them.
   Run add_run(std::span<const TokenId> run, std::size_t position);
@@ -80,9 +69,9 @@ class DebertaEncoder {
   [[nodiscard]] Floats word_vectors(std::span<const TokenId> tokens) const;
 
   // The final states of the first `wanted` rows, which are whole runs, after as many layers as
-  // `trunk` has. The last takes only keys and values from the rest. It fills `trunk` if the pass
-  // holds it.
-  Task<Floats> encode(const TreePass& pass, std::size_t wanted, Trunk& trunk,
+  // `trunk` has. The last takes only keys and values from the rest. It fills `trunk` if `rows`
+  // hold it.
+  Task<Floats> encode(const TreePass& rows, std::size_t wanted, Trunk& trunk,
                       const nn::Adapter* adapter) const;
 
  private:
@@ -91,28 +80,27 @@ class DebertaEncoder {
     nn::Norm attention_norm;
     nn::FeedForward feed_forward;
     nn::Norm output_norm;
-    kernels::BucketHeads buckets;
+    nn::RelativeAttention relative;
   };
   // What one layer of a pass works on. The job owns it, so it lasts across pauses.
   struct Work {
-    const TreePass& pass;
+    const TreePass& rows;
     std::size_t wanted;  // The rows that go on past their keys and values.
     float* states;
     float* queries;
-    kernels::KeyValues& trunk;
-    std::size_t trunk_tokens;
-    kernels::KeyValues& branches;
+    nn::Tree tree;
     const nn::Adapter* adapter;
   };
 
+  [[nodiscard]] std::size_t slice_of(std::size_t left) const;
   void project_buckets(Layer& layer, std::span<const float> embeddings) const;
   void project_heads(const Layer& layer, const Work& work, std::size_t first,
                      std::size_t rows) const;
-  void attend(const Layer& layer, const Work& work, std::span<const TreePass::Block> blocks) const;
-  Task<> run_layer(const Layer& layer, const Work& work) const;
+  Task<> run_layer(const Layer& layer, const Work& work, const nn::Pass& pass) const;
 
   DebertaShape shape_;
   nn::Workspace& workspace_;
+  std::size_t slice_rows_;
   weights::WordTable words_;
   nn::Norm input_norm_;
   std::vector<std::uint16_t> bucket_by_distance_;  // Distance 0 is in the middle.

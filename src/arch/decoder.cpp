@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "nn/gated_attention.h"
+#include "nn/pass.h"
 
 namespace offhand::arch {
 namespace {
@@ -65,7 +66,7 @@ Decoder::Decoder(const Config& config, const DecoderShape& shape,
       end_tokens_(config.tokens("eos_token_id")),
       states_(shape.width) {
   for (std::size_t i = 0; i < shape.layers; ++i) layers_.push_back(load_layer(config, tensors, i));
-  cache_.emplace(shape_);
+  cache_.emplace(shape_, workspace_.device());
 }
 
 Footprint Decoder::footprint(const DecoderShape& shape) {
@@ -131,7 +132,7 @@ Decoder::Layer Decoder::load_layer(const Config& config, const weights::TensorSt
 void Decoder::use_exact_cache(bool exact) {
   if (cache_ && shape_.keys.exact == exact) return;
   shape_.keys.exact = exact;
-  cache_.emplace(shape_);
+  cache_.emplace(shape_, workspace_.device());
 }
 
 // The last token is always run again, for its state.
@@ -171,7 +172,8 @@ Task<> Decoder::advance(std::span<const TokenId> tokens, std::span<const std::si
   }
   states_.resize(positions.size() * width());
   while (!tokens.empty()) {
-    const auto chunk = tokens.first(cache_->step_size(std::min(kChunkRows, tokens.size())));
+    const std::size_t rows = std::min(workspace_.rows_at_once(kChunkRows), tokens.size());
+    const auto chunk = tokens.first(cache_->step_size(rows));
     cache_->begin_step();
     co_await forward(chunk, positions);
     cache_->end_step(chunk);
@@ -194,24 +196,27 @@ Task<> Decoder::forward(std::span<const TokenId> tokens, std::span<const std::si
     places.push_back({.index = position, .visible = position + 1, .rotary = rotary});
   }
 
-  Floats x = nn::look_up(words_, tokens);
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
-    mix(i, places, x.data());
-    if (i + 1 < layers_.size()) feed_forward(layers_[i], x);
-    co_await Pause{};
-  }
-
   // Past the last mixing of tokens, only the rows that were asked for matter.
   const auto first = std::ranges::lower_bound(positions, start);
   const auto last = std::ranges::lower_bound(positions, start + tokens.size());
-  if (first == last) co_return;
   const std::span wanted =
       std::span(states_).subspan((first - positions.begin()) * width(), (last - first) * width());
-  for (auto position = first; position != last; ++position) {
-    std::copy_n(&x[(*position - start) * width()], width(), &wanted[(position - first) * width()]);
+
+  Floats x = nn::look_up(words_, tokens);
+  nn::Pass pass(workspace_, {x, angles}, {wanted});
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    mix(i, places, x.data());
+    if (i + 1 < layers_.size()) feed_forward(layers_[i], x);
+    co_await pass.pause();
   }
-  feed_forward(layers_.back(), wanted);
-  final_norm_.apply_in_place(wanted);
+  for (auto position = first; position != last; ++position) {
+    pass.copy({&x[(*position - start) * width()], width()}, &wanted[(position - first) * width()]);
+  }
+  if (!wanted.empty()) {
+    feed_forward(layers_.back(), wanted);
+    final_norm_.apply_in_place(workspace_, wanted);
+  }
+  co_await pass.finish(wanted);
 }
 
 void Decoder::mix(std::size_t index, std::span<const nn::Place> places, float* x) {

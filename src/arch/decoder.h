@@ -77,7 +77,7 @@ class Decoder final : public Network, public Generator, public BranchReader {
 
 // A language model whose configuration `ReadShape` reads.
 template <DecoderShape (*ReadShape)(const Config&, std::size_t)>
-constexpr Architecture decoder_architecture() noexcept {
+constexpr Architecture decoder_architecture(bool runs_on_gpu = false) noexcept {
   return {.embeds = false,
           .scores = false,
           .generates = true,
@@ -90,7 +90,8 @@ constexpr Architecture decoder_architecture() noexcept {
                        std::size_t context_length) -> std::unique_ptr<Network> {
             return std::make_unique<Decoder>(config, ReadShape(config, context_length), tensors,
                                              workspace);
-          }};
+          },
+          .runs_on_gpu = runs_on_gpu};
 }
 
 }  // namespace offhand::arch

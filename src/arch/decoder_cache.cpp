@@ -5,14 +5,14 @@
 
 namespace offhand::arch {
 
-DecoderCache::DecoderCache(const DecoderShape& shape) {
+DecoderCache::DecoderCache(const DecoderShape& shape, kernels::Device* device) {
   std::size_t floats = 0;
   for (std::size_t i = 0; i < shape.layers; ++i) {
     homes_.push_back(shape.is_recurrent[i] ? floats : key_values_.size());
     if (shape.is_recurrent[i]) {
       floats += shape.recurrence.state_floats();
     } else {
-      key_values_.emplace_back(shape.keys, shape.context);
+      key_values_.emplace_back(shape.keys, shape.context, device);
     }
   }
   state_.resize(floats);

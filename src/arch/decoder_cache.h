@@ -17,7 +17,7 @@ class DecoderCache {
   // Lengths of text at which to save the recurrent state, or 0.
   using Marks = std::array<std::size_t, 2>;
 
-  explicit DecoderCache(const DecoderShape& shape);
+  DecoderCache(const DecoderShape& shape, kernels::Device* device);
   static std::uint64_t resident_bytes(const DecoderShape& shape);
 
   [[nodiscard]] std::size_t size() const { return tokens_.size(); }

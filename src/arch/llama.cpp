@@ -34,6 +34,6 @@ DecoderShape llama_shape(const Config& config, std::size_t context_length) {
   return shape;
 }
 
-const Architecture kLlama = decoder_architecture<llama_shape>();
+const Architecture kLlama = decoder_architecture<llama_shape>(/*runs_on_gpu=*/true);
 
 }  // namespace offhand::arch

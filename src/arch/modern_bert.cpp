@@ -185,12 +185,12 @@ class ModernBert final : public Network, public MarkerScorer {
     }
 
     Floats x = nn::look_up(words_, batch.tokens);
-    input_norm_.apply_in_place(x);
+    input_norm_.apply_in_place(workspace_, x);
     for (const ModernBertLayer& layer : encoder_) {
       add_attention(layer, layer.is_local ? local : global, encoder_memory_, {}, x);
       co_await add_feed_forward(layer, x);
     }
-    final_norm_.apply_in_place(x);
+    final_norm_.apply_in_place(workspace_, x);
     co_return x;
   }
 
@@ -221,12 +221,11 @@ class ModernBert final : public Network, public MarkerScorer {
     const nn::Heads heads{width / size, size, 0, 1.0F / std::sqrt(static_cast<float>(size)),
                           {},           {}};
     float* all = workspace_.floats(places.size() * 3 * width);
-    const auto input = [&](std::size_t row, std::span<float> out) {
-      if (layer.attention_norm) return layer.attention_norm->apply(&x[row * width], out.data());
-      std::copy_n(&x[row * width], width, out.data());
-    };
+    const nn::RowSource input =
+        layer.attention_norm ? layer.attention_norm->of(x.data()) : nn::rows_of(x.data());
     nn::project(workspace_, places.size(), input, {layer.projections.into(all)});
-    heads.store(places, {all + width, 3 * width, size}, {all + 2 * width, 3 * width, size}, memory);
+    heads.store(workspace_, places, {all + width, 3 * width, size},
+                {all + 2 * width, 3 * width, size}, memory);
 
     const nn::HeadRows queries{all, 3 * width, size};
     std::vector<nn::Place> kept_places;
@@ -239,10 +238,8 @@ class ModernBert final : public Network, public MarkerScorer {
     x.resize(places.size() * width);
 
     heads.attend(workspace_, places, queries, memory, queries);
-    const auto attended = [&](std::size_t row, std::span<float> out) {
-      std::copy_n(queries.at(row, 0), width, out.data());
-    };
-    nn::project(workspace_, places.size(), attended, {layer.output.added_to(x.data())});
+    nn::project(workspace_, places.size(), nn::rows_of(all, 3 * width),
+                {layer.output.added_to(x.data())});
   }
 
   Task<> add_feed_forward(const ModernBertLayer& layer, Floats& x) {

@@ -119,7 +119,8 @@ struct Architecture {
   Footprint (*footprint)(const Config& config, std::size_t context_length);
   std::unique_ptr<Network> (*create)(const Config& config, const weights::TensorStore& tensors,
                                      nn::Workspace& workspace, std::size_t context_length);
-  bool reads = false;  // Its network has a `reader`.
+  bool reads = false;        // Its network has a `reader`.
+  bool runs_on_gpu = false;  // Its layers all run in an `nn::Pass`, and have shaders.
 };
 
 extern const Architecture kBert, kDeberta, kT5, kLlama, kQwen35, kModernBert, kKev, kNeedle;

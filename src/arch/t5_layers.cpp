@@ -135,7 +135,7 @@ Task<Floats> T5Layers::encode(nn::Batch& sources, const nn::Adapter* adapter) {
                            x.data(), adapter);
     co_await Pause{};
   }
-  encoder_.final_norm.apply_in_place(x);
+  encoder_.final_norm.apply_in_place(workspace_, x);
   co_return x;
 }
 
@@ -193,7 +193,7 @@ Task<Floats> T5Layers::decode(const nn::Batch& sources, const Cache& memory,
                            x.data(), adapter);
     co_await Pause{};
   }
-  decoder_.final_norm.apply_in_place(x);
+  decoder_.final_norm.apply_in_place(workspace_, x);
   for (float& value : x) value *= output_scale_;
   co_return x;
 }

@@ -57,12 +57,21 @@ void Generation::list_legal_tokens() {
   }
 }
 
+Task<TokenId> Generation::sample(Sequence& model) {
+  if (!options_.chosen.empty()) {
+    co_return std::exchange(options_.chosen, options_.chosen.subspan(1)).front();
+  }
+  list_legal_tokens();
+  co_await score_legal_tokens(model);
+  const TokenId token = sampler_.choose(legal_, legal_logits_);
+  if (options_.choices != nullptr) options_.choices->push_back(token);
+  co_return token;
+}
+
 // A token that the matcher has accepted, or none if the model ends the text.
 Task<std::optional<TokenId>> Generation::choose(Sequence& model) {
   while (true) {
-    list_legal_tokens();
-    co_await score_legal_tokens(model);
-    const TokenId token = sampler_.choose(legal_, legal_logits_);
+    const TokenId token = co_await sample(model);
     if (matcher_.may_end() && is_end_token(token)) co_return std::nullopt;
     if (!matcher_.accept(token)) continue;
     if (options_.probabilities && legal_.size() > 1) {

@@ -22,6 +22,10 @@ struct GenerationOptions {
   std::vector<TokenId> prompt;      // Tokens under the repetition penalty from the start.
   bool surprisal = false;           // Needs every row at every token, so it saves no work.
   bool probabilities = false;
+  // Lets a text go on after its model has been replaced. The first choices are `chosen`, as an
+  // earlier run made them, and later ones are appended to `choices` if it is given.
+  std::span<const TokenId> chosen;
+  std::vector<TokenId>* choices = nullptr;
 
   // Neither changes the result. Tests turn them off to show that.
   bool batch_tokens = true;
@@ -58,6 +62,7 @@ class Generation {
   [[nodiscard]] bool is_end_token(TokenId token) const;
   void list_legal_tokens();
   Task<std::optional<TokenId>> choose(Sequence& model);
+  Task<TokenId> sample(Sequence& model);
   Task<> score_legal_tokens(Sequence& model);
   Task<> feed_pending(Sequence& model);
   Task<> score_all_tokens(Sequence& model);

@@ -44,13 +44,13 @@ Settings read_settings(const ComponentPlan& plan) {
 
 }  // namespace
 
-Component::Component(const ComponentPlan& plan)
+Component::Component(const ComponentPlan& plan, kernels::Device* device)
     : settings_(read_settings(plan)),
       pooling_(plan.config.contains("embedding") ? plan.config["embedding"].dump() : ""),
       has_own_prefix_(embedding_input(plan).section("prompts").has("default") ||
                       plan.settings.contains("recognised_as")),
       tokenizer_bytes_(plan.tokenizer_bytes),
-      tensors_(plan.tensors) {
+      tensors_(plan.tensors, device) {
   set_source(plan.source);
 }
 

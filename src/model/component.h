@@ -49,7 +49,7 @@ struct Adapted {
 // One network with its tokenizer and weights, or one adapter, which has only weights.
 class Component {
  public:
-  explicit Component(const ComponentPlan& plan);
+  Component(const ComponentPlan& plan, kernels::Device* device);
 
   // Takes the pack's bytes until it is full, and returns those that are left.
   std::string_view fill(std::string_view bytes);

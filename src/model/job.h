@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/task.h"
+#include "base/token.h"
 
 namespace offhand::model {
 
@@ -22,12 +23,14 @@ struct JobContext {
   Json call_syntax;        // With `chat`, for `call`: see web/sdk/worker/call-syntax.ts.
   std::uint32_t seed = 0;  // For a request without one.
   double (*now_ms)() = nullptr;
+  std::vector<TokenId> chosen;  // By an earlier try at this `generate`, whose text has been sent.
 };
 
 // What a running job tells its scheduler between slices.
 struct JobStatus {
-  std::string text;         // Generated since the scheduler last took it.
-  bool is_waiting = false;  // For another job, so more slices now would be wasted.
+  std::string text;             // Generated since the scheduler last took it.
+  std::vector<TokenId> chosen;  // For that text, and likewise.
+  bool is_waiting = false;      // For another job, so more slices now would be wasted.
 };
 
 // A job's result is its response, without `id`, `model` and `provenance`.

@@ -39,8 +39,9 @@ std::string quantization_name(const Plan& plan) {
 
 }  // namespace
 
-Model::Model(Plan plan) : plan_(std::move(plan)) {
-  for (const ComponentPlan& component : plan_.components) components_.emplace_back(component);
+Model::Model(Plan plan, kernels::Device* device) : plan_(std::move(plan)), workspace_(device) {
+  for (const ComponentPlan& component : plan_.components)
+    components_.emplace_back(component, device);
 }
 
 void Model::feed(std::string_view bytes) {

@@ -14,7 +14,8 @@ namespace offhand::model {
 // which must not outlive it.
 class Model {
  public:
-  explicit Model(Plan plan);
+  // With a `device`, the plan must have no `gpu_problem`.
+  explicit Model(Plan plan, kernels::Device* device = nullptr);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 

@@ -266,6 +266,22 @@ bool Plan::has_task(std::string_view task) const {
   return std::ranges::find(tasks, task) != tasks.end();
 }
 
+std::string Plan::gpu_problem() const {
+  for (const ComponentPlan& component : components) {
+    if (!component.adapter && !component.architecture->runs_on_gpu) {
+      return "Only BERT, DeBERTa, Llama, Qwen2 and Qwen3 networks run on a GPU, and this model "
+             "has another kind.";
+    }
+    for (const weights::TensorInfo& tensor : component.tensors) {
+      const bool has_shader =
+          tensor.encoding.block == 0 && (component.adapter || tensor.cols % 4 == 0);
+      if (has_shader || !weights::belongs_on_gpu(tensor)) continue;
+      return "Only rotated and float weights run on a GPU, and " + tensor.name + " has others.";
+    }
+  }
+  return "";
+}
+
 Plan make_plan(const Methods& methods, const Json& manifest, const PlanOptions& options) {
   Plan plan;
   std::vector<ComponentPlan> all = read_components(manifest);

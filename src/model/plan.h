@@ -70,6 +70,8 @@ struct Plan {
 
   [[nodiscard]] bool has_task(std::string_view task) const;
   [[nodiscard]] bool fills() const { return has_task("call") || has_task("extract"); }
+  // Why the model cannot run on a GPU, as a sentence. Empty if it can.
+  [[nodiscard]] std::string gpu_problem() const;
 };
 
 // Throws `model_unavailable` for a bad manifest or a model that cannot fit, and `ineligible` for a

@@ -184,7 +184,10 @@ Job TextGenerator::generate(GenerateRequest request, const JobContext& context, 
   const Prompt prompt = co_await tokenize(request, context);
   const grammar::Vocabulary& tokens = vocabulary();
   co_await Pause{};
-  decode::Generation generation(grammar, tokens, options(request, prompt),
+  decode::GenerationOptions settings = options(request, prompt);
+  settings.chosen = context.chosen;
+  settings.choices = &status.chosen;
+  decode::Generation generation(grammar, tokens, std::move(settings),
                                 [&status](std::string_view text) { status.text += text; });
 
   const Turns::Ticket ticket(turns_);

@@ -5,6 +5,7 @@
 #include "kernels/attention.h"
 #include "kernels/pool.h"
 #include "kernels/vector_ops.h"
+#include "nn/recording.h"
 
 namespace offhand::nn {
 
@@ -25,8 +26,8 @@ Attention Attention::load(const weights::TensorStore& tensors, const std::string
   return attention;
 }
 
-void Attention::add_self(Workspace& workspace, std::span<const Place> places, RowSource input,
-                         kernels::KeyValues& memory, float* residual,
+void Attention::add_self(Workspace& workspace, std::span<const Place> places,
+                         const RowSource& input, kernels::KeyValues& memory, float* residual,
                          const Adapter* adapter) const {
   const std::size_t rows = places.size();
   float* queries = workspace.floats(rows * (query.outputs() + 2 * key.outputs()));
@@ -34,21 +35,22 @@ void Attention::add_self(Workspace& workspace, std::span<const Place> places, Ro
   float* values = keys + rows * key.outputs();
   project(workspace, rows, input, {query.into(queries), key.into(keys), value.into(values)},
           adapter);
-  store(places, heads_in(keys, key), heads_in(values, value), memory);
+  store(workspace, places, heads_in(keys, key), heads_in(values, value), memory);
   attend(workspace, places, heads_in(queries, query), memory, heads_in(queries, query));
   project(workspace, rows, rows_of(queries), {output.added_to(residual)}, adapter);
 }
 
-void Attention::remember(Workspace& workspace, std::span<const Place> places, RowSource input,
-                         kernels::KeyValues& memory, const Adapter* adapter) const {
+void Attention::remember(Workspace& workspace, std::span<const Place> places,
+                         const RowSource& input, kernels::KeyValues& memory,
+                         const Adapter* adapter) const {
   float* keys = workspace.floats(2 * places.size() * key.outputs());
   float* values = keys + places.size() * key.outputs();
   project(workspace, places.size(), input, {key.into(keys), value.into(values)}, adapter);
-  store(places, heads_in(keys, key), heads_in(values, value), memory);
+  store(workspace, places, heads_in(keys, key), heads_in(values, value), memory);
 }
 
-void Attention::add_cross(Workspace& workspace, std::span<const Place> places, RowSource input,
-                          const kernels::KeyValues& memory, float* residual,
+void Attention::add_cross(Workspace& workspace, std::span<const Place> places,
+                          const RowSource& input, const kernels::KeyValues& memory, float* residual,
                           const Adapter* adapter) const {
   float* queries = workspace.floats(places.size() * query.outputs());
   project(workspace, places.size(), input, {query.into(queries)}, adapter);
@@ -59,13 +61,16 @@ void Attention::add_cross(Workspace& workspace, std::span<const Place> places, R
 void Heads::position(const std::optional<Norm>& norm, const Place& place, float* head) const {
   if (norm) norm->apply(head, head);
   if (place.rotary != nullptr) {
-    const std::size_t size = rotary_size == 0 ? head_size : rotary_size;
+    const std::size_t size = turning_size();
     kernels::rotary({head, size}, place.rotary, place.rotary + size / 2);
   }
 }
 
-void Heads::store(std::span<const Place> places, HeadRows keys, HeadRows values,
-                  kernels::KeyValues& memory) const {
+void Heads::store(Workspace& workspace, std::span<const Place> places, HeadRows keys,
+                  HeadRows values, kernels::KeyValues& memory) const {
+  if (Recording* recording = workspace.recording()) {
+    return recording->store(*this, places, keys, values.start, memory);
+  }
   const auto store_heads = [&](std::size_t first, std::size_t last, std::size_t /*thread*/) {
     for (std::size_t head = first; head < last; ++head) {
       for (std::size_t row = 0; row < places.size(); ++row) {
@@ -82,6 +87,9 @@ void Heads::store(std::span<const Place> places, HeadRows keys, HeadRows values,
 // The queries of one key head, row by row, are cut into tiles.
 void Heads::attend(Workspace& workspace, std::span<const Place> places, HeadRows queries,
                    const kernels::KeyValues& memory, HeadRows out) const {
+  if (Recording* recording = workspace.recording()) {
+    return recording->attend(*this, places, queries, memory);
+  }
   const std::size_t group = heads / memory.shape().heads;
   const std::size_t per_head = places.size() * group;
   const std::size_t tiles = divide_up(per_head, kTile);

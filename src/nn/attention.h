@@ -42,8 +42,13 @@ struct Heads {
   float scale = 1;
   std::optional<Norm> query_norm, key_norm;  // Over each head.
 
-  // These two normalise and turn the keys and the queries where they lie. `out` may be `queries`.
-  void store(std::span<const Place> places, HeadRows keys, HeadRows values,
+  [[nodiscard]] std::size_t turning_size() const {
+    return rotary_size == 0 ? head_size : rotary_size;
+  }
+
+  // These two normalise and turn the keys and the queries where they lie. `out` may be `queries`,
+  // and on a GPU it must be.
+  void store(Workspace& workspace, std::span<const Place> places, HeadRows keys, HeadRows values,
              kernels::KeyValues& memory) const;
   void attend(Workspace& workspace, std::span<const Place> places, HeadRows queries,
               const kernels::KeyValues& memory, HeadRows out) const;
@@ -64,14 +69,14 @@ struct Attention : Heads {
                         const std::array<const char*, 4>& names, const Sizes& sizes);
 
   // Writes the rows' keys and values to `memory`, attends, and adds the output to `residual`.
-  void add_self(Workspace& workspace, std::span<const Place> places, RowSource input,
+  void add_self(Workspace& workspace, std::span<const Place> places, const RowSource& input,
                 kernels::KeyValues& memory, float* residual,
                 const Adapter* adapter = nullptr) const;
 
   // The two halves of cross-attention.
-  void remember(Workspace& workspace, std::span<const Place> places, RowSource input,
+  void remember(Workspace& workspace, std::span<const Place> places, const RowSource& input,
                 kernels::KeyValues& memory, const Adapter* adapter) const;
-  void add_cross(Workspace& workspace, std::span<const Place> places, RowSource input,
+  void add_cross(Workspace& workspace, std::span<const Place> places, const RowSource& input,
                  const kernels::KeyValues& memory, float* residual, const Adapter* adapter) const;
 
  private:

@@ -48,7 +48,7 @@ DeltaNet::DeltaNet(const weights::TensorStore& tensors, const std::string& prefi
   }
 }
 
-void DeltaNet::add(Workspace& workspace, std::size_t rows, RowSource input, float* state,
+void DeltaNet::add(Workspace& workspace, std::size_t rows, const RowSource& input, float* state,
                    float* residual) const {
   const std::size_t history = sizes_.history();
   float* mixed = workspace.floats(history + rows * sizes_.row_floats());

@@ -35,7 +35,7 @@ class DeltaNet {
 
   // Moves `state`, which starts as zeros, past up to `kMaxRows` rows. Adds the output to
   // `residual`.
-  void add(Workspace& workspace, std::size_t rows, RowSource input, float* state,
+  void add(Workspace& workspace, std::size_t rows, const RowSource& input, float* state,
            float* residual) const;
 
  private:

@@ -2,8 +2,8 @@
 
 namespace offhand::nn {
 
-void FeedForward::add(Workspace& workspace, std::size_t rows, RowSource input, float* residual,
-                      const Adapter* adapter) const {
+void FeedForward::add(Workspace& workspace, std::size_t rows, const RowSource& input,
+                      float* residual, const Adapter* adapter) const {
   const std::size_t width = down.inputs();
   const std::size_t stride = up.outputs();
   const bool is_gated = gate || stride > width;
@@ -14,10 +14,7 @@ void FeedForward::add(Workspace& workspace, std::size_t rows, RowSource input, f
   } else {
     project(workspace, rows, input, {up.into(hidden)}, adapter);
   }
-  const auto activated = [&](std::size_t row, std::span<float> out) {
-    kernels::activate(activation, {hidden + row * stride, width},
-                      is_gated ? gates + row * stride : nullptr, out.data());
-  };
+  const RowSource activated{hidden, stride, nullptr, activation, is_gated ? gates : nullptr};
   project(workspace, rows, activated, {down.added_to(residual)}, adapter);
 }
 

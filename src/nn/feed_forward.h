@@ -16,7 +16,7 @@ struct FeedForward {
   kernels::Activation activation = kernels::Activation::relu;
 
   // Adds the layer's output to `residual`.
-  void add(Workspace& workspace, std::size_t rows, RowSource input, float* residual,
+  void add(Workspace& workspace, std::size_t rows, const RowSource& input, float* residual,
            const Adapter* adapter = nullptr) const;
 };
 

@@ -1,11 +1,12 @@
 #include "nn/gated_attention.h"
 
 #include "kernels/delta_rule.h"
+#include "kernels/pool.h"
 
 namespace offhand::nn {
 
 void add_gated(const Attention& layer, Workspace& workspace, std::span<const Place> places,
-               RowSource input, kernels::KeyValues& memory, float* residual) {
+               const RowSource& input, kernels::KeyValues& memory, float* residual) {
   const std::size_t rows = places.size();
   const std::size_t size = layer.head_size;
   const std::size_t key_width = layer.key.outputs();
@@ -16,15 +17,19 @@ void add_gated(const Attention& layer, Workspace& workspace, std::span<const Pla
   project(workspace, rows, input,
           {layer.query.into(queries.start), layer.key.into(keys.start),
            layer.value.into(values.start)});
-  layer.store(places, keys, values, memory);
+  layer.store(workspace, places, keys, values, memory);
   layer.attend(workspace, places, queries, memory, queries);
-  const auto gated = [&](std::size_t row, std::span<float> out) {
-    for (std::size_t head = 0; head < layer.heads; ++head) {
-      const float* attended = queries.at(row, head);
-      kernels::sigmoid_gate({attended, size}, attended + size, &out[head * size]);
+  // A row's heads close up over its gates, each of which has been used by then.
+  kernels::parallel_for(rows, 8, [&](std::size_t first, std::size_t last, std::size_t) {
+    for (std::size_t row = first; row < last; ++row) {
+      for (std::size_t head = 0; head < layer.heads; ++head) {
+        const float* attended = queries.at(row, head);
+        kernels::sigmoid_gate({attended, size}, attended + size, queries.at(row, 0) + head * size);
+      }
     }
-  };
-  project(workspace, rows, gated, {layer.output.added_to(residual)});
+  });
+  project(workspace, rows, rows_of(queries.start, queries.row_stride),
+          {layer.output.added_to(residual)});
 }
 
 }  // namespace offhand::nn

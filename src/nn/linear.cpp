@@ -4,6 +4,7 @@
 
 #include "kernels/pool.h"
 #include "nn/adapter.h"
+#include "nn/recording.h"
 
 namespace offhand::nn {
 namespace {
@@ -16,7 +17,7 @@ using kernels::kTile;
 // Multiply-adds that are worth handing to another thread.
 constexpr std::size_t kWorkGrain = 1 << 17;
 
-void prepare_input(Workspace& workspace, std::size_t rows, RowSource source,
+void prepare_input(Workspace& workspace, std::size_t rows, const RowSource& source,
                    const kernels::Matrix& weights) {
   kernels::Activations& input = workspace.input();
   input.reset(rows, weights.cols(), weights.encoding());
@@ -25,7 +26,7 @@ void prepare_input(Workspace& workspace, std::size_t rows, RowSource source,
       divide_up(rows, kTile), 1, [&](std::size_t first, std::size_t last, std::size_t thread) {
         const std::span values(scratch.of(thread), weights.cols());
         for (std::size_t row = first * kTile; row < std::min(rows, last * kTile); ++row) {
-          source(row, values);
+          source.read(row, values);
           input.set_row(row, values);
         }
       });
@@ -58,7 +59,7 @@ void multiply_all(const kernels::Activations& input, std::span<const kernels::Pr
   });
 }
 
-void project_all(Workspace& workspace, std::size_t rows, RowSource source,
+void project_all(Workspace& workspace, std::size_t rows, const RowSource& source,
                  std::span<const kernels::Product> products) {
   for (auto first = products.begin(); first != products.end();) {
     const auto last = std::find_if(first, products.end(), [&](const kernels::Product& product) {
@@ -72,6 +73,16 @@ void project_all(Workspace& workspace, std::size_t rows, RowSource source,
 
 }  // namespace
 
+void RowSource::read(std::size_t row, std::span<float> out) const {
+  const std::size_t at = row * (stride == 0 ? out.size() : stride);
+  if (norm != nullptr) return norm->apply(rows + at, out.data());
+  if (activation) {
+    return kernels::activate(*activation, {rows + at, out.size()},
+                             gates == nullptr ? nullptr : gates + at, out.data());
+  }
+  std::copy_n(rows + at, out.size(), out.data());
+}
+
 Linear Linear::load(const weights::TensorStore& tensors, const std::string& name,
                     std::size_t outputs, std::size_t inputs) {
   Linear layer{&tensors.matrix(name + ".weight", outputs, inputs)};
@@ -79,8 +90,11 @@ Linear Linear::load(const weights::TensorStore& tensors, const std::string& name
   return layer;
 }
 
-void project(Workspace& workspace, std::size_t rows, RowSource source,
+void project(Workspace& workspace, std::size_t rows, const RowSource& source,
              std::initializer_list<kernels::Product> products, const Adapter* adapter) {
+  if (Recording* recording = workspace.recording()) {
+    return recording->project(rows, source, products, adapter);
+  }
   if (adapter == nullptr) return project_all(workspace, rows, source, products);
 
   // Each A is one more product of the shared input, and writes its floats where its B reads them.

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <span>
 #include <string>
 
 #include "base/token.h"
-#include "kernels/function_ref.h"
 #include "kernels/matmul.h"
+#include "nn/row_source.h"
 #include "nn/workspace.h"
 #include "weights/tensor_store.h"
 
@@ -32,20 +31,9 @@ struct Linear {
   }
 };
 
-// Writes one input row. Norms and activations run here, straight into the quantizer's scratch.
-// It may be called more than once for a row, and from any thread.
-using RowSource = kernels::FunctionRef<void(std::size_t row, std::span<float> out)>;
-
-// A source that copies rows as they are.
-inline auto rows_of(const float* values) {
-  return [values](std::size_t row, std::span<float> out) {
-    std::copy_n(values + row * out.size(), out.size(), out.data());
-  };
-}
-
 // Runs linear layers that share an input, which is quantized once for each encoding among them.
 // With an adapter there are at most `kMaxSharedLayers`.
-void project(Workspace& workspace, std::size_t rows, RowSource source,
+void project(Workspace& workspace, std::size_t rows, const RowSource& source,
              std::initializer_list<kernels::Product> products, const Adapter* adapter = nullptr);
 
 // Only the outputs that `tokens` name, ascending, for one input row. It reads only their panels.

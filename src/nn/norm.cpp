@@ -2,6 +2,7 @@
 
 #include "kernels/pool.h"
 #include "kernels/vector_ops.h"
+#include "nn/recording.h"
 
 namespace offhand::nn {
 
@@ -25,7 +26,10 @@ void Norm::apply(const float* row, float* out) const {
   }
 }
 
-void Norm::apply_in_place(std::span<float> rows) const {
+void Norm::apply_in_place(Workspace& workspace, std::span<float> rows) const {
+  if (Recording* recording = workspace.recording()) {
+    return recording->transform(rows.size() / width, width, of(rows.data()), rows.data());
+  }
   kernels::parallel_for(rows.size() / width, 8,
                         [&](std::size_t first, std::size_t last, std::size_t) {
                           for (std::size_t row = first; row < last; ++row)

@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include "nn/row_source.h"
+#include "nn/workspace.h"
 #include "weights/tensor_store.h"
 
 namespace offhand::nn {
@@ -20,14 +22,9 @@ struct Norm {
                     float epsilon);
 
   void apply(const float* row, float* out) const;
-  void apply_in_place(std::span<float> rows) const;
+  void apply_in_place(Workspace& workspace, std::span<float> rows) const;
 
-  // A `RowSource` that reads rows through this norm.
-  [[nodiscard]] auto of(const float* rows) const {
-    return [this, rows](std::size_t row, std::span<float> out) {
-      apply(rows + row * width, out.data());
-    };
-  }
+  [[nodiscard]] RowSource of(const float* rows) const { return {.rows = rows, .norm = this}; }
 };
 
 }  // namespace offhand::nn

@@ -1,8 +1,32 @@
 #include "nn/workspace.h"
 
+#include <algorithm>
+
 #include "kernels/pool.h"
+#include "nn/recording.h"
 
 namespace offhand::nn {
+
+std::size_t Workspace::rows_at_once(std::size_t on_cpu) const {
+  // More would keep a slow GPU so long that its driver takes it for hung.
+  constexpr std::size_t kMostOnDevice = 512;
+  return device_ == nullptr ? on_cpu : std::min(4 * on_cpu, kMostOnDevice);
+}
+
+kernels::Device::Id Workspace::on_device(std::span<const std::byte> constant) {
+  kernels::DeviceHandle& buffer = constants_[constant.data()];
+  if (buffer.id() != 0) return buffer.id();
+  buffer = {*device_,
+            device_->allocate(kernels::divide_up(constant.size(), 4), kernels::Device::Unit::word)};
+  device_->write(buffer.id(), 0, constant);
+  return buffer.id();
+}
+
+float* Workspace::floats(std::size_t count) {
+  auto* floats = floats_.reserve<float>(count);
+  if (recording_ != nullptr) recording_->set_intermediates({floats, count});
+  return floats;
+}
 
 void Workspace::reserve(const Extent& extent) {
   floats(extent.rows * extent.row_floats);

@@ -3,11 +3,16 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <span>
 
 #include "kernels/activations.h"
 #include "kernels/buffer.h"
+#include "kernels/device.h"
 
 namespace offhand::nn {
+
+class Recording;
 
 // The most that a network asks of the workspace.
 struct Extent {
@@ -23,6 +28,17 @@ inline constexpr std::size_t kMaxSharedLayers = 3;
 // Scratch memory that all jobs share. Nothing in it survives a pause.
 class Workspace {
  public:
+  // With a `device`, the networks' layers have their weights there, and run in a `Pass`.
+  explicit Workspace(kernels::Device* device = nullptr) : device_(device) {}
+
+  [[nodiscard]] kernels::Device* device() const { return device_; }
+  // Null unless a pass is being recorded.
+  [[nodiscard]] Recording* recording() const { return recording_; }
+  // The rows that a layer takes at once. What suits a CPU's cache would leave a GPU idle.
+  [[nodiscard]] std::size_t rows_at_once(std::size_t on_cpu) const;
+  // The device's copy of a small constant, such as a bias, which must outlive all passes.
+  kernels::Device::Id on_device(std::span<const std::byte> constant);
+
   // Takes the memory now, so that a request neither fails halfway nor fragments the heap.
   void reserve(const Extent& extent);
   static std::uint64_t resident_bytes(const Extent& extent);
@@ -32,7 +48,7 @@ class Workspace {
   kernels::Activations& low_rank(std::size_t layer) { return low_rank_[layer]; }
 
   // One sublayer's intermediate results.
-  float* floats(std::size_t count) { return floats_.reserve<float>(count); }
+  float* floats(std::size_t count);
 
   // A separate stretch of floats for each thread.
   struct PerThread {
@@ -43,6 +59,11 @@ class Workspace {
   PerThread per_thread(std::size_t count);
 
  private:
+  friend class Pass;
+
+  kernels::Device* device_;
+  Recording* recording_ = nullptr;
+  std::map<const std::byte*, kernels::DeviceHandle> constants_;
   kernels::Activations input_;
   std::array<kernels::Activations, kMaxSharedLayers> low_rank_;
   kernels::Buffer floats_;

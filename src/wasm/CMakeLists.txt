@@ -13,6 +13,7 @@ if(NOT EMSCRIPTEN)
 endif()
 
 add_library(host OBJECT host.cpp)
+target_sources(operations PRIVATE gpu.cpp)
 
 # A wasm with no JavaScript glue: web/sdk/engine/engine.ts supplies its three imports.
 function(offhand_binary name)

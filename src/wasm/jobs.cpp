@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "wasm/gpu.h"
+
 namespace offhand::wasm {
 namespace {
 
@@ -80,10 +82,16 @@ Json step(const Operation& operation) {
   if (entry.empty()) throw Error(ErrorCode::backend_failed, "internal", "There is no such job.");
   auto& [input, part, job] = entry.mapped();
   model::JobStatus& status = input.status;
-  bool done = job->step();
-  while (!done && !status.is_waiting && part.is_null() && now_ms() < deadline) done = job->step();
+  bool done = false;
+  bool waits = false;
+  do {
+    done = job->step();
+    waits = gpu_is_awaited() || status.is_waiting;
+  } while (!done && !waits && part.is_null() && now_ms() < deadline);
 
   Json progress = {{"done", done}};
+  if (waits) progress["waits"] = true;
+  if (!status.chosen.empty()) progress["chosen"] = std::exchange(status.chosen, {});
   if (!status.text.empty()) progress["text"] = std::exchange(status.text, {});
   if (!part.is_null()) append_member(progress, "part", std::exchange(part, nullptr));
   if (done) {

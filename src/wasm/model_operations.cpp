@@ -8,7 +8,9 @@
 #include "kernels/pool.h"
 #include "model/embed.h"
 #include "model/model.h"
+#include "model/rehearsal.h"
 #include "wasm/diagnostics.h"
+#include "wasm/gpu.h"
 #include "wasm/jobs.h"
 
 namespace offhand::wasm {
@@ -51,6 +53,7 @@ Json describe(const model::Plan& plan) {
   return {{"tasks", plan.tasks},
           {"components", std::move(components)},
           {"context_length", plan.context_length},
+          {"gpu_problem", plan.gpu_problem()},
           {"memory",
            {{"weights", memory.weights},
             {"kv_cache", memory.kv_cache},
@@ -66,8 +69,20 @@ Json load(const Operation& operation) {
   model::Plan plan = read_plan(operation.args);
   Json description = describe(plan);
   cancel_all();  // They refer to the model.
-  loaded.emplace(std::move(plan));
+  loaded.emplace(std::move(plan), operation.args.value("gpu", false) ? &host_gpu() : nullptr);
   return description;
+}
+
+Json check_gpu(const Operation& operation) {
+  return start_job(operation, [](JobInput& input) {
+    return model::check_device(read_plan(input.args), host_gpu());
+  });
+}
+
+Json race_gpu(const Operation& operation) {
+  return start_job(operation, [](JobInput& input) {
+    return model::race_device(read_plan(input.args), host_gpu(), [] { return now_ms(); });
+  });
 }
 
 Json feed(const Operation& operation) {
@@ -107,6 +122,7 @@ model::JobContext job_context(const Json& args) {
   model::JobContext context;
   context.seed = args.value("seed", std::uint32_t{0});
   context.now_ms = [] { return now_ms(); };
+  if (args.contains("chosen")) context.chosen = args["chosen"].get<arch::Tokens>();
   if (const auto chat = args.find("chat"); chat != args.end()) {
     for (const Json& piece : chat->at("pieces")) {
       context.chat.push_back(
@@ -195,10 +211,10 @@ Json surprisal(const Operation& operation) {
 
 std::optional<Json> run_model_operation(const Operation& operation) {
   static constexpr std::pair<std::string_view, Json (*)(const Operation&)> kOperations[] = {
-      {"step", step},   {"start", start},   {"cancel", cancel}, {"preflight", preflight},
-      {"plan", plan},   {"load", load},     {"feed", feed},     {"add_thread", add_thread},
-      {"ready", ready}, {"logits", logits}, {"probe", probe},   {"surprisal", surprisal},
-      {"tree", tree},   {"point", point}};
+      {"step", step},   {"start", start},   {"cancel", cancel},       {"preflight", preflight},
+      {"plan", plan},   {"load", load},     {"feed", feed},           {"add_thread", add_thread},
+      {"ready", ready}, {"logits", logits}, {"probe", probe},         {"surprisal", surprisal},
+      {"tree", tree},   {"point", point},   {"check_gpu", check_gpu}, {"race_gpu", race_gpu}};
   for (const auto& [name, run] : kOperations) {
     if (name == operation.name) return run(operation);
   }

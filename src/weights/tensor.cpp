@@ -1,6 +1,7 @@
 #include "weights/tensor.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
 #include "kernels/codebook.h"
@@ -101,6 +102,21 @@ bool is_small_table(std::string_view pack_name) {
                                           "head.k.",   "classifier.", "dense."};
   return std::ranges::any_of(kEnds, [&](auto end) { return pack_name.ends_with(end); }) ||
          std::ranges::any_of(kStarts, [&](auto start) { return pack_name.starts_with(start); });
+}
+
+std::optional<std::size_t> layer_of(std::string_view pack_name) {
+  for (const std::string_view start :
+       {"encoder.layer.", "deberta.encoder.layer.", "model.layers."}) {
+    if (!pack_name.starts_with(start)) continue;
+    std::size_t layer = 0;
+    std::from_chars(pack_name.data() + start.size(), pack_name.data() + pack_name.size(), layer);
+    return layer;
+  }
+  return std::nullopt;
+}
+
+bool belongs_on_gpu(const TensorInfo& tensor) {
+  return tensor.rows > 1 && layer_of(tensor.name);
 }
 
 bool is_word_table(std::string_view pack_name) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,6 +40,11 @@ bool is_adapter(const Json& config);
 // True of matrices that are small, and whose rounding would cost more than it saves: tables that
 // are added, the gates of a recurrent layer, and the last steps of a decision head or an embedding.
 bool is_small_table(std::string_view pack_name);
+
+// The number of the layer that a tensor of a network or an adapter belongs to, if any.
+std::optional<std::size_t> layer_of(std::string_view pack_name);
+// A GPU takes the layers' matrices. Word tables and heads stay with the CPU.
+bool belongs_on_gpu(const TensorInfo& tensor);
 
 // DeBERTa's word table is half of its weights and is never multiplied. So it stays
 // packed in memory, and may come in bands of rows, each a tensor with an encoding of its own.

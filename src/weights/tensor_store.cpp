@@ -56,7 +56,8 @@ void WordTable::read_row(std::size_t row, std::span<float> out) const {
   throw bad_model("The tokenizer has more tokens than the model.");
 }
 
-TensorStore::TensorStore(std::vector<TensorInfo> table) : table_(std::move(table)) {}
+TensorStore::TensorStore(std::vector<TensorInfo> table, kernels::Device* device)
+    : table_(std::move(table)), device_(device) {}
 
 std::uint64_t TensorStore::resident_bytes(std::span<const TensorInfo> table) {
   std::uint64_t bytes = 0;
@@ -84,6 +85,9 @@ std::string_view TensorStore::fill(std::string_view bytes) {
     packed_bytes_ = 0;
     write_row(tensor);
     if (++row_ == tensor.rows) {
+      if (device_ != nullptr && current_->matrix && belongs_on_gpu(tensor)) {
+        current_->matrix->move_to(*device_);
+      }
       ++filling_;
       current_ = nullptr;
     }

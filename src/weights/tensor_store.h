@@ -33,7 +33,8 @@ class WordTable {
 // straight to where the kernels read it, so there is never a second copy.
 class TensorStore {
  public:
-  explicit TensorStore(std::vector<TensorInfo> table);
+  // Each tensor that `belongs_on_gpu` moves to `device`, if there is one, as soon as it is full.
+  explicit TensorStore(std::vector<TensorInfo> table, kernels::Device* device = nullptr);
 
   static std::uint64_t resident_bytes(std::span<const TensorInfo> table);
 
@@ -65,6 +66,7 @@ class TensorStore {
   void write_row(const TensorInfo& tensor);
 
   std::vector<TensorInfo> table_;
+  kernels::Device* device_;
   std::map<std::string, Stored> stored_;
   std::size_t filling_ = 0;
   Stored* current_ = nullptr;

@@ -10,6 +10,7 @@
 #include <new>
 
 #include "wasm/exports.h"
+#include "wasm/gpu.h"
 
 namespace {
 
@@ -64,6 +65,16 @@ extern "C" double now_ms() {
   static double now = 0;
   return ++now;
 }
+
+// No request here says that there is a GPU.
+namespace offhand::wasm {
+kernels::Device& host_gpu() {
+  std::abort();
+}
+bool gpu_is_awaited() {
+  return false;
+}
+}  // namespace offhand::wasm
 
 int main(int count, char** arguments) {
   if (count != 3) return 2;

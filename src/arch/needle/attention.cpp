@@ -109,7 +109,7 @@ void GatedAttention::add(Scratch& scratch, std::span<const nn::Place> places,
   }
 
   const kernels::HeadShape& head = shape_.keys;
-  heads_.store(places, {keys, head.width(), head.size},
+  heads_.store(scratch.workspace, places, {keys, head.width(), head.size},
                {values, shape_.value_width(), head.value_size}, memory);
   heads_.attend(scratch.workspace, places, {queries, shape_.query_width(), head.size}, memory,
                 {attended, gate_width, head.value_size});

@@ -1,0 +1,161 @@
+// Takes rows of WIDTH floats through a norm or an activation. Then it rotates and quantizes them
+// for a product, as kernels/activations.cpp does, or with a ROTATION of 0 leaves them as floats.
+// An item is a row.
+
+struct Parameters {
+  source: u32,
+  stride: u32,
+  operation: u32,
+  epsilon: f32,
+  gates: u32,    // What multiplies an activation, with the same stride, or NONE.
+  out: u32,      // A scale for each row, or the rows themselves. It may be `source`.
+  hartley: u32,  // In `tables`: cos + sin of 2 pi k / ODD.
+}
+
+// After 0, which copies. The activations are in the order of kernels::Activation.
+const RMS_NORM = 1u;
+const LAYER_NORM = 2u;
+const RELU = 3u;
+const GELU_ERF = 4u;
+const GELU_TANH = 5u;
+
+// [row / 4][column / 4][row % 4], with four codes in a word.
+@group(0) @binding(3) var<storage, read_write> codes: array<u32>;
+@group(1) @binding(0) var<storage, read> norm_weight: array<vec4f>;
+@group(1) @binding(1) var<storage, read> norm_bias: array<vec4f>;
+
+const QUADS = WIDTH / 4;
+const THREADS = select(64u, 128u, WIDTH > 1024);
+const PIECE = max(ROTATION / 4, 1);
+const RUN = 1u << countTrailingZeros(PIECE);
+const ODD = PIECE / RUN;
+
+var<workgroup> row: array<vec4f, QUADS>;
+var<workgroup> partials: array<f32, THREADS>;
+
+fn share(thread: u32, partial: f32) {
+  workgroupBarrier();
+  partials[thread] = partial;
+  workgroupBarrier();
+}
+
+fn mean_of(thread: u32, sums: vec4f) -> f32 {
+  share(thread, dot(sums, vec4f(1)));
+  var total = 0.0;
+  for (var i = 0u; i < THREADS; i++) { total += partials[i]; }
+  return total / f32(WIDTH);
+}
+
+fn normalize_row(thread: u32) {
+  var mean = 0.0;
+  if (p.operation == LAYER_NORM) {
+    var sums = vec4f();
+    for (var i = thread; i < QUADS; i += THREADS) { sums += row[i]; }
+    mean = mean_of(thread, sums);
+  }
+  var squares = vec4f();
+  for (var i = thread; i < QUADS; i += THREADS) { squares += (row[i] - mean) * (row[i] - mean); }
+  let scale = inverseSqrt(mean_of(thread, squares) + p.epsilon);
+  for (var i = thread; i < QUADS; i += THREADS) {
+    var values = (row[i] - mean) * scale * norm_weight[i];
+    if (p.operation == LAYER_NORM) { values += norm_bias[i]; }
+    row[i] = values;
+  }
+}
+
+// With the slopes of kernels/vector_ops.cpp.
+fn activate(x: vec4f) -> vec4f {
+  if (p.operation == RELU) { return max(x, vec4f()); }
+  let square = x * x;
+  var slope = vec4f(-LOG2_E);
+  if (p.operation == GELU_TANH) {
+    slope = square * -0.102943239 - 2.30220819;
+  } else if (p.operation == GELU_ERF) {
+    slope = (square * -3.22898841e-6 + 8.82381278e-5) * square + 3.60274552e-4;
+    slope = (slope * square - 0.105226688) * square - 2.30204539;
+  }
+  return x / (1 + exp2(clamp(x * slope, vec4f(-100), vec4f(100))));
+}
+
+fn signs_at(quad: u32) -> vec4f {
+  var hash = ((vec4u(0, 1, 2, 3) + quad * 4) % 1024 + 1) * 0x9E3779B1u;
+  hash = (hash ^ (hash >> vec4u(15))) * 0x85EBCA6Bu;
+  return 1 - 2 * vec4f(hash >> vec4u(31));
+}
+
+// See kernels/rotation.h.
+fn rotate_row(thread: u32) {
+  for (var i = thread; i < QUADS; i += THREADS) {
+    let flipped = row[i] * signs_at(i % PIECE) * inverseSqrt(f32(4 * PIECE));
+    let pairs = flipped * vec4f(1, -1, 1, -1) + flipped.yxwz;
+    row[i] = pairs * vec4f(1, 1, -1, -1) + pairs.zwxy;
+  }
+  for (var gap = 1u; gap < RUN; gap *= 2) {
+    workgroupBarrier();
+    for (var i = thread; i < QUADS / 2; i += THREADS) {
+      let low = 2 * i - (i & (gap - 1));
+      let first = row[low];
+      let second = row[low + gap];
+      row[low] = first + second;
+      row[low + gap] = first - second;
+    }
+  }
+  workgroupBarrier();
+  if (ODD == 1) { return; }
+  var mixed: array<vec4f, (QUADS + THREADS - 1) / THREADS>;
+  for (var i = thread; i < QUADS; i += THREADS) {
+    let own = i % PIECE / RUN;
+    var sum = vec4f();
+    for (var run = 0u; run < ODD; run++) {
+      sum += row[i - own * RUN + run * RUN] * bitcast<f32>(tables[p.hartley + own * run % ODD]);
+    }
+    mixed[i / THREADS] = sum;
+  }
+  workgroupBarrier();
+  for (var i = thread; i < QUADS; i += THREADS) { row[i] = mixed[i / THREADS]; }
+  workgroupBarrier();
+}
+
+// Codes are at most 127, and a group's norm keeps kMaxActivationNorm.
+fn scale_of_row(thread: u32) -> f32 {
+  var least = 1e-19;
+  for (var span = thread * 16; span < QUADS; span += THREADS * 16) {
+    var sums = vec4f();
+    var peaks = vec4f();
+    for (var i = span; i < span + 16; i++) {
+      sums += row[i] * row[i];
+      peaks = max(peaks, abs(row[i]));
+    }
+    let peak = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
+    let norm = sqrt(max(sums.x + sums.y, sums.z + sums.w));
+    least = max(least, max(peak / 127, norm / (227 - 2.9)));
+  }
+  share(thread, least);
+  for (var i = 0u; i < min(THREADS, QUADS / 16); i++) { least = max(least, partials[i]); }
+  return least;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = group.x;
+  for (var i = thread; i < QUADS; i += THREADS) {
+    let at = index * p.stride + 4 * i;
+    var values = load4(p.source + at);
+    if (p.operation >= RELU) { values = activate(values); }
+    if (p.gates != NONE) { values *= load4(p.gates + at); }
+    row[i] = values;
+  }
+  if (p.operation == RMS_NORM || p.operation == LAYER_NORM) { normalize_row(thread); }
+
+  if (ROTATION == 0) {
+    for (var i = thread; i < QUADS; i += THREADS) { store4(p.out + index * WIDTH + 4 * i, row[i]); }
+    return;
+  }
+  rotate_row(thread);
+  let scale = scale_of_row(thread);
+  if (thread == 0) { scratch[p.out + index] = scale; }
+  for (var i = thread; i < QUADS; i += THREADS) {
+    let bytes = (vec4u(vec4i(round(row[i] / scale))) & vec4u(0xFF)) << vec4u(0, 8, 16, 24);
+    codes[(index / 4 * QUADS + i) * 4 + index % 4] = bytes.x | bytes.y | bytes.z | bytes.w;
+  }
+}
