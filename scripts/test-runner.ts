@@ -17,6 +17,7 @@ import { buildDir, root } from "./setup/paths.ts";
  */
 const LONGEST = [
   "engine/",
+  "gpu/",
   "arm/",
   "webkit/",
   "package/tarball",

@@ -25,6 +25,7 @@ const PACKS = [
 
 /** What tests need besides Chromium, by the start of their paths. */
 const PLATFORMS: [string, Platform][] = [
+  ["gpu/", "lavapipe"],
   ["webkit/", "webkit"],
   ["arm/node.", "node-20"],
   ["arm/node.slow", "node-newest"],

@@ -7,11 +7,12 @@ import { BUILD_SECTION } from "../../web/sdk/local/build-id.ts";
 import { root } from "./paths.ts";
 
 export function hashBuild(binaries: Uint8Array[]): string {
-  const sdk = join(root, "web/sdk");
-  const sources = readdirSync(sdk, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts"))
-    .sort()
-    .map((name) => readFileSync(join(sdk, name)));
+  const sources = ["web/sdk", "kernels/shaders"].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })
+      .filter((name) => /\.(ts|wgsl)$/.test(name))
+      .sort()
+      .map((name) => readFileSync(join(root, folder, name))),
+  );
   const hash = createHash("sha256");
   for (const bytes of [...binaries, ...sources]) hash.update(bytes);
   return hash.digest("hex").slice(0, 16);

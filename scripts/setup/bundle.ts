@@ -110,6 +110,15 @@ const withoutComments: Plugin = {
     }),
 };
 
+const shaderText: Plugin = {
+  name: "shader-text",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\.wgsl$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/(\s|\/\/.*)+/g, " "),
+      loader: "text",
+    })),
+};
+
 /** Bundled CommonJS packages call `require` for Node's own modules. */
 const banner = {
   js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
@@ -151,10 +160,16 @@ export async function bundleSdk(): Promise<void> {
     bundle("web/sdk/fetch.ts", "sdk/fetch.js", {}),
     bundle("web/sdk/react.ts", "sdk/react.js", { external: ["react"], plugins: [ownPackage] }),
     bundle("web/sdk/worker/browser.ts", "sdk/worker.js", worker),
+    bundle("web/sdk/gpu/device.ts", "sdk/offhand-webgpu.js", {
+      minify: true,
+      define,
+      plugins: [shaderText],
+    }),
     bundle("web/sdk/node.ts", "sdk/node.js", { define, ...node }),
     bundle("web/sdk/worker/node.ts", "sdk/node-worker.js", {
       ...worker,
       ...node,
+      external: ["webgpu"],
       plugins: [builtProxy],
     }),
     bundle("web/sdk/sources/node-proxy.ts", "sdk/node-proxy.js", { ...node, minify: true, banner }),

@@ -14,9 +14,16 @@ export const PATIENCE_MS = Number(process.env.OFFHAND_TEST_PATIENCE_MS ?? 120_00
 /** Set OFFHAND_BROWSER=firefox to test in the installed Firefox, through WebDriver BiDi. */
 export const isFirefox = process.env.OFFHAND_BROWSER === "firefox";
 
-function chosenBrowser() {
+/** Gives Chromium a WebGPU adapter on any machine. It shows what is computed, and nothing of speed. */
+export const SOFTWARE_GPU = [
+  "--enable-unsafe-webgpu",
+  "--enable-unsafe-swiftshader",
+  "--use-webgpu-adapter=swiftshader",
+];
+
+function chosenBrowser(flags: string[] = []) {
   if (!isFirefox) {
-    const args = [`--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`];
+    const args = [`--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`, ...flags];
     return { type: chromium, options: { executablePath: ensureChromium(), args } };
   }
   const executablePath = findOnPath(["firefox", "firefox-esr"]);
@@ -25,8 +32,9 @@ function chosenBrowser() {
   return { type: firefox, options: { channel: "moz-firefox", executablePath, firefoxUserPrefs } };
 }
 
-export function launchBrowser(): Promise<Browser> {
-  const { type, options } = chosenBrowser();
+/** `flags` are for Chromium. */
+export function launchBrowser(flags: string[] = []): Promise<Browser> {
+  const { type, options } = chosenBrowser(flags);
   // Chromium without its windows, where a new context costs a third as much.
   const shell =
     !isFirefox && !process.env.OFFHAND_CHROMIUM && findOnPath(["chromium-headless-shell"]);

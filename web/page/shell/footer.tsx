@@ -8,7 +8,7 @@ import { Button } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
 import { view } from "../ui/views.ts";
 
-const KERNELS = { simd128: "SIMD128", "relaxed-simd": "Relaxed SIMD" };
+const KERNELS = { simd128: "SIMD128", "relaxed-simd": "Relaxed SIMD", webgpu: "WebGPU" };
 
 function EngineNote({ engine }: { engine: BackendCapabilities }): VNode {
   const { kernel = "simd128", threads = 1, threads_reason } = engine;

@@ -1,4 +1,5 @@
 import { type ErrorData, OffhandError } from "../errors.ts";
+import { GPU_IMPORTS, type Gpu, type GpuImports } from "./gpu.ts";
 
 /** Must equal `kAbi` in src/wasm/exports.cpp. */
 const ABI = 1;
@@ -25,8 +26,14 @@ export function createMemory(shared: boolean, maximumBytes = Infinity): WebAssem
 async function instantiate(
   module: WebAssembly.Module,
   memory: WebAssembly.Memory,
+  gpu?: () => Gpu | undefined,
 ): Promise<Exports> {
+  const forward = (name: keyof GpuImports): [string, GpuImports["write"]] => [
+    name,
+    (a, b, c, d) => gpu?.()?.[name](a, b, c, d),
+  ];
   const instance = await WebAssembly.instantiate(module, {
+    gpu: Object.fromEntries(GPU_IMPORTS.map(forward)),
     env: { memory, now_ms: () => performance.now(), emscripten_notify_memory_growth: () => {} },
   });
   const exports = instance.exports as unknown as Exports;
@@ -56,15 +63,18 @@ export async function servePool(
 
 /** One instance of the wasm. An expected failure is an `OffhandError`; anything else is a crash. */
 export class Engine {
+  /** What the engine's imports reach. It uses them only if an operation tells it to. */
+  gpu?: Gpu;
+
   private constructor(
     private readonly exports: Exports,
     readonly memory: WebAssembly.Memory,
   ) {}
 
   static async start(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<Engine> {
-    const exports = await instantiate(module, memory);
-    exports._initialize();
-    return new Engine(exports, memory);
+    const engine: Engine = new Engine(await instantiate(module, memory, () => engine.gpu), memory);
+    engine.exports._initialize();
+    return engine;
   }
 
   run<Result>(name: string, args: object = {}, payload: Uint8Array | string = ""): Result {

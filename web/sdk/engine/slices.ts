@@ -6,8 +6,14 @@ const SLICE_MS = 15;
 /** Copying a request of more characters into the engine is a slice of its own. */
 const LARGE_REQUEST = 2 ** 20;
 
-/** Work that yields wherever other requests may have a turn. To cancel it, throw into it. */
-export type Slices<Result> = Generator<void, Result, void>;
+/**
+ * Work that yields wherever other requests may have a turn, with a promise if it cannot go on before
+ * that settles. To cancel it, throw into it.
+ */
+export type Slices<Result> = Generator<Promise<void> | undefined, Result, void>;
+
+/** Text of a `generate`, which may be empty, and the tokens that were chosen for it. */
+export type OnText = (text: string, chosen: number[]) => void;
 
 /** Runs every slice at once. */
 export function finish<Result>(slices: Slices<Result>): Result {
@@ -20,7 +26,9 @@ export function finish<Result>(slices: Slices<Result>): Result {
 /** As in src/wasm/jobs.h. */
 interface Step {
   done: boolean;
+  waits?: boolean;
   text?: string;
+  chosen?: number[];
   part?: { path: string[]; items: unknown[] };
   result: Container;
 }
@@ -56,11 +64,11 @@ function* fill(result: Container, parts: Part[]): Slices<void> {
 
 /** Runs an operation that reads a request, which the engine takes as a job. */
 export function* engineJob<Result>(
-  engine: Pick<Engine, "run">,
+  engine: Pick<Engine, "run" | "gpu">,
   name: string,
   args: object,
   request: Uint8Array | string,
-  onText?: (text: string) => void,
+  onText?: OnText,
 ): Slices<Result> {
   const isLarge = request.length > LARGE_REQUEST;
   if (isLarge) yield;
@@ -69,14 +77,15 @@ export function* engineJob<Result>(
   try {
     if (isLarge) yield;
     for (;;) {
-      const { done, text, part, result } = engine.run<Step>("step", { job, budget_ms: SLICE_MS });
-      if (text) onText?.(text);
+      const step = engine.run<Step>("step", { job, budget_ms: SLICE_MS });
+      const { done, waits, text = "", chosen = [], part, result } = step;
+      onText?.(text, chosen);
       if (part) parts.push(part);
       if (done) {
         yield* fill(result, parts);
         return result as Result;
       }
-      yield;
+      yield waits ? engine.gpu?.progress() : undefined;
     }
   } catch (error) {
     // A step that ran out of memory may have left its job behind. After a trap, nothing is safe.

@@ -5,6 +5,7 @@ import { neededModel, withModelName } from "./heads.ts";
 import type { Host } from "./host.ts";
 import { ModelWorkers } from "./model-workers.ts";
 import type { LocalOptions } from "./options.ts";
+import type { KernelStatus } from "./protocol.ts";
 
 type Settings = LocalOptions & Pick<LoadOptions, "onProgress" | "signal"> & { name: string };
 
@@ -13,7 +14,7 @@ export class LocalBackend implements Backend {
   readonly remote = false;
   /** Jobs take turns, so a short request overtakes a batch. Each one holds working memory. */
   readonly slots = 4;
-  private memoryUsed = 0;
+  private status: KernelStatus = { memory: { used: 0 } };
 
   private constructor(
     readonly name: string,
@@ -36,7 +37,7 @@ export class LocalBackend implements Backend {
   async run(task: JobName, request: string, options: RunOptions): Promise<BackendResult> {
     const { signal, onText, now, locale } = options;
     const args = { task, request, now, locale, stream: onText !== undefined };
-    const sent = await this.workers
+    const { result: sent, onGpu } = await this.workers
       .call("run", args, { signal, onEvent: onText })
       .catch((error) => {
         if (!(error instanceof OffhandError)) throw error;
@@ -49,7 +50,10 @@ export class LocalBackend implements Backend {
     const { model, revision, quantization, kernel, threads } = this.workers.description;
     const { head } = result as Partial<TeachResponse>;
     const response = { model, ...result, ...(head && { head: withModelName(head, model) }) };
-    return { response, engine: { revision, quantization, kernel, threads } };
+    return {
+      response,
+      engine: { revision, quantization, kernel: onGpu ? "webgpu" : kernel, threads },
+    };
   }
 
   async preflight(request: string, signal: AbortSignal): Promise<Omit<Eligibility, "backend">> {
@@ -64,7 +68,7 @@ export class LocalBackend implements Backend {
   async capabilities(): Promise<BackendCapabilities> {
     // Only a request reloads a model that has crashed.
     if (this.workers.alive) {
-      this.memoryUsed = await this.workers.call("memoryUsed", null).catch(() => this.memoryUsed);
+      this.status = await this.workers.call("status", null).catch(() => this.status);
     }
     const { threads_reason, cache_reason, ...description } = structuredClone(
       this.workers.description,
@@ -75,7 +79,8 @@ export class LocalBackend implements Backend {
       ready: this.workers.alive,
       ...description,
       ...(threads_reason && { threads_reason }),
-      memory: { ...description.memory, used: this.memoryUsed },
+      ...this.status,
+      memory: { ...description.memory, ...this.status.memory },
       cached: cache_reason === undefined,
       ...(cache_reason && { cache_reason }),
     };

@@ -1,16 +1,18 @@
 import { browserStorage, holdCache } from "../store/browser-storage.ts";
 import type { FileOptions } from "../types.ts";
 import type { Host, WorkerHandle, WorkerListener } from "./host.ts";
-import type { FromWorker, WasmName } from "./protocol.ts";
+import type { EngineFile, FromWorker } from "./protocol.ts";
 
 /** A lock that a worker holds for as long as it lives. */
 export type LivenessLock = { kind: "alive"; lock: string };
 
 // Bundlers only find and copy a file whose address is written out in this form.
-function wasmUrl(name: WasmName): URL {
+function wasmUrl(name: EngineFile): URL {
   switch (name) {
     case "offhand-converter.wasm":
       return new URL("./offhand-converter.wasm", import.meta.url);
+    case "offhand-webgpu.js":
+      return new URL("./offhand-webgpu.js", import.meta.url);
     case "offhand-simd128.wasm":
       return new URL("./offhand-simd128.wasm", import.meta.url);
     case "offhand-simd128-threads.wasm":

@@ -1,6 +1,6 @@
 import type { Storage } from "../store/storage.ts";
 import type { FileOptions } from "../types.ts";
-import type { FromWorker, ToWorker, WasmName } from "./protocol.ts";
+import type { EngineFile, FromWorker, ToWorker } from "./protocol.ts";
 
 export interface WorkerHandle {
   post(message: ToWorker): void;
@@ -18,7 +18,7 @@ export interface WorkerListener {
 export interface Host {
   spawn(files: FileOptions, listener: WorkerListener): WorkerHandle;
   /** Where the package's own binary is. */
-  wasmUrl(name: WasmName): URL;
+  wasmUrl(name: EngineFile): URL;
   /** Turns a URL or a path, which may be relative, into an absolute URL. */
   locate(location: string | URL): URL;
   cores(): number;

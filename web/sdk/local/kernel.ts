@@ -1,7 +1,7 @@
 import { OffhandError } from "../errors.ts";
-import type { FileOptions, KernelTier } from "../types.ts";
+import type { FileOptions, Kernel, KernelTier } from "../types.ts";
 import type { Host } from "./host.ts";
-import type { Binaries, WasmName } from "./protocol.ts";
+import type { Binaries, EngineFile } from "./protocol.ts";
 
 const BIT_SELECT = [0xfd, 0x52];
 const RELAXED_DOT_PRODUCT = [0xfd, 0x93, 0x02];
@@ -22,19 +22,20 @@ function unsupported(message: string): OffhandError {
   return new OffhandError("backend_failed", message, { reason: "unsupported_runtime" });
 }
 
-export function chooseKernel(host: Host, wanted?: KernelTier): KernelTier {
+export function chooseKernel(host: Host, wanted?: Kernel): KernelTier {
   if (!accepts(BIT_SELECT)) {
     throw unsupported("Offhand needs WebAssembly SIMD: Chrome 95, Firefox 114 or Safari 16.4.");
   }
   if (wanted === "simd128") return wanted;
   if (!hasRelaxedSimd()) host.enableRelaxedSimd?.();
   if (hasRelaxedSimd()) return "relaxed-simd";
-  if (wanted) throw unsupported("This browser has no relaxed SIMD. Leave `kernel` unset.");
+  if (wanted === "relaxed-simd")
+    throw unsupported("This browser has no relaxed SIMD. Leave `kernel` unset.");
   return "simd128";
 }
 
 export function locateBinaries(host: Host, kernel: KernelTier, files: FileOptions): Binaries {
-  const locate = (name: WasmName): string => {
+  const locate = (name: EngineFile): string => {
     if (!files.wasmUrl) return host.wasmUrl(name).href;
     const folder = host.locate(files.wasmUrl);
     folder.pathname = folder.pathname.replace(/\/?$/, `/${name}`);
@@ -44,5 +45,6 @@ export function locateBinaries(host: Host, kernel: KernelTier, files: FileOption
     single: locate(`offhand-${kernel}.wasm`),
     threads: locate(`offhand-${kernel}-threads.wasm`),
     converter: locate("offhand-converter.wasm"),
+    webgpu: locate("offhand-webgpu.js"),
   };
 }

@@ -82,7 +82,8 @@ export class ModelWorkers {
 
   static async load(host: Host, options: LocalOptions, hooks: Hooks): Promise<ModelWorkers> {
     const { threads, threads_reason } = chooseThreads(host, options.threads);
-    const request = { ...modelRequest(host, options), threads };
+    const gpu = options.kernel === "webgpu" ? "asked" : options.kernel ? undefined : "if-faster";
+    const request: Request = { ...modelRequest(host, options), threads, gpu };
     const started = await start(host, options, request, hooks);
     // The page's address or the working directory may have changed by the time of a crash.
     const files = { workerUrl: options.workerUrl && host.locate(options.workerUrl) };

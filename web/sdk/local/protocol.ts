@@ -5,6 +5,7 @@ import type { JobName } from "../router/backend.ts";
 import type {
   BaseResponse,
   Inspection,
+  Kernel,
   KernelTier,
   MemoryEstimate,
   ModelOptions,
@@ -13,11 +14,12 @@ import type {
   TaskName,
 } from "../types.ts";
 
-/** The addresses of one kernel tier's engine, without and with shared memory, and the converter's. */
+/** Addresses: of one kernel tier's engine, without and with shared memory, and of what it may need. */
 export interface Binaries {
   single: string;
   threads: string;
   converter: string;
+  webgpu: string;
 }
 
 export interface ModelRequest extends Omit<ModelOptions, "threads" | "kernel" | "base"> {
@@ -53,13 +55,24 @@ export interface LoadedModel {
   update_reason?: string;
 }
 
+export interface KernelStatus {
+  kernel?: Kernel;
+  kernel_reason?: string;
+  memory: { used: number; gpu?: number };
+}
+
 export type LoadProgress = Omit<Progress, "backend">;
 
 /** Each method's argument, result, and the events that it sends before its result. */
 export interface Methods {
   /** Starts an engine with no model. */
   start: { args: { binaries: Binaries }; result: null; event: never };
-  load: { args: ModelRequest & { threads: number }; result: LoadedModel; event: LoadProgress };
+  load: {
+    /** A GPU that is `asked` for need not be hardware, or the faster. */
+    args: ModelRequest & { threads: number; kernel: KernelTier; gpu?: "asked" | "if-faster" };
+    result: LoadedModel;
+    event: LoadProgress;
+  };
   inspect: { args: ModelRequest; result: Inspection; event: never };
   pack: {
     args: ModelRequest & { out: string; bits?: number; adapters?: string[] };
@@ -69,7 +82,7 @@ export interface Methods {
   run: {
     args: { task: JobName; request: string; now: string; locale: string; stream: boolean };
     /** A record is JSON text, which crosses threads far faster than a table's many small objects. */
-    result: Pick<BaseResponse, "usage"> | string;
+    result: { result: Pick<BaseResponse, "usage"> | string; onGpu: boolean };
     event: string;
   };
   operation: {
@@ -77,7 +90,7 @@ export interface Methods {
     result: unknown;
     event: never;
   };
-  memoryUsed: { args: null; result: number; event: never };
+  status: { args: null; result: KernelStatus; event: never };
   /** After its result the worker belongs to the pool, and hears no more messages. */
   servePool: { args: PoolSeat; result: null; event: never };
 }
@@ -95,3 +108,4 @@ export type FromWorker =
   | { kind: "crash"; cause: string };
 
 export type WasmName = `offhand-${KernelTier}${"" | "-threads"}.wasm` | "offhand-converter.wasm";
+export type EngineFile = WasmName | "offhand-webgpu.js";

@@ -64,6 +64,7 @@ export interface ErrorDetails {
 }
 
 export type KernelTier = "simd128" | "relaxed-simd";
+export type Kernel = KernelTier | "webgpu";
 
 export interface Provenance {
   backend: string;
@@ -71,7 +72,7 @@ export interface Provenance {
   /** These four are null for a remote backend. */
   revision: string | null;
   quantization: string | null;
-  kernel: KernelTier | null;
+  kernel: Kernel | null;
   threads: number | null;
   elapsed_ms: number;
   attempts: Attempt[];

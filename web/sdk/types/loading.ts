@@ -1,4 +1,4 @@
-import type { CallOptions, JsonObject, KernelTier, TaskName } from "./common.ts";
+import type { CallOptions, JsonObject, Kernel, TaskName } from "./common.ts";
 
 export interface MemoryEstimate {
   weights: number;
@@ -18,12 +18,17 @@ export interface BackendCapabilities {
   url?: string;
   revision?: string;
   quantization?: string;
-  kernel?: KernelTier;
+  kernel?: Kernel;
+  /** Why the GPU is not in use, unless `load` was given a tier of the CPU. */
+  kernel_reason?: string;
   threads?: number;
   /** Why the engine runs on one thread, when it could not have more. */
   threads_reason?: string;
-  /** In bytes. `used` is the wasm memory's size, which never shrinks, so it is also the peak. */
-  memory?: MemoryEstimate & { used: number };
+  /**
+   * In bytes. `used` is the wasm memory's size, which never shrinks, so it is also the peak. `gpu` is
+   * what the GPU holds now.
+   */
+  memory?: MemoryEstimate & { used: number; gpu?: number };
   /** False when storage was full or refused, with the cause in `cache_reason`. */
   cached?: boolean;
   cache_reason?: string;
@@ -55,8 +60,11 @@ export interface ModelOptions {
   convert?: boolean;
   /** Refuses, before any download, a model whose estimate is over this many bytes. */
   maxMemory?: number;
-  /** By default, the fastest tier that the browser runs. */
-  kernel?: KernelTier;
+  /**
+   * By default, the GPU if it proves right and faster, or else the fastest tier that the browser
+   * runs. `webgpu` asks only that it be right.
+   */
+  kernel?: Kernel;
   /**
    * By default a warm load checks for a new pack in the background, and a later load takes it.
    * True asks the host before loading, and with false a warm load sends nothing.
@@ -67,7 +75,7 @@ export interface ModelOptions {
 /** For a site that keeps the package's files somewhere other than beside its entry. */
 export interface FileOptions {
   workerUrl?: string | URL;
-  /** The folder that holds the wasm files. */
+  /** The folder that holds the wasm files and `offhand-webgpu.js`. */
   wasmUrl?: string | URL;
 }
 

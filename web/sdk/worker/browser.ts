@@ -59,6 +59,9 @@ const dispatch = createDispatcher({
   post: (message) => postMessage(message),
   compile,
   nextTurn,
+  webgpu: async () =>
+    navigator.gpu ??
+    (isSecureContext ? "This browser has no WebGPU." : "WebGPU needs HTTPS or localhost."),
   watched: navigator.locks ? holdLivenessLock() : Promise.resolve(),
 });
 

@@ -1,16 +1,15 @@
-import { type Engine, servePool } from "../engine/engine.ts";
-import type { Slices } from "../engine/slices.ts";
+import { servePool } from "../engine/engine.ts";
 import { OffhandError } from "../errors.ts";
 import type { Method, Methods, ToWorker } from "../local/protocol.ts";
 import { runOperation } from "../relay/operations.ts";
 import { againForOwnHead } from "../sources/open-converter.ts";
-import type { ChatTemplate } from "./chat.ts";
 import { startAlone } from "./engines.ts";
 import { inspectModel } from "./inspect.ts";
 import { runJob } from "./job.ts";
 import { loadModel } from "./load.ts";
 import { writePack } from "./pack.ts";
 import type { Call, Runtime } from "./runtime.ts";
+import { Session } from "./session.ts";
 
 type Handlers = {
   [M in Method]: (
@@ -19,40 +18,30 @@ type Handlers = {
   ) => Promise<Methods[M]["result"]>;
 };
 
-/** Turns come first in, first out, so jobs that run together share the engine evenly. */
-async function inTurns<Result>(
-  { nextTurn }: Runtime,
-  call: Pick<Call<unknown>, "cancelled">,
-  slices: Slices<Result>,
-): Promise<Result> {
-  const cancelled = (): OffhandError =>
-    new OffhandError("backend_failed", "The request was cancelled.", { reason: "cancelled" });
-  for (;;) {
-    const { done, value } = call.cancelled ? slices.throw(cancelled()) : slices.next();
-    if (done) return value;
-    await nextTurn();
-  }
-}
-
 function createHandlers(runtime: Runtime): Handlers {
-  let engine: Engine;
-  let chat: ChatTemplate | undefined;
+  let session: Session;
   return {
     start: async ({ binaries }) => {
-      engine = await startAlone(runtime, binaries.single);
+      session = new Session(runtime, { engine: await startAlone(runtime, binaries.single) });
       return null;
     },
     load: async (request, { emit }) => {
-      const loaded = await againForOwnHead(() => loadModel(runtime, request, emit));
-      ({ engine, chat } = loaded);
-      return loaded.description;
+      const { description, ...parts } = await loadModel(runtime, request, emit);
+      session = new Session(runtime, { ...parts, tier: request.kernel });
+      await session.recover();
+      return description;
     },
     inspect: (request) => inspectModel(runtime, request),
     pack: (request, { emit }) => againForOwnHead(() => writePack(runtime, request, emit)),
-    run: (job, call) => inTurns(runtime, call, runJob({ engine, chat }, job, call.emit)),
-    operation: ({ name, args, payload }, call) =>
-      inTurns(runtime, call, runOperation(engine, name, args, payload)),
-    memoryUsed: async () => engine.memory.buffer.byteLength,
+    run: (job, call) => {
+      const streamed = { chosen: [], length: 0 };
+      return session.run(call, () => runJob(session.parts, job, call.emit, streamed));
+    },
+    operation: async ({ name, args, payload }, call) => {
+      const { engine } = session.parts;
+      return (await session.run(call, () => runOperation(engine, name, args, payload))).result;
+    },
+    status: async () => session.status,
     servePool: async ({ module, memory, stack }, { answerEarly }) => {
       await runtime.watched;
       await servePool(module, memory, stack, answerEarly);

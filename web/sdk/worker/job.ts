@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.ts";
-import { engineJob, type Slices } from "../engine/slices.ts";
+import { engineJob, type OnText, type Slices } from "../engine/slices.ts";
 import type { Methods } from "../local/protocol.ts";
 import type { ListedTools } from "../relay/chat-request.ts";
 import type { BaseResponse, CallRequest, ExtractRequest, GenerateRequest } from "../types.ts";
@@ -10,7 +10,7 @@ import { callPrompt, extractPrompt } from "./form-prompts.ts";
 type Job = Methods["run"]["args"];
 
 interface Session {
-  engine: Pick<Engine, "run">;
+  engine: Pick<Engine, "run" | "gpu">;
   chat?: ChatTemplate;
 }
 
@@ -37,16 +37,32 @@ export function* renderChat(
   return messages ? yield* chat.render(messages, tools ?? []) : undefined;
 }
 
+/** What earlier tries at a job have streamed. The next makes the same choices, and goes on from there. */
+export interface Streamed {
+  chosen: number[];
+  length: number;
+}
+
 export function* runJob(
   session: Session,
   job: Job,
   emit: (text: string) => void,
-): Slices<Methods["run"]["result"]> {
+  streamed: Streamed = { chosen: [], length: 0 },
+): Slices<Methods["run"]["result"]["result"]> {
   const seed = Math.floor(Math.random() * 2 ** 32);
   const { task, now, locale, request, stream } = job;
   const conventions = task === "call" || task === "extract" ? conventionsOf(locale) : {};
-  const args = { task, now, ...conventions, seed, chat: yield* renderChat(session, job) };
-  const onText = stream ? emit : undefined;
+  const chat = yield* renderChat(session, job);
+  const args = { task, now, ...conventions, seed, chat, chosen: streamed.chosen };
+  let length = 0;
+  const onText: OnText = (text, chosen) => {
+    if (!stream) return;
+    const news = text.slice(Math.max(0, streamed.length - length));
+    length += text.length;
+    streamed.length += news.length;
+    streamed.chosen.push(...chosen);
+    if (news) emit(news);
+  };
   const result = yield* engineJob<BaseResponse>(session.engine, "start", args, request, onText);
   return task === "extract" ? JSON.stringify(result) : result;
 }

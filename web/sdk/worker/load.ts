@@ -1,6 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
 import type { LoadedModel, LoadProgress, Methods } from "../local/protocol.ts";
 import { needsConversion } from "../sources/open.ts";
+import { againForOwnHead } from "../sources/open-converter.ts";
 import { Cache } from "../store/cache.ts";
 import { Catalog, modelKey } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
@@ -9,9 +10,11 @@ import type { ComponentReader, Meter } from "../store/model.ts";
 import { sha256 } from "../store/system.ts";
 import { type Choice, firstWorkingVersion, revalidate } from "../store/versions.ts";
 import { type ChatSettings, ChatTemplate } from "./chat.ts";
+import { chooseGpu } from "./choose-gpu.ts";
 import { type Planner, startPlanner } from "./engines.ts";
 import { createMeter, createStore, planVersion, servesMore } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Parts } from "./session.ts";
 
 /** The engine's inbox grows to the largest message, and never shrinks. */
 const FEED_BYTES = 1 << 17;
@@ -20,11 +23,7 @@ const REVISION_DIGITS = 16;
 type Request = Methods["load"]["args"];
 type Ready = Pick<LoadedModel, "tasks" | "limits" | "quantization"> & { chat?: ChatSettings };
 
-interface Loaded {
-  engine: Engine;
-  chat?: ChatTemplate;
-  description: LoadedModel;
-}
+type Loaded = Parts & { description: LoadedModel };
 
 /** Streams the weights into place. `identity` is all that the model's answers depend on. */
 async function feed(
@@ -43,10 +42,14 @@ async function feed(
       for (let at = 0; at < bytes.length; at += FEED_BYTES) {
         engine.run("feed", {}, bytes.subarray(at, at + FEED_BYTES));
       }
+      // Or the browser would hold a second copy of all that the GPU has yet to take.
+      await engine.gpu?.idle();
     }
   }
   const sources = readers.map(({ component }) => component.source);
-  return { ready: engine.run<Ready>("ready", { sources }), identity };
+  const ready = engine.run<Ready>("ready", { sources });
+  await engine.gpu?.idle();
+  return { ready, identity };
 }
 
 async function loadOnce(
@@ -56,7 +59,7 @@ async function loadOnce(
   emit: (progress: LoadProgress) => void,
 ): Promise<Loaded> {
   const store = createStore(runtime, request, true);
-  const { model, planner, args, memory, readers } = await planVersion(
+  const plan = await planVersion(
     store,
     starting,
     { ...request, earlyMeter: (bytes) => createMeter([{ bytes }], emit) },
@@ -64,28 +67,36 @@ async function loadOnce(
       if (!request.tasks || opened.readers.length === 1) opened.readers[0]?.readAhead?.();
     },
   );
+  const { model, planner, args, memory, readers } = plan;
   if (!request.convert && readers.some((reader) => reader.needsConversion)) {
     throw needsConversion(request.model);
   }
 
   const { engine, addThreads, threads_reason } = await planner.sizedFor(memory.total);
-  engine.run("load", args);
+  const threads = threads_reason ? 1 : request.threads;
+  const gpuRefusal =
+    request.gpu && (await chooseGpu(runtime, engine, plan, { ...request, threads }));
+  engine.run("load", { ...args, gpu: engine.gpu !== undefined });
   await model.register();
   const meter = createMeter(readers, emit);
+  const abandon = (error: unknown): never => {
+    engine.gpu?.close("The model did not load.");
+    throw error;
+  };
   const { ready, identity } = await feed(engine, readers, meter).catch(async (error) => {
     // It would be read from the cache, and refused again, long after the host had a good one.
     if (reasonOf(error) === "bad_format" && !(await store.cache.holdsAnotherVersion())) {
       await new Catalog(runtime.storage).delete(request.model).catch(() => {});
     }
     await store.cache.tidy();
-    throw error;
+    return abandon(error);
   });
   const hashOf = (value: unknown): Promise<string> =>
     sha256(runtime, new TextEncoder().encode(JSON.stringify(value)));
   const revision = (await hashOf(identity)).slice(0, REVISION_DIGITS);
   const digest = await hashOf([revision, model.name, readers.map((one) => one.component.model)]);
   if (request.digest && request.digest !== digest) {
-    throw unavailable("changed", `"${request.model}" has changed since it was loaded.`);
+    abandon(unavailable("changed", `"${request.model}" has changed since it was loaded.`));
   }
   const { chat, tasks, limits, quantization } = ready;
   await store.cache.commit((...packs) =>
@@ -105,16 +116,15 @@ async function loadOnce(
     ...(threads_reason && { threads_reason }),
     cache_reason: store.cache.problem,
   };
-  return { engine, chat: chat && new ChatTemplate(chat), description };
+  return { engine, chat: chat && new ChatTemplate(chat), gpuRefusal, description };
 }
 
-export async function loadModel(
+async function loadAnyVersion(
   runtime: Runtime,
   request: Request,
   emit: (progress: LoadProgress) => void,
+  newPlanner: () => Promise<Planner>,
 ): Promise<Loaded> {
-  const newPlanner = (): Promise<Planner> =>
-    startPlanner(runtime, request.binaries, request.threads);
   const unused = [newPlanner()];
   let attempts = 0;
   const attempt = (choice: Choice): Promise<Loaded> => {
@@ -140,4 +150,29 @@ export async function loadModel(
     if (update_reason) loaded.description.update_reason = update_reason;
     return loaded;
   });
+}
+
+export async function loadModel(
+  runtime: Runtime,
+  request: Request,
+  emit: (progress: LoadProgress) => void,
+): Promise<Loaded> {
+  const load = (...args: [Request, typeof emit, () => Promise<Planner>]): Promise<Loaded> =>
+    againForOwnHead(() => loadAnyVersion(runtime, ...args));
+  const loaded = await load(request, emit, () =>
+    startPlanner(runtime, request.binaries, request.threads),
+  );
+  // Its memory was sized for all of the weights, and its threads stay in their pool.
+  const { engine, description } = loaded;
+  const same: Planner = { engine, sizedFor: async () => ({ engine, addThreads: () => [] }) };
+  const again = { ...request, gpu: undefined, refresh: false, digest: description.digest };
+  return {
+    ...loaded,
+    reloadOnCpu: () =>
+      load(
+        again,
+        () => {},
+        async () => same,
+      ),
+  };
 }

@@ -32,6 +32,19 @@ async function compile(url: string): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
+let instance: GPU | undefined;
+
+/** It is a native addon, which no program should load without asking for it. */
+async function webgpu(isAsked: boolean): Promise<GPU | string> {
+  const advice = 'In Node, the GPU takes the webgpu package and `kernel: "webgpu"`.';
+  const dawn = isAsked ? await import("webgpu").catch(() => undefined) : undefined;
+  if (!dawn) return advice;
+  Object.assign(globalThis, dawn.globals);
+  // Its devices do not keep it alive.
+  instance ??= dawn.create([]);
+  return instance;
+}
+
 const dispatch = createDispatcher({
   ...nodeNetwork,
   storage: nodeStorage(),
@@ -43,6 +56,7 @@ const dispatch = createDispatcher({
   post: (message) => parentPort?.postMessage(message),
   compile,
   nextTurn: () => setImmediate(),
+  webgpu,
   watched: Promise.resolve(),
   folder: (url) => ({ path: fileURLToPath(url), storage: folderStorage(fileURLToPath(url)) }),
 });

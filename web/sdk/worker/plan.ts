@@ -31,6 +31,8 @@ export interface Plan {
   args: object;
   tasks: TaskName[];
   memory: MemoryEstimate;
+  /** Why the model cannot run on a GPU. Empty if it can. */
+  gpu_problem: string;
   /** The components that the tasks need, in feeding order. */
   readers: ComponentReader[];
 }
@@ -92,12 +94,11 @@ function planOpened(model: OpenModel, planner: Planner, request: Needs): Plan {
       ? Math.ceil(Number(request.maxMemory))
       : undefined,
   };
-  const planned = planner.engine.run<Pick<Plan, "tasks" | "memory"> & { components: number[] }>(
-    "plan",
-    args,
-  );
+  type Planned = Pick<Plan, "tasks" | "memory" | "gpu_problem"> & { components: number[] };
+  const planned = planner.engine.run<Planned>("plan", args);
+  const { tasks, memory, gpu_problem } = planned;
   const readers = planned.components.flatMap((index) => model.readers[index] ?? []);
-  return { model, planner, args, tasks: planned.tasks, memory: planned.memory, readers };
+  return { model, planner, args, tasks, memory, gpu_problem, readers };
 }
 
 /** `onOpen` lets a load start on cached parts while the engine is still compiling. */

@@ -10,6 +10,8 @@ export interface Runtime extends System {
   nextTurn(): Promise<void>;
   /** Resolves once the main thread would notice this worker's death. */
   watched: Promise<unknown>;
+  /** WebGPU, or why there is none. `isAsked` if the user has named it. */
+  webgpu(isAsked: boolean): Promise<GPU | string>;
   /** Only Node can write a pack. */
   folder?(url: string): { path: string; storage: Storage };
 }
