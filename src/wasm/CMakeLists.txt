@@ -14,6 +14,7 @@ endif()
 
 add_library(host OBJECT host.cpp)
 target_sources(operations PRIVATE gpu.cpp)
+find_program(OFFHAND_WASM_OPT wasm-opt REQUIRED)
 
 # A wasm with no JavaScript glue: web/sdk/engine/engine.ts supplies its three imports.
 function(offhand_binary name)
@@ -25,6 +26,12 @@ function(offhand_binary name)
     "LINKER:--compress-relocations,--strip-debug,--wrap=emscripten_resize_heap")
   set_target_properties(${name} PROPERTIES SUFFIX ".wasm" RUNTIME_OUTPUT_DIRECTORY
                                                           "${OFFHAND_WASM_DIR}")
+  # Only passes that reorder no instruction, so the kernels stay as they were compiled. At these
+  # levels, functions that differ only in which duplicate they call are merged too.
+  add_custom_command(
+    TARGET ${name} POST_BUILD
+    COMMAND ${OFFHAND_WASM_OPT} --optimize-level=2 --shrink-level=2 --duplicate-function-elimination
+            --generate-stack-ir --optimize-stack-ir $<TARGET_FILE:${name}> -o $<TARGET_FILE:${name}>)
 endfunction()
 
 offhand_binary(offhand-converter conversions kernels_portable pool_single)
