@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "arch/config.h"
 #include "arch/reader.h"
@@ -49,29 +48,38 @@ class Dice {
 
 // Such that a sublayer adds a little less than is there. More would magnify the rounding of
 // activations, and hide small faults behind it.
-std::string random_row(const TensorInfo& tensor, Dice& dice) {
-  std::string row(tensor.row_bytes(), 0);
-  const float spread =
-      is_by_token(tensor) ? 0.7F : 1.2F / std::sqrt(static_cast<float>(tensor.cols));
-  if (tensor.encoding.is_float()) {
-    const bool is_norm = tensor.rows == 1 && tensor.name.ends_with("orm.weight");
-    for (std::size_t i = 0; i < tensor.cols; ++i) {
-      const float value = dice.signed_share() * (tensor.rows == 1 ? 0.3F : spread);
-      const float shifted = is_norm ? 1 + value : value;
-      std::memcpy(&row[i * sizeof shifted], &shifted, sizeof shifted);
-    }
-    return row;
+float spread_of(const TensorInfo& tensor) {
+  if (tensor.rows == 1) return 0.3F;
+  return is_by_token(tensor) ? 0.7F : 1.2F / std::sqrt(static_cast<float>(tensor.cols));
+}
+
+void fill_floats(weights::TensorStore& store, const TensorInfo& tensor, Dice& dice) {
+  const float middle = tensor.name.ends_with("orm.weight") ? 1 : 0;
+  const float spread = spread_of(tensor);
+  arch::Floats row(tensor.cols);
+  for (std::size_t i = 0; i < tensor.rows; ++i) {
+    for (float& value : row) value = middle + dice.signed_share() * spread;
+    store.fill({reinterpret_cast<const char*>(row.data()), tensor.row_bytes()});
   }
-  // 32 codes of up to 25 keep kMaxWeightNorm.
+}
+
+// Each row starts eight codes further along one stream, since drawing them all would take longer
+// than the rest of the rehearsal.
+void fill_codes(weights::TensorStore& store, const TensorInfo& tensor, Dice& dice) {
+  const std::uint32_t bits = tensor.encoding.bits;
   const int zero = tensor.encoding.zero_code();
+  // 32 codes of up to 25 keep kMaxWeightNorm.
   const int reach = std::min(25, zero - 1);
-  std::vector<std::uint8_t> codes(tensor.cols);
+  std::vector<std::uint8_t> codes(tensor.cols + 8 * tensor.rows);
   for (std::uint8_t& code : codes) code = zero - reach + (dice.roll() * (2 * reach + 1) >> 24);
-  const float scale = spread * (1 + dice.signed_share() / 2) / static_cast<float>(reach);
-  std::memcpy(row.data(), &scale, sizeof scale);
-  weights::pack_bits(codes, tensor.encoding.bits,
-                     reinterpret_cast<std::uint8_t*>(&row[sizeof scale]));
-  return row;
+  std::string stream(codes.size() / 8 * bits, 0);
+  weights::pack_bits(codes, bits, reinterpret_cast<std::uint8_t*>(stream.data()));
+  const float unit = spread_of(tensor) / static_cast<float>(reach);
+  for (std::size_t row = 0; row < tensor.rows; ++row) {
+    const float scale = unit * (1 + dice.signed_share() / 2);
+    store.fill({reinterpret_cast<const char*>(&scale), sizeof scale});
+    store.fill(std::string_view(stream).substr(row * bits, tensor.row_bytes() - sizeof scale));
+  }
 }
 
 // One network and its adapter, on a device or on the CPU. Any two have the same weights.
@@ -84,9 +92,9 @@ class Understudy {
       const std::optional<std::size_t> layer = weights::layer_of(tensor.name);
       if (layer > 0 || has_part(tensor.name, ".from_")) continue;
       tensor.is_half = false;
+      // Such a tensor stays on the CPU, so its encoding is beside the point.
+      if (tensor.encoding.block != 0) tensor.encoding = {};
       if (!layer) {
-        // These stay on the CPU, so their encoding is beside the point.
-        if (tensor.encoding.block != 0) tensor.encoding = {};
         if (is_by_token(tensor)) {
           if (tensor.rows == 1) continue;
           words_ = tensor.rows = std::min(tensor.rows, kRehearsedWords);
@@ -161,7 +169,7 @@ class Understudy {
 
   Task<> fill(weights::TensorStore& store, std::span<const TensorInfo> table) {
     for (const TensorInfo& tensor : table) {
-      for (std::size_t row = 0; row < tensor.rows; ++row) store.fill(random_row(tensor, dice_));
+      (tensor.encoding.is_float() ? fill_floats : fill_codes)(store, tensor, dice_);
       co_await Pause{};
     }
   }

@@ -36,9 +36,9 @@ let instance: GPU | undefined;
 
 /** It is a native addon, which no program should load without asking for it. */
 async function webgpu(isAsked: boolean): Promise<GPU | string> {
-  const advice = 'In Node, the GPU takes the webgpu package and `kernel: "webgpu"`.';
-  const dawn = isAsked ? await import("webgpu").catch(() => undefined) : undefined;
-  if (!dawn) return advice;
+  if (!isAsked) return 'In Node, the GPU takes the webgpu package and `kernel: "webgpu"`.';
+  const dawn = await import("webgpu").catch((error: Error) => error);
+  if (dawn instanceof Error) return `The webgpu package could not be loaded: ${dawn.message}`;
   Object.assign(globalThis, dawn.globals);
   // Its devices do not keep it alive.
   instance ??= dawn.create([]);

@@ -56,8 +56,9 @@ export class Session {
     start: () => Slices<Result>,
   ): Promise<{ result: Result; onGpu: boolean }> {
     for (;;) {
+      const { engine } = this.parts;
+      const gpu = engine.gpu?.fault ? undefined : engine.gpu;
       await this.recover();
-      const { gpu } = this.parts.engine;
       const whyStop = (): string | undefined =>
         call.cancelled ? "The request was cancelled." : gpu?.fault;
       try {
