@@ -18,10 +18,10 @@ const STORY = { prompt: "Once upon", max_tokens: 24, temperature: 1, seed: 5 };
 test("`tiny` answers on the GPU as on the CPU, and its layers are not in memory twice", async (t) => {
   const site = await openSite(t, browser);
   const tasks = ["evaluate", "embed"];
-  const cpu = await site.start("tiny", { kernel: CPU });
+  const cpu = await site.start("tiny", { kernel: "cpu" });
   const expected = [];
   for (const task of tasks) expected.push(await site.ask(task, REQUESTS[task]));
-  assert.equal(cpu.kernel_reason, undefined);
+  assert.deepEqual([cpu.kernel, cpu.kernel_reason], [CPU, undefined]);
   assert.equal(site.driverDownloads(), 0);
 
   const gpu = await site.start("tiny", ASKED);
@@ -79,6 +79,8 @@ test("hardware that wins its race is used, and does not race again", async (t) =
 
 test("hardware that loses its race is left alone from then on, unless it is asked for", async (t) => {
   const site = await openSite(t, browser, { tamper: POSES_AS_HARDWARE + passesTake(500) });
+  await site.start("bert", { kernel: "cpu" });
+  assert.equal(site.driverDownloads(), 0);
   const first = await site.start("bert");
   assert.equal(first.kernel, CPU);
   assert.match(first.kernel_reason, /race: 5\d\d ms against \d+ ms/);

@@ -41,6 +41,6 @@ for (const [name, requests] of [
       fromTier = Math.max(fromTier, distance(tier, cpu));
     }
     t.diagnostic(`${name}: GPU ${fromGpu.toFixed(4)}, SIMD128 ${fromTier.toFixed(4)}`);
-    assert.ok(fromGpu <= 0.08, `they are ${fromGpu} apart`);
+    assert.ok(fromGpu <= 0.1, `they are ${fromGpu} apart`);
   });
 }

@@ -1,5 +1,5 @@
 import { OffhandError } from "../errors.ts";
-import type { FileOptions, Kernel, KernelTier } from "../types.ts";
+import type { FileOptions, KernelTier, ModelOptions } from "../types.ts";
 import type { Host } from "./host.ts";
 import type { Binaries, EngineFile } from "./protocol.ts";
 
@@ -22,7 +22,7 @@ function unsupported(message: string): OffhandError {
   return new OffhandError("backend_failed", message, { reason: "unsupported_runtime" });
 }
 
-export function chooseKernel(host: Host, wanted?: Kernel): KernelTier {
+export function chooseKernel(host: Host, wanted?: ModelOptions["kernel"]): KernelTier {
   if (!accepts(BIT_SELECT)) {
     throw unsupported("Offhand needs WebAssembly SIMD: Chrome 95, Firefox 114 or Safari 16.4.");
   }

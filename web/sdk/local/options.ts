@@ -1,7 +1,7 @@
 import { invalidFields, type OffhandError } from "../errors.ts";
 import { A_TASK_LIST, isTaskList } from "../store/manifest.ts";
 import { isPreset } from "../store/presets.ts";
-import type { FieldProblem, FileOptions, Kernel, KernelTier, ModelOptions } from "../types.ts";
+import type { FieldProblem, FileOptions, KernelTier, ModelOptions } from "../types.ts";
 import type { Host } from "./host.ts";
 import { chooseKernel, locateBinaries } from "./kernel.ts";
 import type { ModelRequest } from "./protocol.ts";
@@ -9,7 +9,7 @@ import type { ModelRequest } from "./protocol.ts";
 export type LocalOptions = ModelOptions & FileOptions & { model: string | URL };
 
 const MAX_THREADS = 64;
-const KERNELS: Kernel[] = ["simd128", "relaxed-simd", "webgpu"];
+const KERNELS: unknown[] = ["webgpu", "cpu", "relaxed-simd", "simd128"];
 
 type Rule = [isValid: (value: unknown) => boolean, expected: string];
 
@@ -26,7 +26,7 @@ const RULES: Record<keyof LocalOptions, Rule> = {
   threads: [whole(MAX_THREADS), `a whole number from 1 to ${MAX_THREADS}`],
   contextLength: [whole(2 ** 24), "a positive whole number of tokens"],
   maxMemory: [(bytes) => typeof bytes === "number" && bytes > 0, "a positive number of bytes"],
-  kernel: [(name) => KERNELS.includes(name as Kernel), "simd128, relaxed-simd or webgpu"],
+  kernel: [(name) => KERNELS.includes(name), `one of ${KERNELS.join(", ")}`],
   convert: [isBoolean, "true or false"],
   refresh: [isBoolean, "true or false"],
   workerUrl: [isPlace, "a URL"],

@@ -19,7 +19,7 @@ export interface BackendCapabilities {
   revision?: string;
   quantization?: string;
   kernel?: Kernel;
-  /** Why the GPU is not in use, unless `load` was given a tier of the CPU. */
+  /** Why the GPU is not in use, unless `load` was told to use the CPU. */
   kernel_reason?: string;
   threads?: number;
   /** Why the engine runs on one thread, when it could not have more. */
@@ -62,9 +62,9 @@ export interface ModelOptions {
   maxMemory?: number;
   /**
    * By default, the GPU if it proves right and faster, or else the fastest tier that the browser
-   * runs. `webgpu` asks only that it be right.
+   * runs. `webgpu` asks only that it be right, and `cpu` never takes it.
    */
-  kernel?: Kernel;
+  kernel?: Kernel | "cpu";
   /**
    * By default a warm load checks for a new pack in the background, and a later load takes it.
    * True asks the host before loading, and with false a warm load sends nothing.
