@@ -45,11 +45,7 @@ for (const { name, bits, tolerance } of PRECISIONS) {
     for (const state of [words(3), words(400)]) {
       const alone = await gpu.evaluate({ state, questions: { q7: questions.q7 } });
       const all = await gpu.evaluate({ state, questions });
-      assertClose(
-        all,
-        await cpu.evaluate({ state, questions }).then((one) => ({ ...one, usage: all.usage })),
-        tolerance,
-      );
+      assertClose(all, await cpu.evaluate({ state, questions }), tolerance);
       assert.deepEqual(all.answers.q7, alone.answers.q7);
     }
   });

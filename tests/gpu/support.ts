@@ -13,8 +13,8 @@ export function packedReader(options = {}): Promise<string> {
   return packed(folderOf(base), { adapters, ...options });
 }
 
-/** A response without what depends on the clock or the kernel's name. */
-export function answerOf({ id: _id, provenance: _provenance, stats, ...answer }) {
+/** A response without its times, its counts of work and the kernel's name. */
+export function answerOf({ id: _id, provenance: _provenance, usage: _usage, stats, ...answer }) {
   return stats?.mean_surprisal ? { ...answer, surprisal: stats.mean_surprisal } : answer;
 }
 
