@@ -143,6 +143,30 @@ test("a local model is known by its weights, not by its path", async (t) => {
   assert.doesNotMatch((await runCommand(args)).stderr, /Resuming/);
 });
 
+test("a run resumes on another kernel, and says why a GPU that was asked for is not used", async (t) => {
+  const { rows, template, folder, out, journals } = await setUp(t);
+  const model = (await pack(folderOf(smallBert()), { out: join(folder, "model") })).out;
+  const on = (kernel: string) => [
+    "evaluate",
+    rows,
+    "-t",
+    template,
+    "-c",
+    configFile({ model, kernel }),
+  ];
+  await runCommand([...on("simd128"), "-o", "/dev/full"]);
+  const [journal] = journals();
+  writeFileSync(journal, readFileSync(journal, "utf8").split("\n").slice(0, 21).join("\n"));
+
+  const noDriver = { VK_DRIVER_FILES: join(folder, "absent.json") };
+  const { status, stderr } = await runCommand([...on("webgpu"), "-o", out], "", noDriver);
+  assert.equal(status, 0, stderr);
+  assert.match(stderr, /^offhand: .*webgpu/im);
+  assert.match(stderr, /Resuming after 20 of 40/);
+  assert.match(stderr, /local answered on more than one kernel/);
+  assert.equal(readFileSync(out, "utf8").match(/,answered,/g)?.length, ROWS);
+});
+
 test("rows that failed here and there are asked again, and are not taken for an outage", async () => {
   const answer = { answers: {} };
   const passes = ["a", "b"].map((backend) => ({ backend, remote: false, reversed: false }));

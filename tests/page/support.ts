@@ -80,11 +80,16 @@ export function sharedSite(models: string[]) {
 
 /** Call it once in a file. Each `visit(t)` is a first visit to a site that has these models. */
 export function usePage(models = ["tiny"]) {
+  return useSite(() => sharedSite(models));
+}
+
+/** The same, for any site's folder, and with flags for Chromium. */
+export function useSite(write: () => Promise<string>, flags: string[] = []) {
   let site: string;
   let browser: Browser;
   before(async () => {
-    site = await sharedSite(models);
-    browser = await launchBrowser();
+    site = await write();
+    browser = await launchBrowser(flags);
   });
   after(() => browser?.close());
 

@@ -115,8 +115,12 @@ export function narrowed(options: LoadOptions, task: TaskName): LoadOptions {
 
 export async function open(options: LoadOptions): Promise<Offhand> {
   const offhand = await load({ ...options, onProgress: progressReporter() });
-  for (const { cache_reason } of (await offhand.capabilities()).backends) {
+  const asksForGpu = [options, ...(options.backends ?? [])].some(
+    (each) => "kernel" in each && each.kernel === "webgpu",
+  );
+  for (const { cache_reason, kernel_reason } of (await offhand.capabilities()).backends) {
     if (cache_reason) console.error(`offhand: ${cache_reason}`);
+    if (asksForGpu && kernel_reason) console.error(`offhand: ${kernel_reason}`);
   }
   return offhand;
 }

@@ -4,6 +4,7 @@ import type { KernelTier, TaskName } from "../sdk/index.ts";
 
 export const MODEL_INDEX = "models/index.json";
 export const SERVICE_WORKER = "service-worker.js";
+export const GPU_CODE = "offhand-webgpu.js";
 
 export interface Cost {
   /** To download. */
@@ -41,4 +42,6 @@ export interface Release {
   files: Integrities;
   /** The engine of each tier, with threads and without. A browser needs those of one tier. */
   engines: Record<KernelTier, Integrities>;
+  /** The WebGPU code, which is stored only in a browser that has run a model on its GPU. */
+  gpu: Integrities;
 }

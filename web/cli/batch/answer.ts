@@ -4,6 +4,7 @@ import type { LoadOptions, Offhand } from "../../sdk/node.ts";
 import {
   type Batch,
   BatchRun,
+  changedBackend,
   type Dataset,
   failuresIn,
   formatCount,
@@ -122,6 +123,12 @@ async function answerBatch(
   }
   const status = await answering.finish(run);
   if (run.done === run.total && isAllWritten() && !answering.estimateOnly) await journal.remove();
+  const moved = changedBackend(run.results, "kernel");
+  if (moved) {
+    console.error(
+      `${moved} answered on more than one kernel, whose probabilities differ slightly.`,
+    );
+  }
   const problems = describeProblems(run);
   if (problems.length > 0) console.error(["", "Not answered:", ...problems].join("\n"));
   return interrupted ?? status;

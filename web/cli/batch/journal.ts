@@ -25,12 +25,15 @@ export function removeJournals(): Promise<void> {
   return rm(journalFolder(), { recursive: true, force: true });
 }
 
-/** A hash of all that the answers depend on. Expected answers, groups and outputs are not in it. */
+/**
+ * A hash of all that the answers depend on. Expected answers, groups and outputs are not in it.
+ * Nor is the kernel, which changes only the rounding, and changes unasked when a GPU is lost.
+ */
 async function identify(batch: Batch, offhand: Offhand, options: LoadOptions): Promise<string> {
   const { template, table, roles, asked, passes } = batch;
   const backends = (await offhand.capabilities()).backends.map((each) => {
-    const { backend, provider, url, model, revision, quantization, kernel, limits } = each;
-    return { backend, provider, url, model, revision, quantization, kernel, limits };
+    const { backend, provider, url, model, revision, quantization, limits } = each;
+    return { backend, provider, url, model, revision, quantization, limits };
   });
   const settings = options.backends?.map(
     (each) => "provider" in each && [each.extraBody, each.confidence],

@@ -6,7 +6,7 @@ export const capabilities: Command = {
   summary: "Load the backends and print their tasks, limits, kernel, threads and memory",
   help: `Usage: offhand capabilities [options]
 
-Loads the backends and prints, as one JSON line, each one's tasks, limits, kernel tier, threads and
+Loads the backends and prints, as one JSON line, each one's tasks, limits, kernel, threads and
 memory. To learn about a model without downloading it, use offhand inspect.
 
 Options:

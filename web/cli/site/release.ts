@@ -1,12 +1,13 @@
 import { readdir, readFile } from "node:fs/promises";
 import {
+  GPU_CODE,
   type Integrities,
   MODEL_INDEX,
   type ModelIndex,
   type Release,
   SERVICE_WORKER,
 } from "../../page/site-layout.ts";
-import type { KernelTier } from "../../sdk/node.ts";
+import type { Kernel } from "../../sdk/node.ts";
 import { fileOf, type SiteFile, sha256 } from "./folder.ts";
 
 // From dist/cli/main.js, into which this file is bundled.
@@ -27,8 +28,9 @@ function integrities(files: readonly SiteFile[]): Integrities {
   return Object.fromEntries(files.map((file) => [file.path, `sha256-${base64(file.sha256)}`]));
 }
 
-/** Undefined for any file but an engine, and so for the converter, which every tier runs. */
-function tierOf({ path }: SiteFile): string | undefined {
+/** Undefined for any file but one kernel's own, and so for the converter, which every tier runs. */
+function kernelOf({ path }: SiteFile): string | undefined {
+  if (path.endsWith(`/${GPU_CODE}`)) return "webgpu";
   return /-(simd128|relaxed-simd)(-threads)?\.wasm$/.exec(path)?.[1];
 }
 
@@ -39,7 +41,7 @@ function tierOf({ path }: SiteFile): string | undefined {
 export async function releaseFiles(index: ModelIndex): Promise<SiteFile[]> {
   const code = [
     ...(await readFiles(new URL("app/", PAGE), /./, "")),
-    ...(await readFiles(SDK, /^(index\.js|worker\.js|.*\.wasm)$/, "sdk/")),
+    ...(await readFiles(SDK, /^(index\.js|worker\.js|offhand-.*\.(js|wasm))$/, "sdk/")),
   ];
   const app = `app-${idOf(code)}`;
   const cached = [
@@ -49,13 +51,14 @@ export async function releaseFiles(index: ModelIndex): Promise<SiteFile[]> {
   ];
   const html = await readFile(new URL("index.html", PAGE), "utf8");
   const page = fileOf("index.html", html.replaceAll('"app/', `"${app}/`));
-  const filesOf = (tier?: KernelTier): Integrities =>
-    integrities(cached.filter((file) => tierOf(file) === tier));
+  const filesOf = (kernel?: Kernel): Integrities =>
+    integrities(cached.filter((file) => kernelOf(file) === kernel));
   const release: Release = {
     id: idOf([...cached, page]),
     app,
     files: filesOf(),
     engines: { simd128: filesOf("simd128"), "relaxed-simd": filesOf("relaxed-simd") },
+    gpu: filesOf("webgpu"),
   };
   const worker = await readFile(new URL(SERVICE_WORKER, PAGE), "utf8");
   const declaration = `const RELEASE = ${JSON.stringify(release, null, 2)};\n`;

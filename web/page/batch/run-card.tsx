@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { OffhandError } from "../../sdk/index.ts";
 import {
+  changedBackend,
   failuresIn,
   formatEstimate,
   type Results,
@@ -31,18 +32,6 @@ function statusOf({ run, activity, started }: Job, trialFailed: boolean): string
   const rest = `the other ${plural(run.total - run.done, "row")}`;
   if (run.remainingMs === undefined) return started.value ? "Paused." : "Ready.";
   return `${started.value ? "Paused. " : ""}About ${formatEstimate(run.remainingMs)} for ${rest}.`;
-}
-
-/** A backend that has answered with more than one revision, as after the site was updated. */
-function changedBackend(results: Results): string | undefined {
-  const revisions = new Map<string, string | null>();
-  for (const outcome of results.flat()) {
-    if (!outcome || "error" in outcome) continue;
-    const { backend, revision } = outcome.provenance;
-    if ((revisions.get(backend) ?? revision) !== revision) return backend;
-    revisions.set(backend, revision);
-  }
-  return undefined;
 }
 
 /** A backend that answered some rows under another name, before its relay was edited. */
@@ -109,7 +98,8 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
   const trialFailed =
     !job.started.value && !finished && failedRows > 0 && remainingMs === undefined;
   const former = useMemo(() => formerBackend(run.results, names), [run, revision]);
-  const changed = useMemo(() => changedBackend(run.results), [run, revision]);
+  const changed = useMemo(() => changedBackend(run.results, "revision"), [run, revision]);
+  const moved = useMemo(() => changedBackend(run.results, "kernel"), [run, revision]);
 
   useEffect(() => {
     if (missing && busy) job.cancel();
@@ -180,6 +170,13 @@ export function RunCard({ job, template, backends, onLeave }: RunCardProps): VNo
         <Notice>
           The model {changed} has changed since this batch began, so these answers come from two
           versions of it. To get them all from one, choose Change settings.
+        </Notice>
+      )}
+      {moved && (
+        <Notice>
+          The model {moved} did not run in the same way for all rows, as when the graphics card
+          stops being available. No answer is lost, but probabilities differ slightly between the
+          two ways.
         </Notice>
       )}
       {former && (

@@ -5,6 +5,7 @@ import { computed, type Signal, signal } from "@preact/signals";
 import {
   type BackendCapabilities,
   type BaseRequest,
+  type BaseResponse,
   type CallOptions,
   type EvaluateRequest,
   type JsonQuestions,
@@ -106,12 +107,22 @@ function disconnect(): void {
 relays.subscribe(disconnect);
 deletions.subscribe(disconnect);
 
+const isCurrent = ({ offhand }: Connection): boolean => offhand === connection.value?.offhand;
+
+/** A GPU that is lost leaves the model on the CPU. */
+async function followKernel(used: Connection, { provenance }: BaseResponse): Promise<void> {
+  const known = capabilitiesOf(provenance.backend);
+  if (provenance.remote || !isCurrent(used) || known?.kernel === provenance.kernel) return;
+  const { backends } = await track(used, used.offhand.capabilities());
+  if (isCurrent(used)) connection.value = { ...used, capabilities: backends };
+}
+
 /** The SDK reloads a model that has crashed. Where it cannot, the next request loads it in view. */
 async function disconnectIfLost(used: Connection): Promise<void> {
-  if (used !== connection.value) return;
+  if (!isCurrent(used)) return;
   const { backends } = await track(used, used.offhand.capabilities());
   const lost = backends.some((one) => !one.ready && (one.reload_reason || one.cached === false));
-  if (lost && used === connection.value) disconnect();
+  if (lost && isCurrent(used)) disconnect();
 }
 
 /** Backends by name, each with the size of the download that the user has agreed to. */
@@ -226,7 +237,7 @@ export async function validate(ask: (offhand: Offhand) => Promise<unknown>): Pro
   }
 }
 
-async function send<Response>(
+async function send<Response extends BaseResponse>(
   task: PageTask,
   request: BaseRequest,
   options: CallOptions | undefined,
@@ -236,7 +247,9 @@ async function send<Response>(
   const primary = request.routing?.primary;
   const current = await inTurn(task, new Map(primary ? [[primary, 0]] : []), signal);
   try {
-    return await track(current, ask(current.offhand, { signal }));
+    const response = await track(current, ask(current.offhand, { signal }));
+    await followKernel(current, response);
+    return response;
   } catch (error) {
     await disconnectIfLost(current);
     throw error;

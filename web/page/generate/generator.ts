@@ -47,6 +47,11 @@ deletions.subscribe(() => {
   if (!generating.value) release();
 });
 
+async function describe(model: string, offhand: Offhand): Promise<void> {
+  const { backends } = await offhand.capabilities();
+  loaded.value = { model, offhand, capabilities: backends[0] };
+}
+
 async function connect(
   { name, model, convert, downloadBytes }: Source,
   signal: AbortSignal,
@@ -59,8 +64,7 @@ async function connect(
   const options = { model, convert, refresh, signal };
   const downloads = downloadBytes > 0 ? ["local"] : [];
   const offhand = await generatorLoader.load(name, { ...options, tasks: ["generate"] }, downloads);
-  const { backends } = await offhand.capabilities();
-  loaded.value = { model, offhand, capabilities: backends[0] };
+  await describe(model, offhand);
   return offhand;
 }
 
@@ -84,6 +88,10 @@ export async function generate(): Promise<void> {
     };
     const response = await offhand.generate(request, { signal, onText });
     output.value = { text: response.text, shape, response };
+    // A GPU that is lost leaves the model on the CPU.
+    if (response.provenance.kernel !== generatorCapabilities.value?.kernel) {
+      await describe(from.model, offhand);
+    }
   } catch (error) {
     if (!isAbort(error)) failure.value = { form: asked, model: from.model, error };
     if (error instanceof OffhandError && error.code === "backend_failed") release();

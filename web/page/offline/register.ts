@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { effect, type ReadonlySignal, signal } from "@preact/signals";
 import { SERVICE_WORKER } from "../site-layout.ts";
 import { touched } from "./interaction.ts";
 
@@ -57,8 +57,11 @@ export function checkForUpdate(): void {
   registration?.update().catch(() => undefined);
 }
 
-/** Without a service worker, the page needs the network to open and runs on one thread. */
-export async function startOffline(): Promise<void> {
+/**
+ * Without a service worker, the page needs the network to open and runs on one thread. The page
+ * tells it of `usesGpu`, because a first visit fetches the GPU's code past it.
+ */
+export async function startOffline(usesGpu: ReadonlySignal<boolean>): Promise<void> {
   try {
     const workers = navigator.serviceWorker;
     let controlled = workers.controller !== null;
@@ -82,6 +85,10 @@ export async function startOffline(): Promise<void> {
     watchForUpdate(registration, own);
     addEventListener("focus", checkForUpdate);
     addEventListener("hashchange", checkForUpdate);
+    const keeper = own ?? (await workers.ready).active;
+    effect(() => {
+      if (usesGpu.value) keeper?.postMessage("keep-gpu");
+    });
   } catch {
     // Plain HTTP, a private window or blocked storage.
   }

@@ -2,7 +2,7 @@
 // the SDK's to cache, and every other request goes to the network untouched.
 
 import { hasRelaxedSimd } from "../../sdk/local/kernel.ts";
-import type { Integrities, Release } from "../site-layout.ts";
+import { GPU_CODE, type Integrities, type Release } from "../site-layout.ts";
 
 // The project is type-checked against the DOM's library, which cannot be mixed with the worker's.
 interface WorkerEvent {
@@ -57,31 +57,50 @@ function store(cache: Cache, files: Integrities): Promise<void> {
   );
 }
 
+async function hasKeptGpuCode(): Promise<boolean> {
+  for (const name of await ownCaches()) {
+    const stored = await (await caches.open(name)).keys();
+    if (stored.some(({ url }) => url.endsWith(`/${GPU_CODE}`))) return true;
+  }
+  return false;
+}
+
 /** Stores all that this browser needs, or nothing. The browser tries a failed one again later. */
 async function install(): Promise<void> {
   const page = await fetchPage();
+  const gpu = (await hasKeptGpuCode()) ? RELEASE.gpu : {};
   // `earlierCaches` relies on caches being listed in the order in which they were made.
   await caches.delete(CACHE);
   const cache = await caches.open(CACHE);
-  await store(cache, { ...RELEASE.files, ...engines().own });
+  await store(cache, { ...RELEASE.files, ...engines().own, ...gpu });
   await cache.put(ROOT, page);
+}
+
+/** Adds files to this release's cache, which it returns unless there was nothing to do. */
+async function add(files: Integrities): Promise<Cache | undefined> {
+  const isStored = (path: string): Promise<unknown> =>
+    caches.match(ROOT + path, { cacheName: CACHE });
+  if ((await Promise.all(Object.keys(files).map(isStored))).every(Boolean)) return undefined;
+  // Opening a cache that is gone would make it anew, and out of order.
+  if (!(await caches.has(CACHE))) return undefined;
+  const cache = await caches.open(CACHE);
+  await store(cache, files);
+  return cache;
 }
 
 /** A browser's own update may change its tier while the release stays the same. */
 async function followTier(): Promise<void> {
   const { own, other } = engines();
-  const isStored = (path: string): Promise<unknown> =>
-    caches.match(ROOT + path, { cacheName: CACHE });
-  if ((await Promise.all(Object.keys(own).map(isStored))).every(Boolean)) return;
-  // Opening a cache that is gone would make it anew, and out of order.
-  if (!(await caches.has(CACHE))) return;
-  const cache = await caches.open(CACHE);
-  await store(cache, own);
-  await Promise.all(Object.keys(other).map((path) => cache.delete(ROOT + path)));
+  const cache = await add(own);
+  await Promise.all(Object.keys(other).map((path) => cache?.delete(ROOT + path)));
+}
+
+async function ownCaches(): Promise<string[]> {
+  return (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX));
 }
 
 async function earlierCaches(): Promise<string[]> {
-  const names = (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX));
+  const names = await ownCaches();
   return names.slice(0, Math.max(0, names.indexOf(CACHE)));
 }
 
@@ -142,6 +161,7 @@ self.addEventListener("message", (event) => {
   if (event.data === "take-over") event.waitUntil(takeOver().then(reply));
   if (event.data === "has-taken-over") event.waitUntil(hasTakenOver().then(reply));
   if (event.data === "tidy") event.waitUntil(Promise.allSettled([tidy(), followTier()]));
+  if (event.data === "keep-gpu") event.waitUntil(Promise.allSettled([add(RELEASE.gpu)]));
 });
 
 self.addEventListener("fetch", (event) => {

@@ -8,17 +8,23 @@ import { Button } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
 import { view } from "../ui/views.ts";
 
-const KERNELS = { simd128: "SIMD128", "relaxed-simd": "Relaxed SIMD", webgpu: "WebGPU" };
+const TIERS = { simd128: "SIMD128", "relaxed-simd": "Relaxed SIMD" };
 
 function EngineNote({ engine }: { engine: BackendCapabilities }): VNode {
-  const { kernel = "simd128", threads = 1, threads_reason } = engine;
-  const summary = `${KERNELS[kernel]}, ${plural(threads, "thread")}`;
-  if (!threads_reason) return <p>{summary}</p>;
+  const { kernel = "simd128", kernel_reason, threads = 1, threads_reason } = engine;
+  if (kernel === "webgpu") return <p>WebGPU</p>;
+  const summary = `${TIERS[kernel]}, ${plural(threads, "thread")}`;
+  if (!kernel_reason && !threads_reason) return <p>{summary}</p>;
   return (
     <details>
       <summary>{summary}</summary>
-      <p>The model can use only one processor core here. The answers are the same, but slower.</p>
-      <TechnicalDetails>{threads_reason}</TechnicalDetails>
+      {kernel_reason && <p>The model runs on the processor here, not on a graphics card.</p>}
+      {threads_reason && (
+        <p>The model can use only one processor core here. The answers are the same, but slower.</p>
+      )}
+      <TechnicalDetails>
+        {[kernel_reason, threads_reason].filter(Boolean).join(" ")}
+      </TechnicalDetails>
     </details>
   );
 }

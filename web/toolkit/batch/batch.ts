@@ -80,6 +80,21 @@ export function failuresIn(results: Results): Failure[] {
   );
 }
 
+/**
+ * A backend that has answered with more than one revision, as after the site was updated, or with
+ * more than one kernel, as after its GPU was lost.
+ */
+export function changedBackend(results: Results, field: "revision" | "kernel"): string | undefined {
+  const seen = new Map<string, string | null>();
+  for (const outcome of results.flat()) {
+    if (!outcome || "error" in outcome) continue;
+    const { backend, [field]: value } = outcome.provenance;
+    if ((seen.get(backend) ?? value) !== value) return backend;
+    seen.set(backend, value);
+  }
+  return undefined;
+}
+
 export function hasChoice(template: Template): boolean {
   return template.questions.some(({ type }) => type === "choice");
 }
