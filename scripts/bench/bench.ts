@@ -1,8 +1,9 @@
 import type { KernelTier, ModelOptions } from "../../web/sdk/types.ts";
-import type { Browser, Tab } from "./browser.ts";
+import type { Browser } from "./browser.ts";
 import { type Figure, mean } from "./figures.ts";
-import { waitUntilIdle } from "./machine.ts";
 import type { Sample } from "./page/sample.ts";
+import type { Findings } from "./report.ts";
+import type { Tab } from "./tabs.ts";
 
 export const TIERS: KernelTier[] = ["relaxed-simd", "simd128"];
 export const THREAD_COUNTS: number[] = [1, 2];
@@ -11,7 +12,7 @@ export const MEGABYTE = 1e6;
 export interface Case {
   title: string;
   needsEvalFolder?: boolean;
-  run(bench: Bench): Promise<Figure[]>;
+  run(bench: Bench): Promise<Figure[] | Findings>;
 }
 
 /** Something to measure. Each turn adds a number to `results`. */
@@ -40,30 +41,16 @@ export function timesAt(inputTokens: number, samples: Sample[]): number[] {
   return samples.map(({ ms }) => ms);
 }
 
-/** What a case runs in. */
-export class Bench {
+/** Gives series their turns. */
+export class Rounds {
   turns = 0;
   /** Turns that began while something else was using the CPU. */
   disturbedTurns = 0;
 
   constructor(
-    readonly browser: Browser,
-    readonly evalFolder: string | undefined,
     private readonly rounds: number | undefined,
+    private readonly waitUntilIdle: () => Promise<boolean>,
   ) {}
-
-  /** `model` is the address of a pack or of a model file. */
-  async offhand(model: string, options: ModelOptions = {}): Promise<Tab<"offhand">> {
-    const tab = await this.browser.newTab("offhand");
-    await tab.open({ model, threads: 1, ...options });
-    return tab;
-  }
-
-  async loops(tier: KernelTier, threads: number): Promise<Tab<"loops">> {
-    const tab = await this.browser.newTab("loops");
-    await tab.open(`/wasm/bench-${tier}.wasm`, threads);
-    return tab;
-  }
 
   /**
    * Gives each series one turn a round, after a round of warm-up. Every other round runs backwards,
@@ -79,9 +66,34 @@ export class Bench {
     for (let round = 0; round < (this.rounds ?? usualRounds); round++) {
       for (const { turn, results } of round % 2 ? all.toReversed() : all) {
         this.turns++;
-        if (!(await waitUntilIdle())) this.disturbedTurns++;
+        if (!(await this.waitUntilIdle())) this.disturbedTurns++;
         results.push(await turn());
       }
     }
+  }
+}
+
+/** What a case runs in. */
+export class Bench extends Rounds {
+  constructor(
+    readonly browser: Browser,
+    readonly evalFolder: string | undefined,
+    readonly softwareGpu: boolean,
+    ...pace: ConstructorParameters<typeof Rounds>
+  ) {
+    super(...pace);
+  }
+
+  /** `model` is the address of a pack or of a model file. */
+  async offhand(model: string, options: ModelOptions = {}): Promise<Tab<"offhand">> {
+    const tab = await this.browser.newTab("offhand");
+    await tab.open({ model, threads: 1, ...options });
+    return tab;
+  }
+
+  async loops(tier: KernelTier, threads: number): Promise<Tab<"loops">> {
+    const tab = await this.browser.newTab("loops");
+    await tab.open(`/wasm/bench-${tier}.wasm`, threads);
+    return tab;
   }
 }

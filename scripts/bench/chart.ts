@@ -53,7 +53,7 @@ function logScale(low: number, high: number): Scale {
 function bar(row: Figure, y: number, x: Scale): string[] {
   const [start, end] = [x(Math.min(1, row.value)), x(Math.max(1, row.value))];
   return [
-    text("label", MARGIN, y, row.name),
+    text("label", MARGIN, y, row.name.replace(/: .*/, "")),
     `<rect class="bar" x="${start}" y="${y - 6}" width="${end - start}" height="12"/>`,
     text("value", PLOT.right + 16, y, `${formatNumber(row.value)}×`),
   ];
@@ -61,6 +61,7 @@ function bar(row: Figure, y: number, x: Scale): string[] {
 
 function draw(report: Report): string {
   const groups = report.cases
+    .filter(({ adapter }) => !adapter?.software)
     .map(({ title, figures }) => ({ title, rows: figures.filter(({ peer }) => peer) }))
     .filter(({ rows }) => rows.length > 0);
   if (groups.length === 0) throw new UsageError("The report compares nothing with a peer.");

@@ -57,15 +57,20 @@ export function formatTable([heading = [], ...body]: string[][]): string {
   return [heading, rule, ...body].map((cells) => `| ${line(cells).join(" | ")} |`).join("\n");
 }
 
-export function formatFigures(figures: Figure[]): string {
+/** The first row is the heading. */
+export function tableOf(figures: Figure[]): string[][] {
   const rows = new Map<string, Record<string, string>>();
   for (const each of figures) {
     const [row = "", column = each.peer ? "Speed-up" : "Measured"] = each.name.split(": ");
     rows.set(row, { ...rows.get(row), [column]: formatCell(each) });
   }
   const columns = [...new Set([...rows.values()].flatMap(Object.keys))];
-  return formatTable([
+  return [
     ["", ...columns],
     ...[...rows].map(([row, cells]) => [row, ...columns.map((column) => cells[column] ?? "")]),
-  ]);
+  ];
+}
+
+export function formatFigures(figures: Figure[]): string {
+  return formatTable(tableOf(figures));
 }

@@ -6,6 +6,7 @@ import { Browser } from "./browser.ts";
 import { calls } from "./cases/calls.ts";
 import { decisions } from "./cases/decisions.ts";
 import { encoder } from "./cases/encoder.ts";
+import { gpu, serveGpuPage } from "./cases/gpu.ts";
 import { growth } from "./cases/growth.ts";
 import { kernel } from "./cases/kernel.ts";
 import { kev } from "./cases/kev.ts";
@@ -20,7 +21,7 @@ import { waiting } from "./cases/waiting.ts";
 import { warmStart } from "./cases/warm-start.ts";
 import { countOption, namesOption, runCommand, UsageError } from "./command.ts";
 import { formatFigures } from "./figures.ts";
-import { describeMachine } from "./machine.ts";
+import { describeMachine, waitUntilIdle } from "./machine.ts";
 import { ensurePeers } from "./peers.ts";
 import { type CaseResult, describeSetting, type Report } from "./report.ts";
 
@@ -41,6 +42,7 @@ const CASES: Record<string, Case> = {
   kev,
   sizes,
   memory,
+  gpu,
 };
 
 const USAGE = `Usage: npm run bench -- [EVAL_FOLDER] [options]
@@ -50,6 +52,8 @@ const USAGE = `Usage: npm run bench -- [EVAL_FOLDER] [options]
   --browser NAME  chromium (the default) or firefox
   --rounds N      timed rounds after the warm-up, instead of each case's own 3 to 7
   --json          prints the report as JSON (add npm's --silent), and the tables to standard error
+  --serve         runs nothing, and serves a page that runs the gpu case in your own browser
+  --software-gpu  runs the gpu case on Chromium's software adapter, which says nothing of speed
   --no-build      uses the last build`;
 
 async function runCase(name: string, bench: Bench): Promise<CaseResult> {
@@ -58,18 +62,19 @@ async function runCase(name: string, bench: Bench): Promise<CaseResult> {
     return { name, title, figures: [], skipped: "Skipped: give the evaluation data's folder." };
   }
   try {
-    return { name, title, figures: await run(bench) };
+    const found = await run(bench);
+    return { name, title, ...(Array.isArray(found) ? { figures: found } : found) };
   } catch (error) {
-    process.exitCode = 1;
     return { name, title, figures: [], error: `Failed: ${(error as Error).message}` };
   } finally {
     await bench.browser.closeTabs();
   }
 }
 
-function formatCase({ name, title, figures, skipped, error }: CaseResult): string {
-  const excuse = skipped ?? error;
-  return `\n${name}: ${title}\n\n${excuse ?? formatFigures(figures)}`;
+function formatCase({ name, title, figures, notes, skipped, error }: CaseResult): string {
+  const table = figures.length > 0 && formatFigures(figures);
+  const parts = [`\n${name}: ${title}`, notes?.join("\n"), table, skipped, error];
+  return parts.filter(Boolean).join("\n\n");
 }
 
 async function main(): Promise<void> {
@@ -80,6 +85,8 @@ async function main(): Promise<void> {
       browser: { type: "string", default: "chromium" },
       rounds: { type: "string" },
       json: { type: "boolean" },
+      serve: { type: "boolean" },
+      "software-gpu": { type: "boolean", default: false },
       "no-build": { type: "boolean" },
     },
   });
@@ -88,13 +95,21 @@ async function main(): Promise<void> {
   if (values.browser !== "chromium" && values.browser !== "firefox") {
     throw new UsageError(`--browser is chromium or firefox, not "${values.browser}".`);
   }
+  const { serve, "software-gpu": softwareGpu } = values;
+  if (serve && (values.cases || values.json || softwareGpu || positionals.length > 0)) {
+    throw new UsageError("--serve takes only --rounds and --no-build.");
+  }
   const evalFolder = positionals.length > 0 ? evalFolderArgument(positionals) : undefined;
 
   if (!values["no-build"]) await buildAll("bench_loops");
   const peers = ensurePeers();
+  if (serve) {
+    const url = await serveGpuPage({ peers, rounds });
+    return console.log(`\nOpen ${url} in a browser on this machine.\nCtrl+C stops it.`);
+  }
   const print = values.json ? console.error : console.log;
   const browser = await Browser.start(values.browser);
-  const bench = new Bench(browser, evalFolder, rounds);
+  const bench = new Bench(browser, evalFolder, softwareGpu, rounds, waitUntilIdle);
   const setting = { machine: describeMachine(), browser: `${values.browser} ${browser.version()}` };
   print(describeSetting(setting));
   print(Object.entries(peers).flat().join(" "));
@@ -104,6 +119,7 @@ async function main(): Promise<void> {
   for (const name of names) {
     const result = await runCase(name, bench);
     print(formatCase(result));
+    if (result.error) process.exitCode = 1;
     cases.push(result);
   }
   await browser.close();

@@ -1,6 +1,6 @@
 // The peers' packages and models. Each is fetched or made when a case first needs it.
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { ensureHubFile, ensureHubFolder } from "../setup/models.ts";
 import { cacheDir, root } from "../setup/paths.ts";
 import { announce, fillOnce, run } from "../setup/shell.ts";
@@ -19,6 +19,8 @@ const EXPORTER = [
 const benchDir = join(root, "scripts/bench");
 const readText = (name: string): string => readFileSync(join(benchDir, name), "utf8");
 const pins = JSON.parse(readText("peer-models.json"));
+
+type Precision = "int8" | "float";
 
 /** Paths on disk. */
 export interface OnnxModel {
@@ -42,34 +44,51 @@ export async function miniLmOnnx(): Promise<OnnxModel> {
   };
 }
 
-function exportInt8(kind: "embedder" | "entailer", source: string, file = "model.onnx"): OnnxModel {
-  const folder = join(cacheDir, "bench", kind);
-  const model = join(folder, file);
-  fillOnce(folder, [source, ...EXPORTER, readText("export_onnx.py")].join("\n"), () => {
+/** `float` is fp32 and fp16. Returns a folder that has the graphs where Transformers.js seeks them. */
+function exportOnnx(
+  kind: "embedder" | "entailer" | "graph",
+  source: string,
+  precision: Precision,
+): string {
+  const folder = join(cacheDir, "bench", `${kind}-${precision}`);
+  return fillOnce(folder, [source, ...EXPORTER, readText("export_onnx.py")].join("\n"), () => {
     const python = join(condaPrefix("onnx-export", EXPORTER), "bin", "python");
-    mkdirSync(dirname(model), { recursive: true });
-    announce(`Exporting the ${kind} to int8 ONNX`);
-    run(python, ["-W", "ignore", join(benchDir, "export_onnx.py"), kind, source, model]);
+    announce(`Exporting the ${kind} to ${precision} ONNX`);
+    const script = join(benchDir, "export_onnx.py");
+    run(python, ["-W", "ignore", script, kind, source, precision, join(folder, "onnx")]);
   });
-  return { model, tokenizer: join(source, "tokenizer.json") };
+}
+
+/** Adds what Transformers.js needs beside the graphs. */
+function withTokenizer(folder: string, source: string, tokenizerClass: string): string {
+  for (const file of ["config.json", "tokenizer.json"]) {
+    copyFileSync(join(source, file), join(folder, file));
+  }
+  const settings = { tokenizer_class: tokenizerClass, pad_token: "[PAD]" };
+  writeFileSync(join(folder, "tokenizer_config.json"), JSON.stringify(settings));
+  return folder;
 }
 
 /** The model that `tiny-1` is made of. */
 export async function e5Onnx(): Promise<OnnxModel> {
-  return exportInt8("embedder", await ensureHubFolder("e5-small-v2"));
+  const source = await ensureHubFolder("e5-small-v2");
+  return {
+    model: join(exportOnnx("embedder", source, "int8"), "onnx/model_quantized.onnx"),
+    tokenizer: join(source, "tokenizer.json"),
+  };
 }
 
 /** `standard`'s base, laid out for Transformers.js. Its repository has no int8 file. */
-export async function debertaOnnxFolder(): Promise<string> {
+export async function debertaOnnxFolder(precision: Precision): Promise<string> {
   const source = await ensureHubFolder("deberta-v3-base");
-  const { model } = exportInt8("entailer", source, "onnx/model_quantized.onnx");
-  const folder = dirname(dirname(model));
-  for (const file of ["config.json", "tokenizer.json"]) {
-    copyFileSync(join(source, file), join(folder, file));
-  }
-  const settings = { tokenizer_class: "DebertaV2Tokenizer", pad_token: "[PAD]" };
-  writeFileSync(join(folder, "tokenizer_config.json"), JSON.stringify(settings));
-  return folder;
+  return withTokenizer(exportOnnx("entailer", source, precision), source, "DebertaV2Tokenizer");
+}
+
+/** The published fp32 graph, and an fp16 copy of it, laid out for Transformers.js. */
+export async function miniLmOnnxFolder(): Promise<string> {
+  const graph = await ensureHubFile(pins["minilm-onnx"], "onnx/model.onnx");
+  const source = await ensureHubFolder("all-minilm-l6-v2");
+  return withTokenizer(exportOnnx("graph", graph, "float"), source, "BertTokenizer");
 }
 
 export function onnxOptions(browser: Browser, files: OnnxModel, threads: number): OnnxOptions {

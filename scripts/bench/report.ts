@@ -1,13 +1,20 @@
 import type { Figure } from "./figures.ts";
 import type { Machine } from "./machine.ts";
+import type { Adapter } from "./page/adapter.ts";
 
-export interface CaseResult {
-  name: string;
-  title: string;
+export interface Findings {
   figures: Figure[];
+  /** What a reader of the figures must know. */
+  notes?: string[];
+  adapter?: Adapter;
   /** Why the case has no figures. */
   skipped?: string;
   error?: string;
+}
+
+export interface CaseResult extends Findings {
+  name: string;
+  title: string;
 }
 
 /** What `npm run bench -- --json` prints. */
@@ -17,7 +24,8 @@ export interface Report {
   browser: string;
   peers: Record<string, string>;
   turns: number;
-  disturbed_turns: number;
+  /** A page cannot tell. */
+  disturbed_turns?: number;
   cases: CaseResult[];
 }
 

@@ -11,16 +11,13 @@ import {
 } from "../bench.ts";
 import type { Tab } from "../browser.ts";
 import { type Figure, figure, median, ratios, speedUp } from "../figures.ts";
-import { dot } from "../page/sample.ts";
 import { miniLmOnnx, openOnnx } from "../peers.ts";
+import { ADDED_TOKENS, checkEmbedding } from "../requests.ts";
 import { freshText, times } from "../texts.ts";
 
 const PEER = "onnxruntime-web";
 const LENGTHS = [32, 128];
 const TOKENS_A_TURN = 640;
-/** [CLS] and [SEP]. */
-const ADDED_TOKENS = 2;
-const LEAST_COSINE = 0.95;
 
 type Embedder = Tab<"offhand"> | Tab<"onnx">;
 interface Contenders {
@@ -36,9 +33,7 @@ async function openContenders(bench: Bench, threads: number): Promise<Contenders
     bench.offhand(pack, { threads, kernel });
   const relaxed = await ours("relaxed-simd");
   const peer = await openOnnx(bench.browser, await miniLmOnnx(), threads);
-  const text = freshText(30);
-  const cosine = dot(await relaxed.embedding(text), await peer.embedding(text));
-  if (!(cosine > LEAST_COSINE)) throw new Error(`The embeddings differ: cosine ${cosine}.`);
+  await checkEmbedding(peer, relaxed);
   return { threads, relaxed, plain: await ours("simd128"), peer };
 }
 

@@ -1,27 +1,11 @@
-import type { Question } from "../../../web/sdk/types.ts";
 import { ensurePack } from "../../setup/models.ts";
 import { type Case, meanTime, onThreads, series, THREAD_COUNTS } from "../bench.ts";
-import type { Tab } from "../browser.ts";
 import { type Figure, figure, ratios, speedUp } from "../figures.ts";
 import { debertaOnnxFolder } from "../peers.ts";
+import { ask, checkChoice, choiceOf, LABELS, NOULS } from "../requests.ts";
 import { freshText } from "../texts.ts";
 
-const NOULS: Question[] = [
-  "Is this message urgent?",
-  "Does the customer ask for a refund?",
-  "Is the writer angry?",
-  "Does the message mention a competitor?",
-  "Should a manager see this?",
-].map((instructions) => ({ type: "noul", instructions }));
-
 const PEER = "Transformers.js";
-const LABELS = ["billing", "shipping", "technical support", "sales"];
-const CHOICE: Question = { type: "choice", instructions: "What is this about?", criteria: LABELS };
-
-function ask(tab: Tab<"offhand">, state: string, questions: Question[]) {
-  const byId = Object.fromEntries(questions.map((question, index) => [`q${index}`, question]));
-  return tab.timeEvaluations([{ state, questions: byId }]);
-}
 
 export const nouls: Case = {
   title: "Several nouls about one new text of 200 words, on one thread",
@@ -61,15 +45,15 @@ export const zeroShot: Case = {
   title: `A choice of four on 100 words, against ${PEER}'s pipeline on the same base in int8`,
   async run(bench) {
     const pack = bench.browser.folderUrl(await ensurePack("standard"));
-    const folder = bench.browser.folderUrl(await debertaOnnxFolder());
+    const folder = bench.browser.folderUrl(await debertaOnnxFolder("int8"));
     const figures: Figure[] = [];
     for (const threads of THREAD_COUNTS) {
       const ourTab = await bench.offhand(pack, { threads, tasks: ["evaluate"] });
       const peerTab = await bench.browser.newTab("transformers");
-      await peerTab.open(folder, threads);
-      const label = await peerTab.choose("My parcel has not been delivered.", LABELS);
-      if (label !== "shipping") throw new Error(`${PEER} took a lost parcel for ${label}.`);
-      const ours = meanTime(() => ask(ourTab, freshText(100), [CHOICE]));
+      const task = "zero-shot-classification";
+      await peerTab.open({ task, folder, device: "wasm", dtype: "q8", threads });
+      await checkChoice(PEER, peerTab);
+      const ours = meanTime(() => ask(ourTab, freshText(100), [choiceOf(LABELS)]));
       const peer = meanTime(() => peerTab.timeChoices([freshText(100)], LABELS));
       await bench.interleave([ours, peer], 5);
       await bench.browser.closeTabs();

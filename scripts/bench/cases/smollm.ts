@@ -1,15 +1,10 @@
-import { type Bench, type Case, onThreads, type Series, series, timesAt } from "../bench.ts";
-import type { Tab } from "../browser.ts";
+import { type Bench, type Case, onThreads, type Series, series } from "../bench.ts";
 import { type Figure, figure, ratios, speedUp } from "../figures.ts";
 import { ensureSmolLmGguf } from "../gguf.ts";
-import { freshText } from "../texts.ts";
+import { CONTEXT_LENGTH, decodeRate, prefillRate } from "../requests.ts";
 
 const PEER = "wllama";
-const CONTEXT_LENGTH = 512;
-const PROMPT_TOKENS = 128;
-const DECODED_TOKENS = 32;
 
-type Generator = Tab<"offhand"> | Tab<"wllama">;
 type Pair = { ours: Series; peer: Series };
 interface Measures {
   threads: string;
@@ -17,28 +12,6 @@ interface Measures {
   decode: Pair;
   read: Series;
   weightGigabytes: number;
-}
-
-function prefillRate(tab: Generator): Series {
-  return series(async () => {
-    const samples = await tab.timeCompletions([` ${freshText(PROMPT_TOKENS)}`], 1);
-    const [ms = NaN] = timesAt(PROMPT_TOKENS, samples);
-    return (1000 * PROMPT_TOKENS) / ms;
-  });
-}
-
-/** The difference between a long completion and one of a single token leaves the prompt out. */
-function decodeRate(tab: Generator): Series {
-  const time = async (maxTokens: number): Promise<number> => {
-    // Asked to count, the model does not stop early.
-    const [sample] = await tab.timeCompletions([` ${freshText(2)} 1, 2, 3,`], maxTokens);
-    if (sample?.outputTokens === maxTokens) return sample.ms;
-    throw new Error(`The model wrote ${sample?.outputTokens} tokens, not ${maxTokens}.`);
-  };
-  return series(async () => {
-    const promptMs = await time(1);
-    return (1000 * DECODED_TOKENS) / ((await time(1 + DECODED_TOKENS)) - promptMs);
-  });
 }
 
 async function prepare(bench: Bench, model: string, threads: number): Promise<Measures> {

@@ -25,14 +25,19 @@ declare module "@huggingface/transformers" {
   export const env: {
     allowRemoteModels: boolean;
     allowLocalModels: boolean;
+    useBrowserCache: boolean;
+    useWasmCache: boolean;
     backends: { onnx: { wasm: { numThreads?: number; wasmPaths?: object } } };
   };
-  export type ZeroShotPipeline = (text: string, labels: string[]) => Promise<{ labels: string[] }>;
-  export function pipeline(
-    task: "zero-shot-classification",
-    model: string,
-    options: object,
-  ): Promise<ZeroShotPipeline>;
+  export interface Pipelines {
+    "zero-shot-classification": (
+      text: string,
+      labels: string[],
+      options?: object,
+    ) => Promise<{ labels: string[] }>;
+    "feature-extraction": (texts: string[], options: object) => Promise<{ data: Float32Array }>;
+  }
+  export function pipeline(task: keyof Pipelines, model: string, options: object): Promise<unknown>;
 }
 
 declare module "@wllama/wllama" {
@@ -41,9 +46,10 @@ declare module "@wllama/wllama" {
     setCompat(compat: null): void;
     loadModel(files: Blob[], parameters: object): Promise<void>;
     getNumThreads(): number;
-    createCompletion(
-      request: object,
-    ): Promise<{ usage: { prompt_tokens: number; completion_tokens: number } }>;
+    createCompletion(request: object): Promise<{
+      choices: { text: string }[];
+      usage: { prompt_tokens: number; completion_tokens: number };
+    }>;
   }
 }
 

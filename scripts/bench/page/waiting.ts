@@ -18,7 +18,7 @@ const PROBE = {
 let offhand: Offhand;
 
 export async function open(model: string): Promise<void> {
-  offhand = await load({ model, threads: 1 });
+  offhand = await load({ model, threads: 1, kernel: "cpu" });
 }
 
 /** Sends one probe after another until the request ends, or is aborted after `mostMs`. */

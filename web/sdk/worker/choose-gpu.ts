@@ -8,7 +8,7 @@ import { engineJob } from "../engine/slices.ts";
 import type * as GpuModule from "../gpu/device.ts";
 import { buildId } from "../local/build-id.ts";
 import type { Methods } from "../local/protocol.ts";
-import { describeGpu, recall, remember, type Verdict } from "./gpu-verdicts.ts";
+import { describeGpu, isSoftware, recall, remember, type Verdict } from "./gpu-verdicts.ts";
 import type { Plan } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 import { inTurns } from "./turns.ts";
@@ -20,7 +20,6 @@ const LEAST_LEAD = 1.25;
 /** Unasked, a driver that hangs or compiles slowly may hold up a load this long. */
 const ADAPTER_PATIENCE_MS = 3000;
 const TRIAL_PATIENCE_MS = 20_000;
-const SOFTWARE = /swiftshader|llvmpipe|lavapipe|softpipe|basic render|warp/i;
 
 type Request = Pick<Methods["load"]["args"], "gpu" | "binaries" | "threads">;
 
@@ -51,7 +50,7 @@ async function findAdapter(runtime: Runtime, isAsked: boolean): Promise<Found> {
   return {
     adapter,
     dots: hasPacked ? ["packed", "plain"] : ["plain"],
-    isSoftware: adapter.info?.isFallbackAdapter || SOFTWARE.test(describeGpu(adapter)),
+    isSoftware: isSoftware(adapter),
   };
 }
 

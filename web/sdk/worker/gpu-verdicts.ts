@@ -8,6 +8,7 @@ const FILE = "gpu-verdicts.json";
 const MOST_KEPT = 16;
 /** Drivers improve, and a race may have been lost to a busy or unplugged machine. */
 const KEPT_MS = 30 * 24 * 3600 * 1000;
+const SOFTWARE = /swiftshader|llvmpipe|lavapipe|softpipe|basic render|warp/i;
 
 export interface Verdict {
   dot: DotProduct;
@@ -20,6 +21,10 @@ type Entry = Verdict & { key: string; build: string; at: number };
 /** All that a browser tells of an adapter. Early ones had no `info`. */
 export function describeGpu({ info }: GPUAdapter): string {
   return [info?.vendor, info?.architecture, info?.device, info?.description].join(" ");
+}
+
+export function isSoftware(adapter: GPUAdapter): boolean {
+  return adapter.info?.isFallbackAdapter || SOFTWARE.test(describeGpu(adapter));
 }
 
 async function currentEntries(storage: Storage): Promise<Entry[]> {
