@@ -61,7 +61,7 @@ const SMALLEST: typeof USUAL = {
   embeddedTokens: 8,
   batch: 2,
   promptTokens: 4,
-  decodedTokens: 2,
+  decodedTokens: 6,
 };
 
 const sizesFor = ({ software }: Adapter): typeof USUAL => (software ? SMALLEST : USUAL);
@@ -104,14 +104,14 @@ export function decisions(models: Models, adapter: Adapter): Contest<"transforme
     check: (tab) => requests.checkChoice("It", tab, labels),
     rows: [
       {
-        name: `${plural(nouls.length, "noul")} on ${longWords} words`,
+        name: `standard, ${plural(nouls.length, "noul")} on ${longWords} words`,
         unit: "ms",
         ours: asking(longWords, nouls),
         peer: (tab) =>
           latency(adapter, () => tab.timeStatements([freshText(longWords)], statements)),
       },
       {
-        name: `A choice of ${labels.length} on ${shortWords} words`,
+        name: `standard, a choice of ${labels.length} on ${shortWords} words`,
         unit: "ms",
         ours: asking(shortWords, [requests.choiceOf(labels)]),
         peer: (tab) => latency(adapter, () => tab.timeChoices([freshText(shortWords)], labels)),
@@ -134,8 +134,8 @@ export function embeddings(models: Models, adapter: Adapter): Contest<"transform
     peers: transformers(adapter, "feature-extraction", models.miniLmOnnx),
     check: requests.checkEmbedding,
     rows: [
-      row(`Embedding ${embeddedTokens} tokens`, 1, embeddedTokens - requests.ADDED_TOKENS),
-      row(`Embedding ${batch} texts of ${shortWords} words`, batch, shortWords),
+      row(`MiniLM, ${embeddedTokens} tokens`, 1, embeddedTokens - requests.ADDED_TOKENS),
+      row(`MiniLM, ${batch} texts of ${shortWords} words`, batch, shortWords),
     ],
   };
 }
@@ -155,8 +155,8 @@ export function generation(models: Models, adapter: Adapter): Contest<"wllama"> 
       if (text.trim() !== "4") throw new Error(`It counted on from 3 with "${text}".`);
     },
     rows: [
-      { name: `Prefill of ${promptTokens}`, unit: "tokens/s", ours: prefill, peer: prefill },
-      { name: `Decode of ${decodedTokens}`, unit: "tokens/s", ours: decode, peer: decode },
+      { name: "SmolLM2, prefill", unit: "tokens/s", ours: prefill, peer: prefill },
+      { name: "SmolLM2, decode", unit: "tokens/s", ours: decode, peer: decode },
     ],
   };
 }

@@ -91,7 +91,7 @@ export async function hold<Peer extends keyof Modules>(
 
   const figures: Figure[] = [];
   for (const [index, row] of contest.rows.entries()) {
-    onProgress?.(`Timing ${contest.name}: ${row.name}`, (index + 1) / (contest.rows.length + 1));
+    onProgress?.(`Timing ${row.name}`, (index + 1) / (contest.rows.length + 1));
     const [onGpu, onCpu] = [row.ours(gpu), row.ours(cpu)];
     const others = peers.map(([name, tab]): [string, Series] => [name, row.peer(tab)]);
     const all = [onGpu, ...others.map(([, each]) => each), onCpu];

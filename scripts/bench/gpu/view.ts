@@ -17,7 +17,8 @@ const REST_MS = 100;
 
 const find = <Found extends HTMLElement>(selector: string): Found =>
   document.querySelector(selector) as Found;
-const status = find("[role=status]");
+const status = find("#doing");
+const copied = find("#copied");
 const problem = find("[role=alert]");
 const progress = find<HTMLProgressElement>("progress");
 const runButton = find<HTMLButtonElement>("#run");
@@ -68,6 +69,7 @@ async function run(setup: Setup, adapter: Adapter): Promise<void> {
   runButton.ariaDisabled = "true";
   find("#results").hidden = true;
   problem.textContent = "";
+  copied.textContent = "";
   progress.hidden = false;
   const rounds = new Rounds(setup.rounds, rest);
   const onProgress = (doing: string, share: number): void => {
@@ -97,11 +99,11 @@ function finish(error?: Error): void {
 find("#copy").onclick = async (): Promise<void> => {
   try {
     await navigator.clipboard.writeText(reportText.value);
-    status.textContent = "The report is copied.";
+    copied.textContent = "The report is copied.";
   } catch {
     find<HTMLDetailsElement>("details").open = true;
     reportText.select();
-    status.textContent = "The browser refused to copy the report. It is selected below.";
+    copied.textContent = "The browser refused to copy the report. It is selected below.";
   }
 };
 
