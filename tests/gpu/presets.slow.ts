@@ -25,7 +25,7 @@ for (const [name, requests] of [
   [
     "smollm2-135m-instruct",
     [
-      ["generate", REQUESTS.generate],
+      ["generate", { ...reply, regex: "(Paris|Rome|Lyon)" }],
       ["generate", reply],
     ],
   ],
