@@ -51,13 +51,18 @@ fn tile_at(index: u32) -> Tile {
 const KEYS = 64u;
 const HIDDEN = -1e30;
 const IN_BRANCHES = 0x80000000u;
-// A query's result is shared out among 16 threads.
-const OWN_QUADS = (QUADS + 15) / 16;
+// Threads form teams of this many, which share out a head's channels. Each value is read by one
+// team, for all four queries.
+const LANES = select(16u, 8u, QUADS <= 8);
+const TEAMS = KEYS / LANES;
+const OWN_QUADS = (QUADS + LANES - 1) / LANES;
 
-var<workgroup> queries: array<mat4x4f, QUADS>;
-var<workgroup> scores: array<vec4f, KEYS>;
-var<workgroup> weights: array<vec4f, KEYS>;
+var<workgroup> queries: array<array<vec4f, QUADS>, 4>;
 var<workgroup> slots: array<u32, KEYS>;
+// The four queries' scores, then their weights, and at the end their totals.
+var<workgroup> by_thread: array<vec4f, KEYS>;
+var<workgroup> partial_peaks: array<vec4f, 8>;
+var<workgroup> partial_sums: array<array<vec4f, KEYS>, 4>;
 
 fn key_at(head: u32, slot: u32, quad: u32) -> vec4f {
   if (slot < IN_BRANCHES) { return vec4f(trunk[key_place(p.trunk_slots, head, slot, quad)]); }
@@ -88,7 +93,7 @@ fn score(head: u32, slot: u32, distance: u32) -> vec4f {
   var sums = vec4f();
   for (var quad = 0u; quad < QUADS; quad++) {
     let key = key_at(head, slot, quad);
-    let four = queries[quad];
+    let four = mat4x4f(queries[0][quad], queries[1][quad], queries[2][quad], queries[3][quad]);
     sums += vec4f(dot(four[0], key), dot(four[1], key), dot(four[2], key), dot(four[3], key));
     if (p.buckets == 0) { continue; }
     sums += vec4f(relative_term(head, quad, buckets.x, four[0], key),
@@ -99,57 +104,97 @@ fn score(head: u32, slot: u32, distance: u32) -> vec4f {
   return sums * (p.scale * LOG2_E);
 }
 
+fn peaks_of(thread: u32, scores: vec4f) -> vec4f {
+  by_thread[thread] = scores;
+  workgroupBarrier();
+  if (thread < 8) {
+    var partial = scores;
+    for (var i = 1u; i < KEYS / 8; i++) { partial = max(partial, by_thread[thread + 8 * i]); }
+    partial_peaks[thread] = partial;
+  }
+  workgroupBarrier();
+  var peaks = partial_peaks[0];
+  for (var i = 1u; i < 8; i++) { peaks = max(peaks, partial_peaks[i]); }
+  return peaks;
+}
+
+// 2 to powers that are not positive. It is exact at 0, which `exp2` need not be.
+fn decay(powers: vec4f) -> vec4f {
+  let inexact = select(exp2(powers), vec4f(), powers < vec4f(-100));
+  return select(inexact, vec4f(1), powers == vec4f());
+}
+
+fn scale_columns(columns: mat4x4f, by: vec4f) -> mat4x4f {
+  return mat4x4f(columns[0] * by.x, columns[1] * by.y, columns[2] * by.z, columns[3] * by.w);
+}
+
 @compute @workgroup_size(KEYS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   let tile = tile_at(group.x);
   let head = group.y / p.heads_per_key;
-  let first = p.queries + tile.first_row * p.stride + group.y * WIDTH;
-  let query = thread / 16;
-  for (var quad = thread % 16; quad < QUADS && query < tile.count; quad += 16) {
-    queries[quad][query] = positioned(first + query * p.stride, quad, tile.angles[query]);
+  let team = thread / LANES;
+  let lane = thread % LANES;
+  // Each of the first teams also reads one query, and writes its result.
+  let has_query = team < tile.count;
+  let query = p.queries + (tile.first_row + team) * p.stride + group.y * WIDTH;
+  for (var quad = lane; quad < QUADS && team < 4; quad += LANES) {
+    var values = vec4f();
+    if (has_query) { values = positioned(query, quad, tile.angles[team]); }
+    queries[team][quad] = values;
   }
 
   let all_keys = dot(tile.run_counts, vec4u(1));
   var peaks = vec4f(HIDDEN);
-  var total = 0.0;
-  var sums: array<vec4f, OWN_QUADS>;
+  var totals = vec4f();
+  var sums: array<mat4x4f, OWN_QUADS>;  // A column for each query.
   for (var start = 0u; start < all_keys; start += KEYS) {
     workgroupBarrier();
     let count = min(KEYS, all_keys - start);
     let seen = vec4u(start + thread) < tile.visible;
-    var own = vec4f(HIDDEN);
+    var scores = vec4f(HIDDEN);
     if (thread < count) {
       var run = 0u;
       var index = start + thread;
       for (; index >= tile.run_counts[run]; run++) { index -= tile.run_counts[run]; }
-      let slot = tile.run_slots[run] + index + select(IN_BRANCHES, 0, run == 0);
+      let slot = tile.run_slots[run] + index + select(IN_BRANCHES, 0u, run == 0);
       let distance = p.zero_distance + tile.position - (tile.run_positions[run] + index);
-      own = select(own, score(head, slot, distance), seen);
+      scores = select(scores, score(head, slot, distance), seen);
       slots[thread] = slot;
     }
-    scores[thread] = own;
+    let before = peaks;
+    peaks = max(before, peaks_of(thread, scores));
+    by_thread[thread] = select(vec4f(), decay(scores - peaks), seen);
     workgroupBarrier();
 
-    let before = peaks[query];
-    for (var key = 0u; key < count; key++) { peaks = max(peaks, scores[key]); }
-    weights[thread] = select(vec4f(), exp2(max(own - peaks, vec4f(-100))), seen);
-    workgroupBarrier();
-
-    let kept = select(exp2(max(before - peaks[query], -100)), 1, before == peaks[query]);
-    total *= kept;
-    for (var i = 0u; i < OWN_QUADS; i++) { sums[i] *= kept; }
-    for (var key = 0u; key < count && query < tile.count; key++) {
-      let weight = weights[key][query];
-      total += weight;
+    let kept = decay(before - peaks);
+    totals *= kept;
+    for (var i = 0u; i < OWN_QUADS; i++) { sums[i] = scale_columns(sums[i], kept); }
+    for (var key = team; key < count; key += TEAMS) {
+      let weights = by_thread[key];
+      totals += weights;
       for (var i = 0u; i < OWN_QUADS; i++) {
-        sums[i] += weight * value_at(head, slots[key], min(thread % 16 + 16 * i, QUADS - 1));
+        let value = value_at(head, slots[key], min(lane + LANES * i, QUADS - 1));
+        sums[i] += scale_columns(mat4x4f(value, value, value, value), weights);
       }
     }
   }
 
   // Other threads have read the channels that this one writes.
   storageBarrier();
-  for (var quad = thread % 16; quad < QUADS && query < tile.count; quad += 16) {
-    store4(first + query * p.stride + 4 * quad, sums[quad / 16] / total);
+  for (var i = 0u; i < OWN_QUADS; i++) {
+    workgroupBarrier();
+    by_thread[thread] = totals;
+    for (var column = 0u; column < 4; column++) { partial_sums[column][thread] = sums[i][column]; }
+    workgroupBarrier();
+    let quad = lane + LANES * i;
+    if (has_query && quad < QUADS) {
+      var total = 0.0;
+      var sum = vec4f();
+      for (var other = lane; other < KEYS; other += LANES) {
+        total += by_thread[other][team];
+        sum += partial_sums[team][other];
+      }
+      store4(query + 4 * quad, sum / total);
+    }
   }
 }

@@ -1,5 +1,8 @@
 // What comes before every shader. The host declares the dispatch's constants WIDTH, ROTATION and
-// EXACT, and `Half`, which is f16 if the adapter has it and EXACT is 0, and otherwise f32.
+// EXACT, and `Half`, which is f16 if HAS_HALVES, and otherwise f32.
+//
+// The host refuses a result that is no number, so shaders pass a NaN on and do not hide it. WGSL
+// does not promise that a GPU keeps one.
 
 @group(0) @binding(0) var<uniform> p: Parameters;
 // The pass's floats, at the addresses that parameters give.

@@ -1,5 +1,6 @@
 // The same in floats, for GPUs that lack the instruction or only imitate it. The bounds on codes
-// (kernels/encoding.h) keep every sum under 2^24, so these are the same integers in any order.
+// (kernels/encoding.h) keep every sum of up to 16,384 columns under 2^24, so these are the same
+// integers in any order.
 
 alias Sum = f32;
 alias Four = vec4<Half>;

@@ -29,9 +29,11 @@ fn positioned(head: u32, quad: u32, angles: u32) -> vec4f {
     let channel = 4 * quad + lane;
     var value = weighted_channel(head, channel);
     if (angles != NONE && channel < p.rotary_size) {
-      let other = weighted_channel(head, (channel + pairs) % p.rotary_size);
-      let sine = scratch[angles + pairs + channel % pairs];
-      value = value * scratch[angles + channel % pairs] + other * select(sine, -sine, channel < pairs);
+      let is_first = channel < pairs;
+      let pair = select(channel - pairs, channel, is_first);
+      let other = weighted_channel(head, select(pair, pair + pairs, is_first));
+      let sine = scratch[angles + pairs + pair];
+      value = value * scratch[angles + pair] + other * select(sine, -sine, is_first);
     }
     values[lane] = value;
   }

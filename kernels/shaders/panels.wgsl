@@ -18,7 +18,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let words = p.columns / 4;
     var dots = vec4<Sum>();
     for (var word = thread / 2; word < words; word += 32) {
-      dots += dot_block(to_four(codes[row / 4 * words + word][row % 4]), signed_weights(quad, word));
+      let input = to_four(codes[row / 4 * words + word][row % 4]);
+      dots += dot_block(input, signed_weights(quad, word));
     }
     sums = vec4f(dots);
   }

@@ -8,7 +8,7 @@ struct Parameters {
   operation: u32,
   epsilon: f32,
   gates: u32,    // What multiplies an activation, with the same stride, or NONE.
-  out: u32,      // A scale for each row, or the rows themselves. It may be `source`.
+  out: u32,      // A scale for each row, or the rows end to end, which may be the source's own.
   hartley: u32,  // In `tables`: cos + sin of 2 pi k / ODD.
 }
 
@@ -29,21 +29,33 @@ const THREADS = select(64u, 128u, WIDTH > 1024);
 const PIECE = max(ROTATION / 4, 1);
 const RUN = 1u << countTrailingZeros(PIECE);
 const ODD = PIECE / RUN;
+const OWN_QUADS = (QUADS + THREADS - 1) / THREADS;
 
-var<workgroup> row: array<vec4f, QUADS>;
-var<workgroup> partials: array<f32, THREADS>;
+var<workgroup> row: array<vec4f, max(QUADS, THREADS)>;
 
-fn share(thread: u32, partial: f32) {
+// Of two that are not negative. Unlike `max`, it keeps a NaN.
+fn larger(a: f32, b: f32) -> f32 {
+  return bitcast<f32>(max(bitcast<u32>(a), bitcast<u32>(b)));
+}
+
+// The sum of all threads' partials, or the largest. They borrow the start of the row, because a
+// width such as 4,096 or 8,192 takes all of a GPU's workgroup memory.
+fn reduce(thread: u32, partial: f32, adds: bool) -> f32 {
   workgroupBarrier();
-  partials[thread] = partial;
+  let borrowed = row[thread];
+  row[thread] = vec4f(partial);
   workgroupBarrier();
+  var result = 0.0;
+  for (var i = 0u; i < THREADS; i++) {
+    result = select(larger(result, row[i].x), result + row[i].x, adds);
+  }
+  workgroupBarrier();
+  row[thread] = borrowed;
+  return result;
 }
 
 fn mean_of(thread: u32, sums: vec4f) -> f32 {
-  share(thread, dot(sums, vec4f(1)));
-  var total = 0.0;
-  for (var i = 0u; i < THREADS; i++) { total += partials[i]; }
-  return total / f32(WIDTH);
+  return reduce(thread, dot(sums, vec4f(1)), true) / f32(WIDTH);
 }
 
 fn normalize_row(thread: u32) {
@@ -66,7 +78,9 @@ fn normalize_row(thread: u32) {
 // With the slopes of kernels/vector_ops.cpp.
 fn activate(x: vec4f) -> vec4f {
   if (p.operation == RELU) { return max(x, vec4f()); }
-  let square = x * x;
+  // Beyond this the sigmoid is 0 or 1, and further on the polynomial would overflow.
+  let near = clamp(x, vec4f(-70), vec4f(70));
+  let square = near * near;
   var slope = vec4f(-LOG2_E);
   if (p.operation == GELU_TANH) {
     slope = square * -0.102943239 - 2.30220819;
@@ -74,7 +88,7 @@ fn activate(x: vec4f) -> vec4f {
     slope = (square * -3.22898841e-6 + 8.82381278e-5) * square + 3.60274552e-4;
     slope = (slope * square - 0.105226688) * square - 2.30204539;
   }
-  return x / (1 + exp2(clamp(x * slope, vec4f(-100), vec4f(100))));
+  return x / (1 + exp2(clamp(near * slope, vec4f(-100), vec4f(100))));
 }
 
 fn signs_at(quad: u32) -> vec4f {
@@ -102,17 +116,23 @@ fn rotate_row(thread: u32) {
   }
   workgroupBarrier();
   if (ODD == 1) { return; }
-  var mixed: array<vec4f, (QUADS + THREADS - 1) / THREADS>;
-  for (var i = thread; i < QUADS; i += THREADS) {
+  // Loops of a constant length can be unrolled, which keeps this in registers.
+  var mixed: array<vec4f, OWN_QUADS>;
+  for (var turn = 0u; turn < OWN_QUADS; turn++) {
+    let i = thread + turn * THREADS;
+    if (i >= QUADS) { continue; }
     let own = i % PIECE / RUN;
     var sum = vec4f();
     for (var run = 0u; run < ODD; run++) {
       sum += row[i - own * RUN + run * RUN] * bitcast<f32>(tables[p.hartley + own * run % ODD]);
     }
-    mixed[i / THREADS] = sum;
+    mixed[turn] = sum;
   }
   workgroupBarrier();
-  for (var i = thread; i < QUADS; i += THREADS) { row[i] = mixed[i / THREADS]; }
+  for (var turn = 0u; turn < OWN_QUADS; turn++) {
+    let i = thread + turn * THREADS;
+    if (i < QUADS) { row[i] = mixed[turn]; }
+  }
   workgroupBarrier();
 }
 
@@ -122,17 +142,17 @@ fn scale_of_row(thread: u32) -> f32 {
   for (var span = thread * 16; span < QUADS; span += THREADS * 16) {
     var sums = vec4f();
     var peaks = vec4f();
-    for (var i = span; i < span + 16; i++) {
-      sums += row[i] * row[i];
-      peaks = max(peaks, abs(row[i]));
+    for (var i = 0u; i < 16; i++) {
+      // Neighbours start at different quads, or all would wait for one bank of memory.
+      let values = row[span + (thread + i) % 16];
+      sums += values * values;
+      peaks = max(peaks, abs(values));
     }
     let peak = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
-    let norm = sqrt(max(sums.x + sums.y, sums.z + sums.w));
-    least = max(least, max(peak / 127, norm / (227 - 2.9)));
+    let norm = sqrt(larger(sums.x + sums.y, sums.z + sums.w));
+    least = larger(least, larger(peak / 127, norm / (227 - 2.9)));
   }
-  share(thread, least);
-  for (var i = 0u; i < min(THREADS, QUADS / 16); i++) { least = max(least, partials[i]); }
-  return least;
+  return reduce(thread, least, false);
 }
 
 @compute @workgroup_size(THREADS)

@@ -15,6 +15,14 @@ struct Parameters {
 
 @group(1) @binding(0) var<storage, read_write> memory: array<vec4<Half>>;
 
+// What a half cannot hold becomes a NaN. Left to itself, a GPU may make the largest half of it, and
+// so a wrong answer.
+fn to_halves(values: vec4f) -> vec4<Half> {
+  if (!HAS_HALVES) { return vec4<Half>(values); }
+  let no_numbers = bitcast<vec4f>(bitcast<vec4u>(values) | vec4u(0x7FC00000u));
+  return vec4<Half>(select(values, no_numbers, abs(values) > vec4f(65504)));
+}
+
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) item: vec3u) {
   let head = item.x / QUADS;
@@ -23,7 +31,7 @@ fn main(@builtin(global_invocation_id) item: vec3u) {
   let slot = tables[p.places + 2 * item.y];
   let at = item.y * p.stride + head * WIDTH;
   let key = positioned(p.keys + at, quad, tables[p.places + 2 * item.y + 1]);
-  memory[key_place(p.slots, head, slot, quad)] = vec4<Half>(key);
+  memory[key_place(p.slots, head, slot, quad)] = to_halves(key);
   if (p.values == NONE) { return; }
-  memory[value_place(p.slots, head, slot, quad)] = vec4<Half>(load4(p.values + at + 4 * quad));
+  memory[value_place(p.slots, head, slot, quad)] = to_halves(load4(p.values + at + 4 * quad));
 }

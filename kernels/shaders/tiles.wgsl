@@ -1,7 +1,9 @@
 // The product of many rows. Items are outputs and rows: a workgroup takes 64 of each, and a thread
 // four of each.
 
-var<workgroup> input_blocks: array<array<Block, 16>, DEPTH>;
+// Threads write these along words, and read weights along quads. So that neighbours use different
+// banks of memory both ways, they are [quad][word] and [word][quad ^ word].
+var<workgroup> input_blocks: array<array<Block, DEPTH>, 16>;
 var<workgroup> weight_blocks: array<array<Block, 16>, DEPTH>;
 
 @compute @workgroup_size(16, 16)
@@ -14,13 +16,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) threa
   for (var start = 0u; start < words; start += DEPTH) {
     workgroupBarrier();
     if (thread.x < DEPTH) {
-      weight_blocks[thread.x][thread.y] = signed_weights(fetched.x, start + thread.x);
-      input_blocks[thread.x][thread.y] = to_block(codes[fetched.y * words + start + thread.x]);
+      weight_blocks[thread.x][thread.y ^ thread.x] = signed_weights(fetched.x, start + thread.x);
+      input_blocks[thread.y][thread.x] = to_block(codes[fetched.y * words + start + thread.x]);
     }
     workgroupBarrier();
     for (var word = 0u; word < DEPTH; word++) {
-      let inputs = input_blocks[word][thread.y];
-      let block = weight_blocks[word][thread.x];
+      let inputs = input_blocks[thread.y][word];
+      let block = weight_blocks[word][thread.x ^ word];
       sums[0] += dot_block(inputs[0], block);
       sums[1] += dot_block(inputs[1], block);
       sums[2] += dot_block(inputs[2], block);

@@ -74,10 +74,10 @@ export class Pipelines {
   private async compile(shader: Shader, variant: Variant, dot: DotProduct): Promise<Pipeline> {
     const { device } = this;
     const [, width, rotation, exact] = variant;
+    const hasHalves = device.features.has("shader-f16") && !exact;
     const code = [
-      device.features.has("shader-f16") && !exact
-        ? "enable f16; alias Half = f16;"
-        : "alias Half = f32;",
+      hasHalves ? "enable f16; alias Half = f16;" : "alias Half = f32;",
+      `const HAS_HALVES = ${hasHalves};`,
       `const WIDTH = ${width}u; const ROTATION = ${rotation}u; const EXACT = ${exact}u;`,
       common,
       ...(shader.multiplies ? [dot === "packed" ? dotPacked : dotPlain] : []),
