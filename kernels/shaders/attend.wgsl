@@ -53,7 +53,7 @@ const HIDDEN = -1e30;
 const IN_BRANCHES = 0x80000000u;
 // Threads form teams of this many, which share out a head's channels. Each value is read by one
 // team, for all four queries.
-const LANES = select(16u, 8u, QUADS <= 8);
+const LANES = min((QUADS + 7) / 8 * 8, 16);
 const TEAMS = KEYS / LANES;
 const OWN_QUADS = (QUADS + LANES - 1) / LANES;
 

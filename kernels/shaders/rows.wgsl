@@ -25,7 +25,8 @@ const GELU_TANH = 5u;
 @group(1) @binding(1) var<storage, read> norm_bias: array<vec4f>;
 
 const QUADS = WIDTH / 4;
-const THREADS = select(64u, 128u, WIDTH > 1024);
+// Older versions of naga, which is Firefox's compiler, have no `select` in constants.
+const THREADS = min((WIDTH + 1023) / 1024 * 64, 128);
 const PIECE = max(ROTATION / 4, 1);
 const RUN = 1u << countTrailingZeros(PIECE);
 const ODD = PIECE / RUN;
