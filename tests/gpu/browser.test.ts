@@ -92,6 +92,22 @@ test("hardware that loses its race is left alone from then on, unless it is aske
   assert.equal((await site.start("bert", ASKED)).kernel, "webgpu");
 });
 
+test("hardware that never answers holds up one load, and no later one", async (t) => {
+  const tamper = `${POSES_AS_HARDWARE}
+    orders.hold();
+    wrap(GPUAdapter, "requestDevice", async (real, options) => {
+      const opened = await real(options);
+      trialMs = 0;
+      return opened;
+    });`;
+  const site = await openSite(t, browser, { tamper });
+  assert.match((await site.start("bert")).kernel_reason, /trial took over/);
+  assert.equal((await site.ask("embed", TEXTS)).provenance.kernel, CPU);
+  site.server.requests.length = 0;
+  assert.match((await site.start("bert")).kernel_reason, /trial took over/);
+  assert.equal(site.driverDownloads(), 0);
+});
+
 test("a GPU that computes wrongly gives no answer, even when it is asked for", async (t) => {
   for (const [model, tamper, reason] of [
     ["bert", miscompiles("value += bias[", "value -= bias["), /known problem/],

@@ -77,6 +77,15 @@ test("Node takes no GPU unasked, and says what a model lacks for one", { skip },
   }
 });
 
+test("a layer that is too wide for the GPU is named", { skip }, async (t) => {
+  const model = await packed(folderOf(smallBert(8960)));
+  const offhand = await load({ model, kernel: "webgpu" });
+  t.after(() => offhand.dispose());
+  const [{ kernel_reason }] = (await offhand.capabilities()).backends;
+  assert.match(kernel_reason, /rows of up to 8192 values, and this model has 8960/);
+  assert.equal((await offhand.embed({ texts: ["yes"] })).provenance.kernel, "relaxed-simd");
+});
+
 test("`dispose` ends a request that is on the GPU", { skip }, async () => {
   const offhand = await load({ model: fixture("tiny-llama"), kernel: "webgpu" });
   let disposed: Promise<void> | undefined;

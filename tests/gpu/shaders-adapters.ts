@@ -69,9 +69,7 @@ async function runJob({ url, image, buffers, dot }: Job & { url: string }): Prom
 
 export async function openSwiftShader(): Promise<Adapter> {
   const server = await serve({ mounts: { "/sdk/": join(distDir, "sdk") }, pages: { "/": "" } });
-  // SwiftShader takes seconds to compile the clearing of workgroup memory, which no shader needs.
-  const flags = [...SOFTWARE_GPU, "--enable-dawn-features=disable_workgroup_init"];
-  const browser = await launchBrowser(flags);
+  const browser = await launchBrowser(SOFTWARE_GPU);
   const page = await openPage(await browser.newContext(), `${server.url}/`);
   return {
     run: (job) => page.evaluate(runJob, { ...job, url: "/sdk/offhand-webgpu.js" }),

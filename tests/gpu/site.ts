@@ -56,7 +56,11 @@ const HOOKS = `
 
 export const POSES_AS_HARDWARE = `Object.defineProperty(GPUAdapter.prototype, "info", {
   get: () => ({ vendor: "acme", architecture: "one", device: "", description: "" }),
-});`;
+});
+// However busy this machine is, the trial has time.
+const { setTimeout: later } = globalThis;
+let trialMs = 2 ** 30;
+globalThis.setTimeout = (run, ms, ...args) => later(run, ms === 20_000 ? trialMs : ms, ...args);`;
 
 /** The worker's clock ticks once a reading, and `ms` more for each pass. */
 export const passesTake = (ms: number) => `

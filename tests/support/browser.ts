@@ -19,6 +19,8 @@ export const SOFTWARE_GPU = [
   "--enable-unsafe-webgpu",
   "--enable-unsafe-swiftshader",
   "--use-webgpu-adapter=swiftshader",
+  // SwiftShader takes seconds to compile the zeroing of workgroup memory, which no shader needs.
+  "--enable-dawn-features=disable_workgroup_init",
 ];
 
 function chosenBrowser(flags: string[] = []) {

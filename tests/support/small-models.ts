@@ -67,19 +67,19 @@ function addLayer(shapes: Shapes, name: string, ...shape: number[]): void {
 }
 
 /** `suffix` ends the names of the query, key and value layers. */
-function addBertLayer(shapes: Shapes, layer: string, suffix: string): void {
+function addBertLayer(shapes: Shapes, layer: string, suffix: string, hidden = HIDDEN): void {
   for (const name of ["query", "key", "value"]) {
     addLayer(shapes, `${layer}.attention.self.${name}${suffix}`, WIDTH, WIDTH);
   }
   addLayer(shapes, `${layer}.attention.output.dense`, WIDTH, WIDTH);
-  addLayer(shapes, `${layer}.intermediate.dense`, HIDDEN, WIDTH);
-  addLayer(shapes, `${layer}.output.dense`, WIDTH, HIDDEN);
+  addLayer(shapes, `${layer}.intermediate.dense`, hidden, WIDTH);
+  addLayer(shapes, `${layer}.output.dense`, WIDTH, hidden);
   for (const name of ["attention.output", "output"]) {
     addLayer(shapes, `${layer}.${name}.LayerNorm`, WIDTH);
   }
 }
 
-export function smallBert(): Files {
+export function smallBert(hidden = HIDDEN): Files {
   const controls = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"];
   const pieces = new Set([...controls, ...WORDS, ...CHARACTERS.flatMap((c) => [c, `##${c}`])]);
   const tokenizer = {
@@ -100,12 +100,12 @@ export function smallBert(): Files {
     "embeddings.position_embeddings.weight": [512, WIDTH],
     "embeddings.token_type_embeddings.weight": [2, WIDTH],
   };
-  addBertLayer(shapes, "encoder.layer.0", "");
+  addBertLayer(shapes, "encoder.layer.0", "", hidden);
   addLayer(shapes, "embeddings.LayerNorm", WIDTH);
   const config = {
     model_type: "bert",
     hidden_size: WIDTH,
-    intermediate_size: HIDDEN,
+    intermediate_size: hidden,
     num_hidden_layers: 1,
     num_attention_heads: 2,
     max_position_embeddings: 512,

@@ -74,6 +74,10 @@ export class Pipelines {
   private async compile(shader: Shader, variant: Variant, dot: DotProduct): Promise<Pipeline> {
     const { device } = this;
     const [, width, rotation, exact] = variant;
+    const widest = device.limits.maxComputeWorkgroupStorageSize / 4;
+    if (width > widest) {
+      throw new Error(`it takes rows of up to ${widest} values, and this model has ${width}.`);
+    }
     const hasHalves = device.features.has("shader-f16") && !exact;
     const code = [
       hasHalves ? "enable f16; alias Half = f16;" : "alias Half = f32;",
