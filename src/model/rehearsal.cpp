@@ -13,12 +13,16 @@ namespace offhand::model {
 namespace {
 
 using weights::TensorInfo;
+using Rows = std::vector<arch::Floats>;
 
 constexpr std::size_t kRehearsedLayers = 2;
 constexpr std::size_t kRehearsedWords = 256;
 constexpr std::size_t kRehearsedRank = 12;
-// More than a tile's rows, and than the keys that attention takes at once.
-constexpr std::size_t kRehearsedTokens = 70;
+constexpr std::size_t kShortTokens = 40;
+// Several tiles of rows and blocks of keys, two of a decoder's chunks, and DeBERTa's far buckets.
+constexpr std::size_t kLongTokens = 270;
+// A chat is mostly single tokens, each of which waits for the GPU.
+constexpr std::size_t kRacedSteps = 16;
 // The CPU's first rounds are slow, until the browser has optimised its kernels.
 constexpr std::size_t kRaceRounds = 5;
 
@@ -50,7 +54,11 @@ class Dice {
 // activations, and hide small faults behind it.
 float spread_of(const TensorInfo& tensor) {
   if (tensor.rows == 1) return 0.3F;
-  return is_by_token(tensor) ? 0.7F : 1.2F / std::sqrt(static_cast<float>(tensor.cols));
+  if (is_by_token(tensor)) return 0.7F;
+  // Attention that is spread evenly would not miss a key.
+  const bool is_query = has_part(tensor.name, ".query") || has_part(tensor.name, ".q_proj");
+  const bool is_sharp = is_query && tensor.name.ends_with(".weight");
+  return (is_sharp ? 4.0F : 1.2F) / std::sqrt(static_cast<float>(tensor.cols));
 }
 
 void fill_floats(weights::TensorStore& store, const TensorInfo& tensor, Dice& dice) {
@@ -121,51 +129,61 @@ class Understudy {
     co_await fill(update_tensors_.emplace(updates_, workspace_.device()), updates_);
     adapter_.emplace(updates_, *update_tensors_, *tensors_);
     network_ = plan_.architecture->create(arch::Config(&config_), *tensors_, workspace_,
-                                          2 * kRehearsedTokens);
+                                          kLongTokens + kRacedSteps);
   }
 
-  // Rows of states, for tokens that no earlier call has had.
-  Task<std::vector<arch::Floats>> answer() {
-    std::vector<arch::Floats> rows;
-    if (arch::Generator* generator = network_->generator()) {
-      const std::size_t room = generator->limits().prompt;
-      const arch::Tokens prompt = tokens(room - room / 2);
-      co_await generator->read(prompt);
-      for (const TokenId token : tokens(std::min<std::size_t>(room / 2, 8))) {
-        rows.emplace_back(generator->state(), generator->state() + generator->head().inputs());
-        co_await generator->feed({&token, 1});
-      }
-    } else if (arch::Reader* reader = network_->reader()) {
-      const arch::Tokens text = tokens(kRehearsedTokens);
-      std::vector<arch::Reader::Question> questions(2);
-      questions[0] = {tokens(5), {tokens(1), tokens(6)}};
-      questions[1].leaves.push_back(tokens(9));
-      const arch::Reader::Reading reading = co_await reader->read(text, questions, &*adapter_);
-      for (const arch::Reader::Judgement& judgement : reading.judgements) {
-        rows.insert(rows.end(), judgement.states.begin(), judgement.states.end());
-      }
-    } else {
-      rows = co_await token_states();
-    }
-    co_return rows;
+  // Both give rows of states, for tokens that no earlier call has had.
+  Task<Rows> short_request() {
+    if (network_->generator() != nullptr) return generate(kShortTokens / 2, kRacedSteps);
+    return network_->reader() != nullptr ? read_tree() : encode(kShortTokens);
   }
-
-  // Empty for a decoder.
-  Task<std::vector<arch::Floats>> token_states() {
-    std::vector<arch::Floats> rows;
-    arch::TokenEncoder* encoder = network_->token_encoder();
-    if (encoder == nullptr) co_return rows;
-    const std::array texts{tokens(std::min(kRehearsedTokens, encoder->max_tokens())), tokens(3)};
-    for (const arch::Floats& states : co_await encoder->states(texts, &*adapter_)) {
-      for (std::span left(states); !left.empty(); left = left.subspan(encoder->width())) {
-        rows.emplace_back(left.data(), left.data() + encoder->width());
-      }
-    }
+  Task<Rows> requests_to_check() {
+    if (network_->generator() != nullptr) co_return co_await generate(kLongTokens, 4);
+    Rows rows = co_await encode(kLongTokens);
+    if (network_->reader() == nullptr) co_return rows;
+    for (arch::Floats& row : co_await read_tree()) rows.push_back(std::move(row));
     co_return rows;
   }
 
  private:
   arch::Tokens tokens(std::size_t count) { return dice_.tokens(count, words_); }
+
+  Task<Rows> generate(std::size_t prompt_tokens, std::size_t steps) {
+    arch::Generator& generator = *network_->generator();
+    const arch::Tokens text = tokens(std::min(prompt_tokens + steps, generator.limits().prompt));
+    Rows rows;
+    for (std::size_t end = text.size() - std::min(steps, text.size() - 1); end <= text.size();
+         ++end) {
+      co_await generator.read(std::span(text).first(end));
+      rows.emplace_back(generator.state(), generator.state() + generator.head().inputs());
+    }
+    co_return rows;
+  }
+
+  Task<Rows> read_tree() {
+    const arch::Tokens text = tokens(kShortTokens);
+    std::vector<arch::Reader::Question> questions(2);
+    questions[0] = {tokens(5), {tokens(1), tokens(6)}};
+    questions[1].leaves.push_back(tokens(9));
+    const auto reading = co_await network_->reader()->read(text, questions, &*adapter_);
+    Rows rows;
+    for (const arch::Reader::Judgement& judgement : reading.judgements) {
+      rows.insert(rows.end(), judgement.states.begin(), judgement.states.end());
+    }
+    co_return rows;
+  }
+
+  Task<Rows> encode(std::size_t count) {
+    arch::TokenEncoder& encoder = *network_->token_encoder();
+    const std::array texts{tokens(std::min(count, encoder.max_tokens())), tokens(3)};
+    Rows rows;
+    for (const arch::Floats& states : co_await encoder.states(texts, &*adapter_)) {
+      for (std::span left(states); !left.empty(); left = left.subspan(encoder.width())) {
+        rows.emplace_back(left.data(), left.data() + encoder.width());
+      }
+    }
+    co_return rows;
+  }
 
   Task<> fill(weights::TensorStore& store, std::span<const TensorInfo> table) {
     for (const TensorInfo& tensor : table) {
@@ -185,13 +203,10 @@ class Understudy {
   std::unique_ptr<arch::Network> network_;
 };
 
-Task<std::vector<arch::Floats>> rehearse(const ComponentPlan& plan, kernels::Device* device) {
+Task<Rows> rehearse(const ComponentPlan& plan, kernels::Device* device) {
   Understudy understudy(plan, device);
   co_await understudy.build();
-  std::vector<arch::Floats> rows = co_await understudy.answer();
-  if (!plan.architecture->reads) co_return rows;
-  for (arch::Floats& row : co_await understudy.token_states()) rows.push_back(std::move(row));
-  co_return rows;
+  co_return co_await understudy.requests_to_check();
 }
 
 // Runs each pass several times over, for the time of a deeper network with one wait for it.
@@ -230,7 +245,7 @@ Task<double> best_time(const ComponentPlan& plan, kernels::Device* device, doubl
   double best = INFINITY;
   for (std::size_t round = 0; round < kRaceRounds && (round < 2 || best <= enough_ms); ++round) {
     const double start = now_ms();
-    co_await understudy.answer();
+    co_await understudy.short_request();
     best = std::min(best, now_ms() - start);
   }
   co_return best;
@@ -242,8 +257,8 @@ Task<Json> check_device(Plan plan, kernels::Device& device) {
   float worst = 0;
   for (const ComponentPlan& component : plan.components) {
     if (component.adapter) continue;
-    const std::vector<arch::Floats> known = co_await rehearse(component, nullptr);
-    std::vector<arch::Floats> rows = co_await rehearse(component, &device);
+    const Rows known = co_await rehearse(component, nullptr);
+    Rows rows = co_await rehearse(component, &device);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       arch::Floats& row = rows[i];
       for (std::size_t j = 0; j < row.size(); ++j) row[j] -= known[i][j];

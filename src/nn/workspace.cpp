@@ -8,7 +8,7 @@
 namespace offhand::nn {
 
 std::size_t Workspace::rows_at_once(std::size_t on_cpu) const {
-  // More would keep a slow GPU so long that its driver takes it for hung.
+  // A driver takes one long dispatch for a hang, and more rows need more scratch on both sides.
   constexpr std::size_t kMostOnDevice = 512;
   return device_ == nullptr ? on_cpu : std::min(4 * on_cpu, kMostOnDevice);
 }

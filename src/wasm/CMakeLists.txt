@@ -16,7 +16,7 @@ add_library(host OBJECT host.cpp)
 target_sources(operations PRIVATE gpu.cpp)
 find_program(OFFHAND_WASM_OPT wasm-opt REQUIRED)
 
-# A wasm with no JavaScript glue: web/sdk/engine/engine.ts supplies its three imports.
+# A wasm with no JavaScript glue: web/sdk/engine/engine.ts supplies its few imports.
 function(offhand_binary name)
   add_executable(${name} $<TARGET_OBJECTS:host>)
   target_link_libraries(${name} ${ARGN})

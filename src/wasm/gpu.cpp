@@ -6,7 +6,7 @@ namespace offhand::wasm {
 
 using kernels::Device;
 
-// `DeviceImports` in web/sdk/engine/engine.ts.
+// `GpuImports` in web/sdk/engine/gpu.ts.
 extern "C" {
 [[clang::import_module("gpu"), clang::import_name("allocate")]] Device::Id gpu_allocate(
     std::size_t count, bool halves);

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { after, test as anyTest } from "node:test";
 import { isFirefox, launchBrowser, PLAIN_HOST, SOFTWARE_GPU } from "../support/browser.ts";
 import { REQUESTS } from "../support/known-answers.ts";
-import { miscompiles, openSite, POSES_AS_HARDWARE, passesTake } from "./site.ts";
-import { answerOf, assertClose } from "./support.ts";
+import { miscompiles, openSite, POSES_AS_HARDWARE, passesTake, WINS } from "./site.ts";
+import { answerOf, assertClose, toleranceOf } from "./support.ts";
 
 const test = isFirefox ? anyTest.skip : anyTest;
 const browser = await launchBrowser(SOFTWARE_GPU);
@@ -14,6 +14,11 @@ const CPU = "relaxed-simd";
 const TEXTS = { texts: ["the lights in this", "what is set at a yes"] };
 const BATCH = { texts: Array.from({ length: 60 }, (_, i) => `${i} is the what of `.repeat(8)) };
 const STORY = { prompt: "Once upon", max_tokens: 24, temperature: 1, seed: 5 };
+const ASKS = {
+  bert: ["embed", TEXTS],
+  llama: ["generate", STORY],
+  reader: ["evaluate", REQUESTS.evaluate],
+};
 
 test("`tiny` answers on the GPU as on the CPU, and its layers are not in memory twice", async (t) => {
   const site = await openSite(t, browser);
@@ -33,7 +38,7 @@ test("`tiny` answers on the GPU as on the CPU, and its layers are not in memory 
     const before = await site.tell("passes");
     const response = await site.ask(task, REQUESTS[task]);
     assert.equal(response.provenance.kernel, "webgpu");
-    assertClose(response, expected[index], 0.03);
+    assertClose(response, expected[index], toleranceOf(task));
     if (task === "embed") assert.equal((await site.tell("passes")) - before, 1);
   }
 });
@@ -62,14 +67,7 @@ test("unasked, a GPU that cannot serve is named, and nothing is downloaded for i
 });
 
 test("hardware that wins its race is used, and does not race again", async (t) => {
-  const site = await openSite(t, browser, {
-    tamper:
-      POSES_AS_HARDWARE +
-      passesTake(0) +
-      `
-    // Time passes only for the CPU: all that ticks while a pass is out is taken back.
-    wrap(GPUBuffer, "getMappedRange", (real) => ((clock -= 1000), real()));`,
-  });
+  const site = await openSite(t, browser, { tamper: POSES_AS_HARDWARE + WINS });
   assert.equal((await site.start("bert")).kernel, "webgpu");
   const withRace = await site.tell("passes");
   assert.equal((await site.ask("embed", TEXTS)).provenance.kernel, "webgpu");
@@ -92,20 +90,32 @@ test("hardware that loses its race is left alone from then on, unless it is aske
   assert.equal((await site.start("bert", ASKED)).kernel, "webgpu");
 });
 
-test("hardware that never answers holds up one load, and no later one", async (t) => {
-  const tamper = `${POSES_AS_HARDWARE}
-    orders.hold();
-    wrap(GPUAdapter, "requestDevice", async (real, options) => {
-      const opened = await real(options);
-      trialMs = 0;
-      return opened;
-    });`;
-  const site = await openSite(t, browser, { tamper });
-  assert.match((await site.start("bert")).kernel_reason, /trial took over/);
+test("hardware that hangs or fails in its trial holds up one load, and not the next", async (t) => {
+  const hurried = (then: string) => `wrap(GPUAdapter, "requestDevice", (real, options) => {
+    hurry(20_000);
+    return ${then};
+  });`;
+  for (const [fault, reason] of [
+    [hurried("new Promise(() => {})"), /not ready within 20 s/],
+    [`orders.hold(); ${hurried("real(options)")}`, /not ready within 20 s/],
+    ["orders.spoilResults();", /no number/],
+  ]) {
+    const site = await openSite(t, browser, { tamper: POSES_AS_HARDWARE + fault });
+    assert.match((await site.start("bert")).kernel_reason, reason);
+    assert.equal((await site.ask("embed", TEXTS)).provenance.kernel, CPU);
+    site.server.requests.length = 0;
+    assert.match((await site.start("bert")).kernel_reason, reason);
+    assert.equal(site.driverDownloads(), 0);
+  }
+});
+
+test("hardware that stops answering a request gives way to the CPU, at the next load too", async (t) => {
+  const site = await openSite(t, browser, { tamper: POSES_AS_HARDWARE + WINS });
+  assert.equal((await site.start("bert")).kernel, "webgpu");
+  await site.tell("hold");
+  await site.tell("hurry", 60_000);
   assert.equal((await site.ask("embed", TEXTS)).provenance.kernel, CPU);
-  site.server.requests.length = 0;
-  assert.match((await site.start("bert")).kernel_reason, /trial took over/);
-  assert.equal(site.driverDownloads(), 0);
+  assert.match((await site.start("bert")).kernel_reason, /stopped answering/);
 });
 
 test("a GPU that computes wrongly gives no answer, even when it is asked for", async (t) => {
@@ -113,6 +123,7 @@ test("a GPU that computes wrongly gives no answer, even when it is asked for", a
     ["bert", miscompiles("value += bias[", "value -= bias["), /known problem/],
     ["bert", miscompiles("0x85EBCA6Bu", "0x85EBCA6Cu"), /known problem/],
     ["llama", miscompiles("exp2(", "exp("), /known problem/],
+    ["reader", miscompiles("start < all_keys", "start < min(all_keys, 256)"), /known problem/],
     ["bert", 'wrap(GPUComputePassEncoder, "dispatchWorkgroups", () => {});', /known problem/],
     ["bert", miscompiles("fn main", "fn"), /The GPU failed/],
     ["bert", "orders.spoilResults();", /no number/],
@@ -121,9 +132,7 @@ test("a GPU that computes wrongly gives no answer, even when it is asked for", a
     const { kernel, kernel_reason, memory } = await site.start(model, ASKED);
     assert.deepEqual([kernel, memory.gpu], [CPU, undefined], tamper);
     assert.match(kernel_reason, reason);
-    const response = await (model === "bert"
-      ? site.ask("embed", TEXTS)
-      : site.ask("generate", STORY));
+    const response = await site.ask(...ASKS[model]);
     assert.equal(response.provenance.kernel, CPU);
   }
 });
@@ -181,6 +190,15 @@ test("weights that do not fit on the GPU go to the CPU, with no cache too", asyn
   const response = await site.ask("embed", TEXTS);
   await site.start("bert", { kernel: CPU });
   assert.deepEqual(answerOf(response), answerOf(await site.ask("embed", TEXTS)));
+});
+
+test("a model that was deleted from the cache is fetched for the CPU, and stays deleted", async (t) => {
+  const site = await openSite(t, browser);
+  await site.start("bert", ASKED);
+  await site.page.evaluate(() => sdk.cache.delete());
+  await site.tell("lose");
+  assert.equal((await site.ask("embed", TEXTS)).provenance.kernel, CPU);
+  assert.deepEqual(await site.page.evaluate(() => sdk.cache.list()), []);
 });
 
 test("a stream goes on from where its GPU was lost", async (t) => {

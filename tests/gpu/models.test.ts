@@ -1,9 +1,14 @@
 // Whole networks in Node, on an adapter that has 16-bit floats.
 
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { load } from "offhand";
-import { fixture, TICKET } from "../sdk/support.ts";
+import { root } from "../../scripts/setup/paths.ts";
+import { fixture, sabotagedWorker, TICKET } from "../sdk/support.ts";
 import { useEmptyCache } from "../support/packs.ts";
 import { folderOf, smallBert } from "../support/small-models.ts";
 import { loadOnEach, skip } from "./lavapipe.ts";
@@ -86,15 +91,30 @@ test("a layer that is too wide for the GPU is named", { skip }, async (t) => {
   assert.equal((await offhand.embed({ texts: ["yes"] })).provenance.kernel, "relaxed-simd");
 });
 
-test("`dispose` ends a request that is on the GPU", { skip }, async () => {
-  const offhand = await load({ model: fixture("tiny-llama"), kernel: "webgpu" });
-  let disposed: Promise<void> | undefined;
-  const onText = () => {
-    disposed ??= offhand.dispose();
-  };
-  await assert.rejects(
-    offhand.generate({ prompt: "a", regex: "[a-z]{900}" }, { onText }),
-    /disposed/,
-  );
-  await disposed;
+test("a program may dispose or exit while a pass is out", { skip }, async () => {
+  // The worker tells of each pass from within it, and then stays there for a moment.
+  const workerUrl = sabotagedWorker(`
+    const { globals } = await import(${JSON.stringify(pathToFileURL(join(root, "node_modules/webgpu/index.js")))});
+    const { mapAsync } = globals.GPUBuffer.prototype;
+    const passes = new BroadcastChannel("passes");
+    globals.GPUBuffer.prototype.mapAsync = function (mode) {
+      const mapping = mapAsync.call(this, mode);
+      passes.postMessage(null);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+      return mapping;
+    }`);
+  const options = JSON.stringify({ model: fixture("tiny-llama"), kernel: "webgpu", workerUrl });
+  for (const [ending, output] of [
+    ["void offhand.dispose()", /disposed/],
+    ["process.exit(0)", /^$/],
+  ]) {
+    const program = `import { load } from "offhand";
+      const offhand = await load(${options});
+      const passes = new BroadcastChannel("passes");
+      passes.onmessage = () => (passes.close(), ${ending});
+      await offhand.generate({ prompt: "a", regex: "[a-z]{900}" }).catch(({ message }) => console.log(message));`;
+    const args = ["--input-type=module", "-e", program];
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: root });
+    assert.match(stdout, output);
+  }
 });

@@ -7,7 +7,7 @@ import { readCases } from "../parity/support.ts";
 import { REQUESTS } from "../support/known-answers.ts";
 import { ensurePack, useEmptyCache } from "../support/packs.ts";
 import { loadOnEach, skip } from "./lavapipe.ts";
-import { answerOf, distance } from "./support.ts";
+import { answerOf, distance, toleranceOf } from "./support.ts";
 
 useEmptyCache();
 
@@ -30,17 +30,24 @@ for (const [name, requests] of [
     ],
   ],
 ]) {
-  test(`${name} is about as near the CPU on a GPU as on another tier`, { skip }, async (t) => {
+  test(`${name} on a GPU is within the tolerance between tiers`, { skip }, async (t) => {
     const all = await loadOnEach(t, await ensurePack(name), ["simd128"]);
-    let [fromGpu, fromTier] = [0, 0];
+    const worst = {};
     for (const [task, request] of requests) {
       const responses = await Promise.all(all.map((offhand) => offhand[task](request)));
       assert.equal(responses[0].provenance.kernel, "webgpu");
       const [gpu, cpu, tier] = responses.map(answerOf);
-      fromGpu = Math.max(fromGpu, distance(gpu, cpu));
-      fromTier = Math.max(fromTier, distance(tier, cpu));
+      const [fromGpu = 0, fromTier = 0] = worst[task] ?? [];
+      worst[task] = [
+        Math.max(fromGpu, distance(gpu, cpu)),
+        Math.max(fromTier, distance(tier, cpu)),
+      ];
     }
-    t.diagnostic(`${name}: GPU ${fromGpu.toFixed(4)}, SIMD128 ${fromTier.toFixed(4)}`);
-    assert.ok(fromGpu <= 0.1, `they are ${fromGpu} apart`);
+    for (const [task, [fromGpu, fromTier]] of Object.entries(worst)) {
+      t.diagnostic(`${name}, ${task}: GPU ${fromGpu.toFixed(4)}, SIMD128 ${fromTier.toFixed(4)}`);
+    }
+    for (const [task, [fromGpu]] of Object.entries(worst)) {
+      assert.ok(fromGpu <= toleranceOf(task), `${task} is ${fromGpu} from the CPU's`);
+    }
   });
 }

@@ -36,7 +36,14 @@ const HOOKS = `
     wrap(GPUBuffer, "mapAsync", async (real, mode) => (await held, real(mode)));
     beforePass = () => {};
   }
+  // However busy this machine is, a long timer fires only if its length is hurried, and then at once.
+  const { setTimeout: later } = globalThis;
+  let hurried;
+  const hurry = (ms) => void (hurried = ms);
+  globalThis.setTimeout = (run, ms, ...args) =>
+    later(run, ms === hurried ? 0 : ms >= 20_000 ? 2 ** 30 : ms, ...args);
   const orders = {
+    hurry,
     passes: () => seen.passes,
     lose: () => device.destroy(),
     loseAtPass: (later) => {
@@ -56,17 +63,17 @@ const HOOKS = `
 
 export const POSES_AS_HARDWARE = `Object.defineProperty(GPUAdapter.prototype, "info", {
   get: () => ({ vendor: "acme", architecture: "one", device: "", description: "" }),
-});
-// However busy this machine is, the trial has time.
-const { setTimeout: later } = globalThis;
-let trialMs = 2 ** 30;
-globalThis.setTimeout = (run, ms, ...args) => later(run, ms === 20_000 ? trialMs : ms, ...args);`;
+});`;
 
 /** The worker's clock ticks once a reading, and `ms` more for each pass. */
 export const passesTake = (ms: number) => `
   let clock = 0;
   performance.now = () => (clock += 1);
   beforePass = () => (clock += ${ms});`;
+
+/** Time passes only for the CPU: whatever ticks while a pass is out is taken back. */
+export const WINS = `${passesTake(0)}
+  wrap(GPUBuffer, "getMappedRange", (real) => ((clock -= 1000), real()));`;
 
 export const miscompiles = (from: string, to: string) => `
   wrap(GPUDevice, "createShaderModule", (real, { code }) =>
@@ -79,6 +86,7 @@ const MAIN = `import * as sdk from "/sdk/index.js";
       channel.onmessage = ({ data }) => answered(data);
       channel.postMessage(order);
     });
+  globalThis.sdk = sdk;
   globalThis.local = async () => (await offhand.capabilities()).backends[0];
   globalThis.start = async (options) => {
     await globalThis.offhand?.dispose();

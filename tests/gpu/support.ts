@@ -35,6 +35,9 @@ export function distance(actual, expected, path = ""): number {
   return Math.max(0, ...each);
 }
 
+/** Between kernel tiers: of a probability or a surprisal, and of one component of a real model's vector. */
+export const toleranceOf = (task: string): number => (task === "embed" ? 0.015 : 0.1);
+
 export function assertClose(actual, expected, tolerance: number): void {
   const apart = distance(answerOf(actual), answerOf(expected));
   assert.ok(apart <= tolerance, `they are ${apart} apart`);

@@ -6,6 +6,8 @@ import { type Pipeline, Pipelines, type Variant } from "./shaders.ts";
 
 export { buildId } from "../local/build-id.ts";
 
+export const LOST = "The GPU was lost";
+
 // The words of a `Dispatch`.
 const DISPATCH_WORDS = 64;
 const VARIANT_AT = 54;
@@ -49,10 +51,11 @@ class Device implements Gpu {
     private readonly device: GPUDevice,
     private readonly memory: WebAssembly.Memory,
     public dot: DotProduct,
+    private readonly patienceMs: number | false,
   ) {
     this.pipelines = new Pipelines(device);
     this.buffers.set(0, this.createBuffer(0, GPUBufferUsage.STORAGE));
-    void device.lost.then(({ message }) => this.close(`The GPU was lost: ${message}`));
+    void device.lost.then(({ message }) => this.close(`${LOST}: ${message}`));
     device.onuncapturederror = ({ error }): void => this.fail(error);
   }
 
@@ -131,9 +134,12 @@ class Device implements Gpu {
   /** Settles when the work ends or the device is closed, since a driver may never answer. */
   private async track(work: () => Promise<void>): Promise<void> {
     if (this.fault) return;
+    const giveUp = (): void => this.fail({ message: "it stopped answering." });
+    const timer = this.patienceMs ? setTimeout(giveUp, this.patienceMs) : undefined;
     let end = (): void => {};
     const ended = new Promise<void>((resolve) => {
       end = (): void => {
+        clearTimeout(timer);
         this.running.delete(end);
         resolve();
       };
@@ -267,10 +273,12 @@ class Device implements Gpu {
   }
 }
 
+/** Work that takes longer than `patienceMs` fails the device. */
 export async function openGpu(
   adapter: GPUAdapter,
   memory: WebAssembly.Memory,
   dot: DotProduct,
+  patienceMs: number | false = false,
 ): Promise<Gpu> {
   const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize } =
     adapter.limits;
@@ -279,5 +287,5 @@ export async function openGpu(
     requiredFeatures: adapter.features.has("shader-f16") ? ["shader-f16"] : [],
     requiredLimits: { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize },
   });
-  return new Device(device, memory, dot);
+  return new Device(device, memory, dot, patienceMs);
 }

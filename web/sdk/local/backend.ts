@@ -70,6 +70,7 @@ export class LocalBackend implements Backend {
     if (this.workers.alive) {
       this.status = await this.workers.call("status", null).catch(() => this.status);
     }
+    const status = this.workers.alive ? this.status : { memory: { used: this.status.memory.used } };
     const { threads_reason, cache_reason, ...description } = structuredClone(
       this.workers.description,
     );
@@ -79,8 +80,8 @@ export class LocalBackend implements Backend {
       ready: this.workers.alive,
       ...description,
       ...(threads_reason && { threads_reason }),
-      ...this.status,
-      memory: { ...description.memory, ...this.status.memory },
+      ...status,
+      memory: { ...description.memory, ...status.memory },
       cached: cache_reason === undefined,
       ...(cache_reason && { cache_reason }),
     };

@@ -46,3 +46,7 @@ export async function sha256(system: Network, bytes: Bytes): Promise<string> {
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
+
+export function hashOf(system: Network, value: unknown): Promise<string> {
+  return sha256(system, new TextEncoder().encode(JSON.stringify(value)));
+}

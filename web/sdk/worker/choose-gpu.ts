@@ -8,6 +8,7 @@ import { engineJob } from "../engine/slices.ts";
 import type * as GpuModule from "../gpu/device.ts";
 import { buildId } from "../local/build-id.ts";
 import type { Methods } from "../local/protocol.ts";
+import { hashOf } from "../store/system.ts";
 import { describeGpu, recall, remember, type Verdict } from "./gpu-verdicts.ts";
 import type { Plan } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
@@ -20,6 +21,12 @@ const LEAST_LEAD = 1.25;
 /** Unasked, a driver that hangs or compiles slowly may hold up a load this long. */
 const ADAPTER_PATIENCE_MS = 3000;
 const TRIAL_PATIENCE_MS = 20_000;
+/** No pass takes hardware this long. */
+const HUNG_MS = 60_000;
+const VERDICT_DAYS = 30;
+/** A failure or a timeout may be that of a busy machine. */
+const FAULT_DAYS = 1;
+const WRONG = "The GPU's answers to a known problem were wrong.";
 const SOFTWARE = /swiftshader|llvmpipe|lavapipe|softpipe|basic render|warp/i;
 
 type Request = Pick<Methods["load"]["args"], "gpu" | "binaries" | "threads">;
@@ -55,12 +62,12 @@ async function findAdapter(runtime: Runtime, isAsked: boolean): Promise<Found> {
   };
 }
 
-async function open(url: string, { adapter, dots }: Found, engine: Engine): Promise<Gpu> {
+async function importDriver(url: string): Promise<typeof GpuModule> {
   const module: typeof GpuModule = await import(url).catch(({ message }: Error) => {
     throw new Refusal(`${url} could not be loaded (${message}). Serve it beside the wasm files.`);
   });
   if (module.buildId?.() !== buildId()) throw new Refusal(`${url} is from another build.`);
-  return module.openGpu(adapter, engine.memory, dots[0]);
+  return module;
 }
 
 class Trial {
@@ -97,65 +104,83 @@ class Trial {
   }
 }
 
-async function admit(
+/** What became of a GPU: why the engine does not get it, or else what to call if it fails later. */
+export interface GpuChoice {
+  refusal?: string;
+  onFault?(fault: string): Promise<void>;
+}
+
+function reasonFor(error: unknown, gpu?: Gpu): string {
+  if (error instanceof WebAssembly.RuntimeError) throw error;
+  const { message } = error as Error;
+  if (error instanceof Refusal) return message;
+  return gpu?.fault ?? `The GPU could not be tried: ${message}`;
+}
+
+async function tryGpu(
   runtime: Runtime,
   engine: Engine,
   plan: Plan,
   { gpu: wish, binaries, threads }: Request,
-): Promise<void> {
+): Promise<GpuChoice> {
   const isAsked = wish === "asked";
-  if (plan.gpu_problem) throw new Refusal(plan.gpu_problem);
-  const found = await inTime(findAdapter(runtime, isAsked), !isAsked && ADAPTER_PATIENCE_MS);
-  if (found.isSoftware && !isAsked) {
-    throw new Refusal("WebGPU's adapter is software, which is slower than the CPU's own kernels.");
+  if (plan.gpu_problem) return { refusal: plan.gpu_problem };
+  const finding = inTime(findAdapter(runtime, isAsked), !isAsked && ADAPTER_PATIENCE_MS);
+  const { adapter, dots, isSoftware } = await finding;
+  if (isSoftware && !isAsked) {
+    return { refusal: "WebGPU's adapter is software, which is slower than the CPU's own kernels." };
   }
-  const key = JSON.stringify([describeGpu(found.adapter), plan.model.name, plan.tasks, threads]);
+  const models = plan.readers.map(({ component }) => component.model);
+  const key = await hashOf(runtime, [describeGpu(adapter), models, threads]);
   const known = await recall(runtime.storage, key);
-  if (known?.refusal && !isAsked) throw new Refusal(known.refusal);
-
-  const gpu = await inTime(open(binaries.webgpu, found, engine), !isAsked && TRIAL_PATIENCE_MS);
-  engine.gpu = gpu;
-  const slow = `The GPU's trial took over ${TRIAL_PATIENCE_MS / 1000} s.`;
-  const timer = isAsked ? undefined : setTimeout(() => gpu.close(slow), TRIAL_PATIENCE_MS);
-  const trial = new Trial(runtime, engine, gpu, plan.args);
-  let verdict = known ?? { dot: gpu.dot };
-  const refuse = (refusal: string): never => {
-    verdict = { ...verdict, refusal };
-    throw new Refusal(refusal);
+  if (known?.refusal && !isAsked) return { refusal: known.refusal };
+  const keep = async (verdict: Verdict, days: number): Promise<void> => {
+    if (!isSoftware) await remember(runtime.storage, key, verdict, days);
   };
-  try {
-    if (!known && !found.isSoftware) verdict = await trial.race(found.dots, threads);
-    if (verdict.refusal && !isAsked) refuse(verdict.refusal);
-    gpu.dot = found.dots.includes(verdict.dot) ? verdict.dot : found.dots[0];
+  const driver = await inTime(importDriver(binaries.webgpu), !isAsked && TRIAL_PATIENCE_MS);
+
+  const opening = driver.openGpu(adapter, engine.memory, dots[0], !isSoftware && HUNG_MS);
+  let isOver = false;
+  const judge = async (): Promise<string | undefined> => {
+    const gpu = await opening;
+    if (isOver) return undefined;
+    engine.gpu = gpu;
+    const trial = new Trial(runtime, engine, gpu, plan.args);
+    let verdict = known ?? {};
+    if (!verdict.dot && !isSoftware) {
+      verdict = await trial.race(dots, threads);
+      await keep(verdict, VERDICT_DAYS);
+    }
+    if (verdict.refusal && !isAsked) return verdict.refusal;
+    gpu.dot = dots.find((dot) => dot === verdict.dot) ?? dots[0];
     // At every load, since a driver can change while its adapter looks the same.
-    if (!(await trial.isRight())) refuse("The GPU's answers to a known problem were wrong.");
-  } catch (error) {
-    if (gpu.fault === slow) refuse(slow);
-    throw error;
-  } finally {
-    clearTimeout(timer);
-    const isNews = verdict !== known && (verdict.refusal || !gpu.fault);
-    if (isNews && !found.isSoftware) await remember(runtime.storage, key, verdict);
+    if (await trial.isRight()) return undefined;
+    await keep({ refusal: WRONG }, VERDICT_DAYS);
+    return WRONG;
+  };
+  const judging = judge();
+  const refusal = await inTime(judging, !isAsked && TRIAL_PATIENCE_MS).catch(async (error) => {
+    const refusal = reasonFor(error, engine.gpu);
+    await keep({ refusal }, FAULT_DAYS);
+    return refusal;
+  });
+  isOver = true;
+  if (refusal) {
+    void opening.then((gpu) => gpu.close(refusal)).catch(() => {});
+    // Its job must be out of the engine before the engine loses its GPU.
+    if (engine.gpu) await judging.catch(() => {});
+    engine.gpu = undefined;
+    return { refusal };
   }
+  // Devices are also lost to sleep and to updates, which says nothing against them.
+  return {
+    onFault: async (fault) => {
+      if (!fault.startsWith(driver.LOST)) await keep({ refusal: fault }, FAULT_DAYS);
+    },
+  };
 }
 
-/** Gives the engine a GPU that has passed, or resolves to why it gets none. */
-export async function chooseGpu(
-  runtime: Runtime,
-  engine: Engine,
-  plan: Plan,
-  request: Request,
-): Promise<string | undefined> {
-  try {
-    await admit(runtime, engine, plan, request);
-    return undefined;
-  } catch (error) {
-    if (error instanceof WebAssembly.RuntimeError) throw error;
-    const { message } = error as Error;
-    const own = error instanceof Refusal ? message : `The GPU could not be tried: ${message}`;
-    const reason = engine.gpu?.fault ?? own;
-    engine.gpu?.close(reason);
-    engine.gpu = undefined;
-    return reason;
-  }
+/** Gives the engine a GPU if one passes. */
+export function chooseGpu(...args: Parameters<typeof tryGpu>): Promise<GpuChoice> {
+  return tryGpu(...args).catch((error) => ({ refusal: reasonFor(error) }));
 }

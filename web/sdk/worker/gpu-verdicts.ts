@@ -6,16 +6,16 @@ import type { Storage } from "../store/storage.ts";
 
 const FILE = "gpu-verdicts.json";
 const MOST_KEPT = 16;
-/** Drivers improve, and a race may have been lost to a busy or unplugged machine. */
-const KEPT_MS = 30 * 24 * 3600 * 1000;
+const DAY_MS = 24 * 3600 * 1000;
 
 export interface Verdict {
-  dot: DotProduct;
+  /** The faster, if a race was finished. */
+  dot?: DotProduct;
   /** Why it is not used unless it is asked for. */
   refusal?: string;
 }
 
-type Entry = Verdict & { key: string; build: string; at: number };
+type Entry = Verdict & { key: string; build: string; until: number };
 
 /** All that a browser tells of an adapter. Early ones had no `info`. */
 export function describeGpu({ info }: GPUAdapter): string {
@@ -25,7 +25,7 @@ export function describeGpu({ info }: GPUAdapter): string {
 async function currentEntries(storage: Storage): Promise<Entry[]> {
   try {
     const entries: Entry[] = JSON.parse(new TextDecoder().decode(await storage.read(FILE)));
-    return entries.filter(({ build, at }) => build === buildId() && Date.now() - at < KEPT_MS);
+    return entries.filter(({ build, until }) => build === buildId() && Date.now() < until);
   } catch {
     return [];
   }
@@ -35,10 +35,18 @@ export async function recall(storage: Storage, key: string): Promise<Verdict | u
   return (await currentEntries(storage)).find((entry) => entry.key === key);
 }
 
-/** Where storage is refused, each load has its own race. */
-export async function remember(storage: Storage, key: string, verdict: Verdict): Promise<void> {
+/** None is for ever, since drivers change. Where storage is refused, each load has its own race. */
+export async function remember(
+  storage: Storage,
+  key: string,
+  verdict: Verdict,
+  days: number,
+): Promise<void> {
   const others = (await currentEntries(storage)).filter((entry) => entry.key !== key);
-  const entries = [{ ...verdict, key, build: buildId(), at: Date.now() }, ...others];
+  const entries = [
+    { ...verdict, key, build: buildId(), until: Date.now() + days * DAY_MS },
+    ...others,
+  ];
   const bytes = new TextEncoder().encode(JSON.stringify(entries.slice(0, MOST_KEPT)));
   await storage.write(FILE, bytes).catch(() => {});
 }

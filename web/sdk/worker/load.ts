@@ -7,7 +7,7 @@ import { Catalog, modelKey } from "../store/catalog.ts";
 import { reasonOf } from "../store/download.ts";
 import { unavailable } from "../store/manifest.ts";
 import type { ComponentReader, Meter } from "../store/model.ts";
-import { sha256 } from "../store/system.ts";
+import { hashOf } from "../store/system.ts";
 import { type Choice, firstWorkingVersion, revalidate } from "../store/versions.ts";
 import { type ChatSettings, ChatTemplate } from "./chat.ts";
 import { chooseGpu } from "./choose-gpu.ts";
@@ -20,7 +20,7 @@ import type { Parts } from "./session.ts";
 const FEED_BYTES = 1 << 17;
 const REVISION_DIGITS = 16;
 
-type Request = Methods["load"]["args"];
+type Request = Methods["load"]["args"] & { storesNothing?: boolean };
 type Ready = Pick<LoadedModel, "tasks" | "limits" | "quantization"> & { chat?: ChatSettings };
 
 type Loaded = Parts & { description: LoadedModel };
@@ -58,7 +58,7 @@ async function loadOnce(
   request: Request & Choice,
   emit: (progress: LoadProgress) => void,
 ): Promise<Loaded> {
-  const store = createStore(runtime, request, true);
+  const store = createStore(runtime, request, !request.storesNothing);
   const plan = await planVersion(
     store,
     starting,
@@ -74,7 +74,7 @@ async function loadOnce(
 
   const { engine, addThreads, threads_reason } = await planner.sizedFor(memory.total);
   const threads = threads_reason ? 1 : request.threads;
-  const gpuRefusal =
+  const gpuChoice =
     request.gpu && (await chooseGpu(runtime, engine, plan, { ...request, threads }));
   engine.run("load", { ...args, gpu: engine.gpu !== undefined });
   await model.register();
@@ -91,10 +91,12 @@ async function loadOnce(
     await store.cache.tidy();
     return abandon(error);
   });
-  const hashOf = (value: unknown): Promise<string> =>
-    sha256(runtime, new TextEncoder().encode(JSON.stringify(value)));
-  const revision = (await hashOf(identity)).slice(0, REVISION_DIGITS);
-  const digest = await hashOf([revision, model.name, readers.map((one) => one.component.model)]);
+  const revision = (await hashOf(runtime, identity)).slice(0, REVISION_DIGITS);
+  const digest = await hashOf(runtime, [
+    revision,
+    model.name,
+    readers.map((one) => one.component.model),
+  ]);
   if (request.digest && request.digest !== digest) {
     abandon(unavailable("changed", `"${request.model}" has changed since it was loaded.`));
   }
@@ -116,7 +118,7 @@ async function loadOnce(
     ...(threads_reason && { threads_reason }),
     cache_reason: store.cache.problem,
   };
-  return { engine, chat: chat && new ChatTemplate(chat), gpuRefusal, description };
+  return { engine, chat: chat && new ChatTemplate(chat), gpuChoice, description };
 }
 
 async function loadAnyVersion(
@@ -165,7 +167,9 @@ export async function loadModel(
   // Its memory was sized for all of the weights, and its threads stay in their pool.
   const { engine, description } = loaded;
   const same: Planner = { engine, sizedFor: async () => ({ engine, addThreads: () => [] }) };
-  const again = { ...request, gpu: undefined, refresh: false, digest: description.digest };
+  const { digest } = description;
+  // A model that has been deleted from the cache meanwhile stays deleted.
+  const again = { ...request, gpu: undefined, refresh: false, digest, storesNothing: true };
   return {
     ...loaded,
     reloadOnCpu: () =>

@@ -12,6 +12,7 @@ import { nodeFetch, nodeNetwork } from "../sources/node-network.ts";
 import { folderStorage, nodeStorage } from "../store/node-storage.ts";
 import type { Disk } from "../store/system.ts";
 import { createDispatcher } from "./dispatch.ts";
+import { leave, nodeWebgpu } from "./node-webgpu.ts";
 
 const disk: Disk = {
   stat: (url) =>
@@ -32,19 +33,6 @@ async function compile(url: string): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
-let instance: GPU | undefined;
-
-/** It is a native addon, which no program should load without asking for it. */
-async function webgpu(isAsked: boolean): Promise<GPU | string> {
-  if (!isAsked) return 'In Node, the GPU takes the webgpu package and `kernel: "webgpu"`.';
-  const dawn = await import("webgpu").catch((error: Error) => error);
-  if (dawn instanceof Error) return `The webgpu package could not be loaded: ${dawn.message}`;
-  Object.assign(globalThis, dawn.globals);
-  // Its devices do not keep it alive.
-  instance ??= dawn.create([]);
-  return instance;
-}
-
 const dispatch = createDispatcher({
   ...nodeNetwork,
   storage: nodeStorage(),
@@ -56,10 +44,10 @@ const dispatch = createDispatcher({
   post: (message) => parentPort?.postMessage(message),
   compile,
   nextTurn: () => setImmediate(),
-  webgpu,
+  webgpu: nodeWebgpu,
   watched: Promise.resolve(),
   folder: (url) => ({ path: fileURLToPath(url), storage: folderStorage(fileURLToPath(url)) }),
 });
 
 parentPort?.postMessage(handshake());
-parentPort?.on("message", dispatch);
+parentPort?.on("message", (message) => (message === "leave" ? leave() : dispatch(message)));

@@ -4,6 +4,7 @@ import { OffhandError } from "../errors.ts";
 import type { KernelStatus } from "../local/protocol.ts";
 import type { KernelTier } from "../types.ts";
 import type { ChatTemplate } from "./chat.ts";
+import type { GpuChoice } from "./choose-gpu.ts";
 import type { Call, Runtime } from "./runtime.ts";
 import { inTurns } from "./turns.ts";
 
@@ -11,8 +12,7 @@ export interface Parts {
   engine: Engine;
   chat?: ChatTemplate;
   tier?: KernelTier;
-  /** Why the model is not on the GPU, if it might have been. */
-  gpuRefusal?: string;
+  gpuChoice?: GpuChoice;
   /** Reads the very same model into this engine again, with all of its weights in memory. */
   reloadOnCpu?(): Promise<unknown>;
 }
@@ -26,7 +26,7 @@ export class Session {
     private readonly runtime: Runtime,
     readonly parts: Parts,
   ) {
-    this.gpuReason = parts.gpuRefusal;
+    this.gpuReason = parts.gpuChoice?.refusal;
   }
 
   get status(): KernelStatus {
@@ -39,13 +39,14 @@ export class Session {
 
   /** A model that cannot be had again is a crash, after which the main thread knows what to do. */
   async recover(): Promise<void> {
-    const { engine, reloadOnCpu } = this.parts;
+    const { engine, gpuChoice, reloadOnCpu } = this.parts;
     const fault = engine.gpu?.fault;
     if (fault) {
       engine.gpu = undefined;
       this.gpuReason = fault;
+      void gpuChoice?.onFault?.(fault);
       this.reloaded = reloadOnCpu?.().catch(({ message }: Error) => {
-        throw new Error(`${fault} The model could not be read again for the CPU. ${message}`);
+        throw new Error(`its GPU failed, and the model could not be read again (${message})`);
       });
     }
     await this.reloaded;
