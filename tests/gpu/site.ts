@@ -36,7 +36,14 @@ const HOOKS = `
     wrap(GPUBuffer, "mapAsync", async (real, mode) => (await held, real(mode)));
     beforePass = () => {};
   }
+  // However busy this machine is, a long timer fires only if its length is hurried, and then at once.
+  const { setTimeout: later } = globalThis;
+  let hurried;
+  const hurry = (ms) => void (hurried = ms);
+  globalThis.setTimeout = (run, ms, ...args) =>
+    later(run, ms === hurried ? 0 : ms >= 20_000 ? 2 ** 30 : ms, ...args);
   const orders = {
+    hurry,
     passes: () => seen.passes,
     lose: () => device.destroy(),
     loseAtPass: (later) => {
@@ -64,6 +71,10 @@ export const passesTake = (ms: number) => `
   performance.now = () => (clock += 1);
   beforePass = () => (clock += ${ms});`;
 
+/** Time passes only for the CPU: whatever ticks while a pass is out is taken back. */
+export const WINS = `${passesTake(0)}
+  wrap(GPUBuffer, "getMappedRange", (real) => ((clock -= 1000), real()));`;
+
 export const miscompiles = (from: string, to: string) => `
   wrap(GPUDevice, "createShaderModule", (real, { code }) =>
     real({ code: code.replace(${JSON.stringify(from)}, ${JSON.stringify(to)}) }));`;
@@ -75,6 +86,7 @@ const MAIN = `import * as sdk from "/sdk/index.js";
       channel.onmessage = ({ data }) => answered(data);
       channel.postMessage(order);
     });
+  globalThis.sdk = sdk;
   globalThis.local = async () => (await offhand.capabilities()).backends[0];
   globalThis.start = async (options) => {
     await globalThis.offhand?.dispose();

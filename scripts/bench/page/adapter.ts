@@ -1,4 +1,5 @@
-import { describeGpu, isSoftware } from "../../../web/sdk/worker/gpu-verdicts.ts";
+import { SOFTWARE } from "../../../web/sdk/worker/choose-gpu.ts";
+import { describeGpu } from "../../../web/sdk/worker/gpu-verdicts.ts";
 
 export interface Adapter {
   name: string;
@@ -12,5 +13,6 @@ export async function describe(): Promise<Adapter | null> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) return null;
   const name = describeGpu(adapter).trim() || "unnamed";
-  return { name, software: isSoftware(adapter), features: [...adapter.features].sort() };
+  const software = adapter.info?.isFallbackAdapter || SOFTWARE.test(name);
+  return { name, software, features: [...adapter.features].sort() };
 }
