@@ -63,7 +63,7 @@ test("after a crash the page leaves reloading to the SDK, which asks the host fo
 
   const trap = `const post = postMessage;
     void (postMessage = (message) =>
-      post(message.value?.answers ? { kind: "crash", cause: "unreachable" } : message))`;
+      post(message.value?.result?.answers ? { kind: "crash", cause: "unreachable" } : message))`;
   for (const worker of page.workers()) await worker.evaluate(trap);
   server.requests.length = 0;
   await field(page, "Text to ask about").fill("The invoice is wrong.");
