@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { ensureHubFolder, hubCache } from "../../scripts/setup/hub.ts";
@@ -101,8 +101,17 @@ test("the React app's command bar calls its tools with the host gone", async (t)
   await say("add milk to the list", /add_item\(milk\)/);
   await page.evaluate(async () => void (await navigator.serviceWorker.ready));
 
+  // The GPU's code is stored only once something has asked for it.
+  const gpuCode = readdirSync(join(commandBar, "dist/assets")).find((name) => /webgpu/.test(name));
+  const fetchGpuCode = () =>
+    page.evaluate(async (url) => (await fetch(url)).ok, `assets/${gpuCode}`);
+  await page.reload();
+  assert.doesNotMatch(`${server.requests}`, /webgpu/);
+  assert.ok(await fetchGpuCode(), "the build has the GPU's code");
+
   await server.close();
   await page.reload();
+  assert.ok(await fetchGpuCode(), "it is there offline");
   await untilText(page, "output", /^Try/);
   await say("switch to the dark theme", /set_theme\(dark\)/);
   assert.equal(await page.locator("main").evaluate((main) => main.style.colorScheme), "dark");

@@ -22,7 +22,7 @@ export const sizes: Case = {
   async run() {
     const wasmDir = join(distDir, "sdk");
     const figures = readdirSync(wasmDir)
-      .filter((file) => /^offhand-.*\.wasm$/.test(file))
+      .filter((file) => /^offhand-.*\.(wasm|js)$/.test(file))
       .map((file) => figure(file, "MB", megabytes(wasmDir, [file])));
     for (const preset of PRESETS) {
       const pack = await ensurePack(preset);
