@@ -59,7 +59,7 @@ test("Vite: a production build works at the root, with threads", async () => {
   assert.equal(await answerFrom(build, "/", { isolated: true }), "billing on 2");
 
   const scripts = readdirSync(join(build, "assets")).filter((name) => name.endsWith(".js"));
-  assert.equal(scripts.length, 2, "the app and the worker");
+  assert.equal(scripts.length, 3, "the app, the worker and the WebGPU code");
   for (const name of scripts) {
     const code = readFileSync(join(build, "assets", name), "utf8");
     assert.doesNotMatch(code, /jsonrpc|serviceWorker|node:fs/);
