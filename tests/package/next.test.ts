@@ -70,7 +70,8 @@ test("Next.js: a page is prerendered and then answers with threads, and a route 
   const { answers } = JSON.parse(readFileSync(join(out, "answer.json"), "utf8"));
   assert.equal(answers.team.choice, "billing");
   const scripts = readdirSync(join(out, "_next/static/media")).filter((name) => /js$/.test(name));
-  assert.match(scripts.join(), /^worker[^,]*$/, "none of Node's files is published");
+  const names = scripts.map((name) => name.split(".")[0]).sort();
+  assert.deepEqual(names, ["offhand-webgpu", "worker"], "none of Node's files is published");
 });
 
 test("Next.js: and under a basePath, with its assets on another origin", async (t) => {
