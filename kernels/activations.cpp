@@ -12,33 +12,34 @@ constexpr float kMaxCode = 127.0F;
 // Keeps the inverse of a scale finite.
 constexpr float kMinScale = 1e-30F;
 
-// Quantizes 16 values, and returns their codes summed in pairs of columns.
-OFFHAND_INLINE I32x4 quantize_16(const float* values, F32x4 inverse, Code* codes) {
-  I32x4 rounded[4];
+// Quantizes `Count` values, and returns their codes summed in pairs of columns.
+template <std::size_t Count>
+OFFHAND_INLINE I32x4 quantize(const float* values, F32x4 inverse, Code* codes) {
+  I16x8 sums{};
   OFFHAND_UNROLL
-  for (std::size_t i = 0; i < 4; ++i) rounded[i] = round_scaled(load(values + 4 * i), inverse);
-  const I16x8 low = narrow(rounded[0], rounded[1]);
-  const I16x8 high = narrow(rounded[2], rounded[3]);
-  store_codes(codes, low, high);
-  return dot_pairs(low + high, I16x8{1, 1, 1, 1, 1, 1, 1, 1});
+  for (std::size_t i = 0; i < Count; i += 16) {
+    const I16x8 low = round_eight(values + i, inverse);
+    const I16x8 high = round_eight(values + i + 8, inverse);
+    store_codes(codes + i, low, high);
+    sums += low + high;
+  }
+  return dot_pairs(sums, I16x8{} + 1);
 }
 
 RowScale quantize_rotated(std::span<const float> values, std::int32_t zero_code, SpanCodes* span,
                           std::size_t lane) {
   const float scale = rotated_scale(values, kMaxCode, kMaxActivationNorm);
   const F32x4 inverse = splat(1.0F / scale);
+  const U16x8 minus_zero = U16x8{} - static_cast<std::uint16_t>(zero_code);
   I32x4 total{};
-  for (std::size_t start = 0; start < values.size(); start += kSpan, ++span) {
-    I32x4 pairs{};
-    OFFHAND_UNROLL
-    for (std::size_t i = 0; i < kSpan; i += 16) {
-      pairs += quantize_16(&values[start + i], inverse, &span->codes[lane][i]);
-    }
-    span->starts[lane][0] = static_cast<std::int16_t>(-zero_code * (pairs[0] + pairs[2]));
-    span->starts[lane][1] = static_cast<std::int16_t>(-zero_code * (pairs[1] + pairs[3]));
+  OFFHAND_NO_UNROLL
+  for (const float *at = values.data(), *end = at + values.size(); at < end; at += kSpan, ++span) {
+    const I32x4 pairs = quantize<kSpan>(at, inverse, span->codes[lane]);
+    const I16x8 groups = narrow(pairs + __builtin_shufflevector(pairs, pairs, 2, 3, 0, 1), pairs);
+    store(span->starts[lane], as<I32x4>(as<U16x8>(groups) * minus_zero)[0]);
     total += pairs;
   }
-  return {scale, sum_lanes(total)};
+  return {scale, -zero_code * sum_lanes(total)};
 }
 
 void quantize_blocks(std::span<const float> values, SpanCodes* spans, BlockScales* block,
@@ -50,8 +51,7 @@ void quantize_blocks(std::span<const float> values, SpanCodes* spans, BlockScale
     const float scale = std::max(max_lane(largest) / kMaxCode, kMinScale);
     const F32x4 inverse = splat(1.0F / scale);
     Code* codes = &spans[start / kSpan].codes[lane][start % kSpan];
-    const I32x4 pairs = quantize_16(&values[start], inverse, codes) +
-                        quantize_16(&values[start + 16], inverse, codes + 16);
+    const I32x4 pairs = quantize<kBlock>(&values[start], inverse, codes);
     block->scale[lane] = scale;
     block->sum[lane] = scale * static_cast<float>(sum_lanes(pairs));
   }
@@ -63,22 +63,26 @@ float rotated_scale(std::span<const float> row, float max_code, int max_norm) {
   F32x4 largest_square{};
   F32x4 largest_group{};
   for (std::size_t start = 0; start < row.size(); start += kSpan) {
+    const float* span = &row[start];
     F32x4 sums{};
-    F32x4 largest{};
     OFFHAND_UNROLL
-    for (std::size_t i = 0; i < kSpan; i += 4) {
-      const F32x4 value = load(&row[start + i]);
-      sums += value * value;
-      largest = max(largest, value * value);
+    for (std::size_t col = 0; col < kSpan; col += 16) {
+      const float* at = span + col;
+      F32x4 squares[4];
+      set_each(squares, [&](std::size_t i) { return load(at + 4 * i) * load(at + 4 * i); });
+      sums = sums + squares[0] + squares[1] + squares[2] + squares[3];
+      largest_square =
+          max(largest_square, max(max(squares[0], squares[1]), max(squares[2], squares[3])));
+      pin(sums);
+      pin(largest_square);
     }
-    largest_square = max(largest_square, largest);
     largest_group = max(largest_group, sums + __builtin_shufflevector(sums, sums, 1, 0, 3, 2));
   }
   // Rounding moves each of a group's 32 codes by at most a half, and so its norm by under 2.9.
   const float norm_before_rounding = static_cast<float>(max_norm) - 2.9F;
   // The floor is where squares underflow, and so stop bounding their values.
-  return std::max({std::sqrt(max_lane(largest_square)) / max_code,
-                   std::sqrt(max_lane(largest_group)) / norm_before_rounding, 1e-19F});
+  return max_lane(F32x4{std::sqrt(max_lane(largest_square)) / max_code,
+                        std::sqrt(max_lane(largest_group)) / norm_before_rounding, 1e-19F, 0});
 }
 
 void Activations::reset(std::size_t rows, std::size_t cols, Encoding weights) {

@@ -9,7 +9,7 @@
 
 namespace offhand::kernels {
 
-// Input rows are multiplied up to four at a time.
+// Input rows are stored, and queries attend, four at a time.
 inline constexpr std::size_t kTile = 4;
 
 // The input of a matrix product, quantized to eight bits in the form that one weight encoding

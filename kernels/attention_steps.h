@@ -3,6 +3,7 @@
 // The steps that plain and relative attention share.
 
 #include <cmath>
+#include <type_traits>
 
 #include "kernels/key_values.h"
 #include "kernels/rotation.h"
@@ -10,39 +11,66 @@
 
 namespace offhand::kernels {
 
-inline constexpr float kMaxInt16 = 32767.0F;
-// Weights that add up to no more than this cannot overflow a 32-bit sum of int8 values.
-inline constexpr float kMaxWeightSum = 16e6F;
+// Keeps the inverse of a head's scale finite.
+inline constexpr float kMinPeak = 1e-30F;
 
-// Rotates a query as the keys were, rounds it to 16 bits, and returns its scale.
-OFFHAND_INLINE float encode_query(const float* values, std::size_t size, std::int16_t* codes) {
-  float rotated[kMaxHeadSize];
-  for (std::size_t i = 0; i < size; i += 4) store(rotated + i, load(values + i));
-  rotate({rotated, size}, size);
-  return quantize_head(rotated, size, kMaxInt16, codes);
+// One float for each row of a tile, from which a lane can be repeated by a load.
+struct RowValues {
+  explicit RowValues(F32x4 values) { store(lanes, values); }
+  [[nodiscard]] F32x4 of(std::size_t row) const { return load_splat<F32x4>(lanes + row); }
+
+  float lanes[kTile];
+};
+
+// Calls `work` with the size of a head, as a constant for the usual ones so that its loops unroll.
+template <class Work>
+OFFHAND_INLINE auto with_head_size(std::size_t size, Work work) {
+  if (size == 32) return work(std::integral_constant<std::size_t, 32>{});
+  if (size == 64) return work(std::integral_constant<std::size_t, 64>{});
+  return work(size);
 }
 
-// Against exact keys, a query stays as it is.
-OFFHAND_INLINE float encode_query(const float* values, std::size_t size, float* codes) {
-  std::copy_n(values, size, codes);
-  return 1;
+// Lane by lane.
+OFFHAND_INLINE F32x4 largest_sizes(const float* head, auto size) {
+  F32x4 largest{};
+  for (const float* at = head; at < head + size; at += 8) {
+    largest = max(largest, max(abs(load(at)), abs(load(at + 4))));
+  }
+  return largest;
 }
 
-// Rows of 16-bit pairs against eight int8 pairs for each step.
+// Rotates up to `kTile` queries as the keys were, and rounds them to 16 bits, end to end in
+// `codes`. Returns their scales.
+F32x4 encode_queries(const float* const* queries, std::size_t rows, std::size_t size,
+                     std::int16_t* codes);
+
+// Against exact keys, queries stay as they are.
+inline F32x4 encode_queries(const float* const* queries, std::size_t rows, std::size_t size,
+                            float* codes) {
+  for (std::size_t row = 0; row < rows; ++row) std::copy_n(queries[row], size, codes + row * size);
+  return splat(1);
+}
+
+// Rows of 16-bit pairs against eight int8 pairs for each step. `count` is a multiple of 8.
 template <std::size_t Rows>
 OFFHAND_INLINE Sums<F32x4, Rows> dot_integers(const std::int16_t* input, std::size_t input_stride,
                                               const std::int8_t* other, std::size_t other_stride,
-                                              std::size_t steps) {
+                                              std::size_t count) {
   Sums<I32x4, Rows> dots{};
   OFFHAND_NO_UNROLL
-  for (const std::int16_t* at = input; at < input + 2 * steps; at += 2, other += other_stride) {
-    const I16x8 first = load_widened(other);
-    const I16x8 second = load_widened(other + 8);
+  for (const std::int16_t* at = input; at < input + count; at += 8) {
+    const RowStarts<std::int16_t, Rows> rows(at, input_stride);
     OFFHAND_UNROLL
-    for (std::size_t row = 0; row < Rows; ++row) {
-      const auto pair = load_splat<I16x8>(at + row * input_stride);
-      dots.lanes[row][0] += dot_pairs(pair, first);
-      dots.lanes[row][1] += dot_pairs(pair, second);
+    for (std::size_t step = 0; step < 4; ++step, other += other_stride) {
+      const I16x8 first = load_widened(other);
+      const I16x8 second = load_widened(other + 8);
+      OFFHAND_UNROLL
+      for (std::size_t row = 0; row < Rows; ++row) {
+        const auto pair = load_splat<I16x8>(rows[row] + 2 * step);
+        dots.lanes[row][0] += dot_pairs(pair, first);
+        dots.lanes[row][1] += dot_pairs(pair, second);
+        dots.pin_row(row);
+      }
     }
   }
   Sums<F32x4, Rows> sums;
@@ -53,48 +81,20 @@ OFFHAND_INLINE Sums<F32x4, Rows> dot_integers(const std::int16_t* input, std::si
   return sums;
 }
 
-// Turns whole groups of scores into e^(score - largest), and returns their sum.
-inline float exponentiate(float* scores, std::size_t slots) {
-  F32x4 largest = splat(-INFINITY);
-  for (std::size_t i = 0; i < slots; i += 8) {
-    largest = max(largest, max(load(scores + i), load(scores + i + 4)));
-  }
-  const float peak = max_lane(largest);
-  F32x4 sum{};
-  for (std::size_t i = 0; i < slots; i += 8) {
-    // The floor keeps later products clear of subnormal numbers, which are slow.
-    const auto weight = [&](std::size_t at) {
-      const F32x4 power = (load(scores + at) - peak) * constant(kLog2E);
-      const auto kept = as<F32x4>(as<I32x4>(exp2(power)) & (power > constant(-40.0F)));
-      store(scores + at, kept);
-      return kept;
-    };
-    sum += weight(i) + weight(i + 4);
-  }
-  return sum_lanes(sum);
+// Gives the slots [first, last) no weight.
+OFFHAND_INLINE void hide(float* scores, std::size_t first, std::size_t last) {
+  OFFHAND_NO_UNROLL
+  for (std::size_t i = first; i < last; ++i) scores[i] = -INFINITY;
 }
 
-// Folds the values' scales into the weights and rounds them, in place, to 16 bits.
-inline float quantize_weights(float* weights, const float* value_scales, std::size_t slots) {
-  F32x4 largest{};
-  F32x4 sum{};
-  for (std::size_t i = 0; i < slots; i += 8) {
-    const F32x4 low = load(weights + i) * load(value_scales + i);
-    const F32x4 high = load(weights + i + 4) * load(value_scales + i + 4);
-    store(weights + i, low);
-    store(weights + i + 4, high);
-    largest = max(largest, max(low, high));
-    sum += low + high;
-  }
-  const float scale =
-      std::max({max_lane(largest) / kMaxInt16, sum_lanes(sum) / kMaxWeightSum, 1e-36F});
-  const F32x4 inverse = splat(1.0F / scale);
-  for (std::size_t i = 0; i < slots; i += 8) {
-    store(weights + i / 2, narrow(round_scaled(load(weights + i), inverse),
-                                  round_scaled(load(weights + i + 4), inverse)));
-  }
-  return scale;
-}
+// Turns up to `kTile` rows of scores, each of `slots` in whole groups, into e^(score - largest).
+// Returns their sums.
+F32x4 exponentiate(float* scores, std::size_t rows, std::size_t slots);
+
+// Folds the values' scales into those weights, and rounds each row in place to 16 bits. Returns the
+// rows' scales.
+F32x4 quantize_weights(float* weights, std::size_t rows, std::size_t slots,
+                       const float* value_scales);
 
 template <std::size_t Rows>
 OFFHAND_INLINE void store_scaled(float* out, const Sums<F32x4, Rows>& sums, std::size_t row,

@@ -80,10 +80,10 @@ void run_tile(const Tile& tile) {
     }
     OFFHAND_NO_UNROLL
     for (std::size_t col = 0; col < kCodeGroup; col += kRun, run += Bits * kStepBytes) {
-      const Code* input = group.codes[col / kSpan][0] + col % kSpan;
+      const RowStarts<Code, Rows> input(group.codes[col / kSpan][0] + col % kSpan, kSpan);
       OFFHAND_UNROLL
       for (std::size_t step = 0; step < kSteps; ++step) {
-        dot_step<Loop>(input + 4 * step, look_up(table, indices_at<Bits>(run, step, mask)),
+        dot_step<Loop>(input, 4 * step, look_up(table, indices_at<Bits>(run, step, mask)),
                        look_up(table, indices_at<Bits>(run + 16, step, mask)),
                        sums[step % kChains]);
       }

@@ -1,10 +1,11 @@
 #include "kernels/key_values.h"
 
-#include "kernels/rotation.h"
-#include "kernels/simd.h"
+#include "kernels/attention_steps.h"
 
 namespace offhand::kernels {
 namespace {
+
+constexpr float kMaxCode = 127.0F;
 
 std::uint64_t data_bytes(HeadShape shape, std::size_t slots) {
   return std::uint64_t{slots} * shape.heads * (shape.size + shape.value_size) *
@@ -12,20 +13,6 @@ std::uint64_t data_bytes(HeadShape shape, std::size_t slots) {
 }
 
 }  // namespace
-
-float quantize_head(const float* values, std::size_t size, float max_code, std::int16_t* codes) {
-  F32x4 largest{};
-  for (std::size_t i = 0; i < size; i += 8) {
-    largest = max(largest, max(abs(load(values + i)), abs(load(values + i + 4))));
-  }
-  const float peak = std::max(max_lane(largest), 1e-30F);
-  const F32x4 inverse = splat(max_code / peak);
-  for (std::size_t i = 0; i < size; i += 8) {
-    store(codes + i, narrow(round_scaled(load(values + i), inverse),
-                            round_scaled(load(values + i + 4), inverse)));
-  }
-  return peak / max_code;
-}
 
 std::uint64_t KeyValues::resident_bytes(HeadShape shape, std::size_t slots) {
   slots = round_up(slots, kSlotGroup);
@@ -58,24 +45,36 @@ void KeyValues::set(std::size_t head, std::size_t slot, const float* key, const 
   }
 
   float rotated[kMaxHeadSize];
-  std::int16_t codes[kMaxHeadSize];
-  for (std::size_t i = 0; i < size; i += 4) store(rotated + i, load(key + i));
-  rotate({rotated, size}, size);
-  key_scales(head)[slot] = quantize_head(rotated, size, 127.0F, codes);
+  rotate_head(key, size, rotated);
+  const std::size_t value_size = shape_.value_size;
+  const auto largest = [](const float* head, std::size_t count) {
+    return with_head_size(count, [&](auto size) { return largest_sizes(head, size); });
+  };
+  const F32x4 both[] = {largest(rotated, size), largest(value, value_size), {}, {}};
+  const F32x4 peaks = max(max_lanes(both), splat(kMinPeak));
+  const F32x4 inverses = kMaxCode / peaks;
+  const F32x4 scales = peaks / kMaxCode;
+  key_scales(head)[slot] = scales[0];
+  value_scales(head)[slot] = scales[1];
+
   std::int8_t* pairs = keys<std::int8_t>(head, slot - lane) + 2 * lane;
-  for (std::size_t i = 0; i < size; i += 16) {
-    const auto bytes = as<I16x8>(narrow(load<I16x8>(codes + i), load<I16x8>(codes + i + 8)));
+  std::int8_t* two_slots = values<std::int8_t>(head, slot - slot % 2);
+  const F32x4 key_inverse = splat(inverses[0]);
+  OFFHAND_NO_UNROLL
+  for (const float* at = rotated; at < rotated + size; at += 16, pairs += 16 * kSlotGroup) {
+    const auto bytes =
+        as<I16x8>(narrow(round_eight(at, key_inverse), round_eight(at + 8, key_inverse)));
     OFFHAND_UNROLL
-    for (std::size_t j = 0; j < 8; ++j) store(pairs + (i + 2 * j) * kSlotGroup, bytes[j]);
+    for (std::size_t j = 0; j < 8; ++j) store(pairs + 2 * j * kSlotGroup, bytes[j]);
   }
 
-  value_scales(head)[slot] = quantize_head(value, shape_.value_size, 127.0F, codes);
-  std::int8_t* both = values<std::int8_t>(head, slot - slot % 2);
-  for (std::size_t i = 0; i < shape_.value_size; i += 8) {
-    const auto mine = load<U16x8>(codes + i);
-    const auto stored = load<U16x8>(both + 2 * i);
-    store(both + 2 * i,
-          slot % 2 == 0 ? (stored & 0xFF00) | (mine & 0xFF) : (stored & 0xFF) | mine << 8);
+  const F32x4 value_inverse = splat(inverses[1]);
+  const std::uint16_t shift = slot % 2 * 8;
+  const U16x8 own_byte = (U16x8{} + 0xFF) << shift;
+  OFFHAND_NO_UNROLL
+  for (const float* at = value; at < value + value_size; at += 8, two_slots += 16) {
+    const U16x8 mine = as<U16x8>(round_eight(at, value_inverse)) << shift;
+    store(two_slots, (mine & own_byte) | (load<U16x8>(two_slots) & ~own_byte));
   }
 }
 

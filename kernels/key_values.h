@@ -62,7 +62,4 @@ class KeyValues {
   DeviceHandle on_device_;
 };
 
-// Rounds a head to integers up to `max_code` in size, and returns their scale.
-float quantize_head(const float* values, std::size_t size, float max_code, std::int16_t* codes);
-
 }  // namespace offhand::kernels

@@ -24,6 +24,10 @@ DotLoop detect_dot_loop() noexcept {
 
 DotLoop chosen_loop = detect_dot_loop();
 
+// The weights that every input row passes before the next are read. They stay in the second-level
+// cache, and are one stream that is long enough for the CPU to fetch ahead of it.
+constexpr std::size_t kStripBytes = 96 << 10;
+
 // Everything that a tile reads and writes, so that starting one chases no pointers.
 struct Tile {
   const void* input;         // `SpanCodes`, or floats.
@@ -34,53 +38,58 @@ struct Tile {
   float* out;
   std::size_t stride;
   std::size_t cols;
-  std::int32_t zero_code;
+  std::size_t lane;  // Of its first row, within `input`.
   bool add;
+  // From one panel to the next.
+  std::size_t weight_step;
+  std::size_t scale_step;
+  std::size_t bias_step;
 };
+
+// `row_of` gives a row's two vectors of results.
+template <std::size_t Rows, class Row>
+OFFHAND_INLINE void write(const Tile& tile, Row row_of) {
+  const float* bias = tile.bias;
+  const std::size_t stride = tile.stride;
+  const auto write_rows = [&](bool add) __attribute__((always_inline)) {
+    float* out = tile.out;
+    OFFHAND_UNROLL
+    for (std::size_t row = 0; row < Rows; ++row, out += stride) {
+      OFFHAND_UNROLL
+      for (std::size_t half = 0; half < 2; ++half) {
+        const F32x4 result = row_of(row, half) + load(bias + 4 * half);
+        store(out + 4 * half, add ? result + load(out + 4 * half) : result);
+      }
+    }
+  };
+  if (tile.add) return write_rows(true);
+  write_rows(false);
+}
 
 template <std::size_t Rows>
 OFFHAND_INLINE void write(const Tile& tile, const Sums<F32x4, Rows>& sums) {
-  const F32x4 bias[2] = {load(tile.bias), load(tile.bias + 4)};
-  const std::size_t stride = tile.stride;
-  const bool add = tile.add;
-  float* out = tile.out;
-  OFFHAND_UNROLL
-  for (std::size_t row = 0; row < Rows; ++row, out += stride) {
-    F32x4 first = sums.lanes[row][0] + bias[0];
-    F32x4 second = sums.lanes[row][1] + bias[1];
-    if (add) {
-      first += load(out);
-      second += load(out + 4);
-    }
-    store(out, first);
-    store(out + 4, second);
-  }
+  write<Rows>(tile, [&](std::size_t row, std::size_t half) { return sums.lanes[row][half]; });
 }
 
-// Each tile is a call of its own: a browser only switches to optimised code between calls.
 template <DotLoop Loop, std::size_t Rows>
-void rotated_tile(const Tile& tile) {
-  const auto dots = dot_rows<Loop, Rows>(static_cast<const SpanCodes*>(tile.input), tile.weights,
-                                         tile.cols / kSpan);
-  const std::int32_t zero_code = Loop == DotLoop::sums_16_bit ? 0 : tile.zero_code;
-  Sums<F32x4, Rows> sums;
-  OFFHAND_UNROLL
-  for (std::size_t i = 0; i < 2 * Rows; ++i) {
-    const RowScale& row = static_cast<const RowScale*>(tile.input_scales)[i / 2];
-    sums.lanes[i / 2][i % 2] = to_float(dots.lanes[i / 2][i % 2] - zero_code * row.sum) *
-                               (load(tile.weight_scales + i % 2 * 4) * row.scale);
-  }
-  write(tile, sums);
+OFFHAND_INLINE void rotated_tile(const Tile& tile) {
+  const auto* scales = static_cast<const RowScale*>(tile.input_scales) + tile.lane;
+  const auto dots = dot_rows<Loop, Rows>(static_cast<const SpanCodes*>(tile.input), tile.lane,
+                                         scales, tile.weights, tile.cols / kSpan);
+  const std::uint32_t* weight_scales = tile.weight_scales;
+  write<Rows>(tile, [&](std::size_t row, std::size_t half) {
+    return to_float(dots.lanes[row][half]) * (load(weight_scales + 4 * half) * scales[row].scale);
+  });
 }
 
 template <DotLoop Loop, bool Nibbles, std::size_t Rows>
-void block_tile(const Tile& tile) {
+OFFHAND_INLINE void block_tile(const Tile& tile) {
   const auto* spans = static_cast<const SpanCodes*>(tile.input);
   const auto* input_scales = static_cast<const BlockScales*>(tile.input_scales);
   Sums<F32x4, Rows> sums{};
   OFFHAND_NO_UNROLL
   for (std::size_t block = 0; block < tile.cols / kBlock; ++block) {
-    const Code* codes = spans[block / 2].codes[0] + block % 2 * kBlock;
+    const RowStarts<Code, Rows> codes(spans[block / 2].codes[0] + block % 2 * kBlock, kSpan);
     Sums<I32x4, Rows> dots{};
     if constexpr (Nibbles) {
       dot_nibbles<Loop>(codes, tile.weights + block * kBlock * kPanel / 2, dots);
@@ -100,80 +109,118 @@ void block_tile(const Tile& tile) {
 }
 
 template <std::size_t Rows>
-void float_tile(const Tile& tile) {
+OFFHAND_INLINE void float_tile(const Tile& tile) {
   const auto* weights = reinterpret_cast<const float*>(tile.weights);
-  write(tile, dot_floats<Rows>(static_cast<const float*>(tile.input), tile.cols, weights, kPanel,
-                               tile.cols));
+  const float* input = static_cast<const float*>(tile.input) + tile.lane * tile.cols;
+  write(tile, dot_floats<Rows>(input, tile.cols, weights, kPanel, tile.cols));
 }
 
-using TileFunction = void (*)(const Tile&);
-// Indexed by the number of rows less one.
-using TileFunctions = std::array<TileFunction, kTile>;
+// The same rows against `panels` panels. Each strip is a call of its own: a browser only switches
+// to optimised code between calls.
+template <void (*Run)(const Tile&)>
+void strip(const Tile& first, std::size_t panels) {
+  Tile tile = first;
+  OFFHAND_NO_UNROLL
+  for (; panels > 0; --panels) {
+    Run(tile);
+    tile.weights += tile.weight_step;
+    tile.weight_scales += tile.scale_step;
+    tile.bias += tile.bias_step;
+    tile.out += kPanel;
+  }
+}
+
+using Strip = void (*)(const Tile&, std::size_t panels);
+// Indexed by the number of rows less one, and null past the most that they take.
+using Strips = std::array<Strip, kTallTile>;
 
 template <DotLoop Loop, bool Nibbles>
-constexpr TileFunctions kBlockTiles = {block_tile<Loop, Nibbles, 1>, block_tile<Loop, Nibbles, 2>,
-                                       block_tile<Loop, Nibbles, 3>, block_tile<Loop, Nibbles, 4>};
+constexpr Strips kBlockStrips = {
+    strip<block_tile<Loop, Nibbles, 1>>, strip<block_tile<Loop, Nibbles, 2>>,
+    strip<block_tile<Loop, Nibbles, 3>>, strip<block_tile<Loop, Nibbles, 4>>};
 
 template <DotLoop Loop>
-TileFunctions tiles_with(const Matrix& weights) {
-  if (weights.encoding().is_float())
-    return {float_tile<1>, float_tile<2>, float_tile<3>, float_tile<4>};
-  if (weights.has_nibbles()) return kBlockTiles<Loop, true>;
-  if (weights.encoding().block != 0) return kBlockTiles<Loop, false>;
-  return {rotated_tile<Loop, 1>, rotated_tile<Loop, 2>, rotated_tile<Loop, 3>,
-          rotated_tile<Loop, 4>};
+Strips strips_with(const Matrix& weights) {
+  if (weights.has_nibbles()) return kBlockStrips<Loop, true>;
+  if (weights.encoding().block != 0) return kBlockStrips<Loop, false>;
+  return [&]<std::size_t... Less>(std::index_sequence<Less...>) {
+    return weights.encoding().is_float() ? Strips{strip<float_tile<Less + 1>>...}
+                                         : Strips{strip<rotated_tile<Loop, Less + 1>>...};
+  }(std::make_index_sequence<kTileRows<Loop>>{});
 }
 
-TileFunctions tiles_for(const Matrix& weights) {
+Strips strips_for(const Matrix& weights) {
 #ifdef __wasm_relaxed_simd__
-  if (chosen_loop == DotLoop::sums_16_bit) return tiles_with<DotLoop::sums_16_bit>(weights);
+  if (chosen_loop == DotLoop::sums_16_bit) return strips_with<DotLoop::sums_16_bit>(weights);
 #endif
-  return tiles_with<DotLoop::sums_32_bit>(weights);
+  return strips_with<DotLoop::sums_32_bit>(weights);
 }
 
 // The last panel of a matrix may have fewer than eight `outputs`, so it works on a full-size copy.
-void run_partial(TileFunction run, Tile tile, std::size_t rows, std::size_t outputs) {
+void run_partial(Strip run, Tile tile, std::size_t rows, std::size_t outputs) {
   float bias[kPanel] = {};
-  float copy[kTile * kPanel] = {};
+  float copy[kTallTile * kPanel] = {};
   float* out = std::exchange(tile.out, copy);
   const std::size_t stride = std::exchange(tile.stride, kPanel);
   std::copy_n(std::exchange(tile.bias, bias), outputs, bias);
   for (std::size_t row = 0; row < rows; ++row)
     std::copy_n(out + row * stride, outputs, copy + row * kPanel);
-  run(tile);
+  run(tile, 1);
   for (std::size_t row = 0; row < rows; ++row)
     std::copy_n(copy + row * kPanel, outputs, out + row * stride);
 }
 
+// How the input's rows are cut into tiles. Tall tiles are cut evenly, since a short one is slow.
+struct RowCuts {
+  RowCuts(std::size_t all, bool is_tall) : all(all) {
+    if (!is_tall || all == 0) return;
+    const std::size_t tiles = divide_up(all, kTallTile);
+    size = all / tiles;
+    taller_rows = all % tiles * (size + 1);
+  }
+
+  [[nodiscard]] std::size_t rows_at(std::size_t row) const {
+    return std::min(row < taller_rows ? size + 1 : size, all - row);
+  }
+
+  std::size_t all;
+  std::size_t size = kTile;
+  std::size_t taller_rows = 0;  // The first ones, whose tiles have a row more.
+};
+
 }  // namespace
 
-// A group of panels stays in the first-level cache while every input row passes it.
 void multiply(const Activations& input, const Product& product, std::size_t first_panel,
               std::size_t last_panel) {
   static constexpr float kNoBias[kPanel] = {};
   const Matrix& weights = *product.weights;
-  const TileFunctions tiles = tiles_for(weights);
+  const Strips strips = strips_for(weights);
+  const RowCuts cuts(input.rows(), strips.back() != nullptr);
   Tile tile{};
   tile.stride = product.stride;
   tile.cols = weights.cols();
-  tile.zero_code = weights.encoding().is_float() ? 0 : weights.encoding().zero_code();
   tile.add = product.add;
-  for (std::size_t group = first_panel; group < last_panel; group += kPanelGroup) {
-    for (std::size_t row = 0; row < input.rows(); row += kTile) {
-      const std::size_t rows = std::min(kTile, input.rows() - row);
+  tile.weight_step = weights.codes(1) - weights.codes(0);
+  tile.scale_step = weights.scales(1) - weights.scales(0);
+  tile.bias_step = product.bias == nullptr ? 0 : kPanel;
+  const std::size_t most = divide_up(kStripBytes, kPanelGroup * tile.weight_step) * kPanelGroup;
+  const std::size_t whole = std::min(last_panel, weights.rows() / kPanel);
+  for (std::size_t panel = first_panel, panels = 0; panel < last_panel; panel += panels) {
+    panels = panel < whole ? std::min(most, whole - panel) : 1;
+    const std::size_t first_output = panel * kPanel;
+    tile.weights = weights.codes(panel);
+    tile.weight_scales = weights.scales(panel);
+    tile.bias = product.bias == nullptr ? kNoBias : product.bias + first_output;
+    for (std::size_t row = 0, rows = 0; row < input.rows(); row += rows) {
+      rows = cuts.rows_at(row);
       tile.input = input.codes(row / kTile);
       tile.input_scales = input.scales(row / kTile);
-      for (std::size_t panel = group; panel < std::min(group + kPanelGroup, last_panel); ++panel) {
-        const std::size_t first_output = panel * kPanel;
-        tile.weights = weights.codes(panel);
-        tile.weight_scales = weights.scales(panel);
-        tile.bias = product.bias == nullptr ? kNoBias : product.bias + first_output;
-        tile.out = product.out + row * product.stride + first_output;
-        if (first_output + kPanel <= weights.rows()) {
-          tiles[rows - 1](tile);
-        } else {
-          run_partial(tiles[rows - 1], tile, rows, weights.rows() - first_output);
-        }
+      tile.lane = row % kTile;
+      tile.out = product.out + row * product.stride + first_output;
+      if (panel < whole) {
+        strips[rows - 1](tile, panels);
+      } else {
+        run_partial(strips[rows - 1], tile, rows, weights.rows() - first_output);
       }
     }
   }

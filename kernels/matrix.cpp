@@ -119,7 +119,7 @@ void Matrix::read_row(std::size_t row, std::span<float> out) const {
     const std::size_t word = has_nibbles() ? col / kBlock * 4 + col % 16 / 4 : col / 4;
     auto four = load<std::uint32_t>(first_word(row) + word * kWordStride);
     if (has_nibbles()) four = four >> (col % kBlock / 16 * 4) & 0x0F0F0F0F;
-    return to_float(as<I32x4>(U32x4{four, four >> 8, four >> 16, four >> 24} & 0xFF));
+    return to_float(widen_bytes(four));
   };
   for (std::size_t col = 0; col < cols_; col += 4) {
     if (encoding_.block == 0) {

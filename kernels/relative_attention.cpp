@@ -1,6 +1,7 @@
 #include "kernels/relative_attention.h"
 
 #include <type_traits>
+#include <utility>
 
 #include "kernels/attention_steps.h"
 
@@ -29,7 +30,7 @@ OFFHAND_INLINE Sums<F32x4, Rows> dot_keys(const Code* queries, const KeyValues& 
     return dot_floats<Rows>(queries, size, memory.keys<float>(head, slot), kSlotGroup, size);
   } else {
     auto sums = dot_integers<Rows>(queries, size, memory.keys<std::int8_t>(head, slot),
-                                   2 * kSlotGroup, size / 2);
+                                   2 * kSlotGroup, size);
     const float* scales = memory.key_scales(head) + slot;
     OFFHAND_UNROLL
     for (std::size_t i = 0; i < 2 * Rows; ++i) sums.lanes[i / 2][i % 2] *= load(scales + i % 2 * 4);
@@ -43,11 +44,41 @@ OFFHAND_INLINE const std::uint16_t* buckets_from(const QueryBlock& block, std::s
   return block.bucket_of + (block.position + query) - (run.position + key);
 }
 
-// Four keys' values in a table that has `Stride` floats for each bucket and `Step` for each key.
-template <std::size_t Stride, std::size_t Step>
-OFFHAND_INLINE F32x4 gather(const float* table, const std::uint16_t* buckets) {
-  return F32x4{table[buckets[0] * Stride], table[buckets[-1] * Stride + Step],
-               table[buckets[-2] * Stride + 2 * Step], table[buckets[-3] * Stride + 3 * Step]};
+// Whether each of these eight distances has the bucket after the last one's, as near ones do.
+OFFHAND_INLINE bool are_consecutive(const std::uint16_t* buckets) {
+  return is_zero(as<I32x4>(load<U16x8>(buckets) - U16x8{0, 1, 2, 3, 4, 5, 6, 7} - buckets[0]));
+}
+
+// One query's products with the buckets of four keys.
+OFFHAND_INLINE F32x4 gather(const float* by_bucket, const std::uint16_t* buckets, bool is_near) {
+  if (is_near) {
+    const F32x4 four = load(by_bucket + buckets[-3]);
+    return __builtin_shufflevector(four, four, 3, 2, 1, 0);
+  }
+  return F32x4{by_bucket[buckets[0]], by_bucket[buckets[-1]], by_bucket[buckets[-2]],
+               by_bucket[buckets[-3]]};
+}
+
+// Gives each of `rows` queries its buckets' products with four keys. A key's bucket is the one that
+// the key before it had for the query before, so each row needs only one new load.
+OFFHAND_INLINE void spread(const float* products, const std::uint16_t* buckets, std::size_t rows,
+                           float* out, std::size_t stride) {
+  const auto at = [&](const std::uint16_t* bucket) {
+    return load(products + *bucket * kSlotGroup);
+  };
+  const auto pair = [](F32x4 now, F32x4 before) {
+    return __builtin_shufflevector(now, before, 0, 5, 2, 7);
+  };
+  F32x4 last = at(buckets - 1);
+  F32x4 last_pair = pair(last, at(buckets - 2));
+  F32x4 earlier_pair = pair(at(buckets - 2), at(buckets - 3));
+  OFFHAND_NO_UNROLL
+  for (const std::uint16_t* end = buckets + rows; buckets < end; ++buckets, out += stride) {
+    const F32x4 now = at(buckets);
+    const F32x4 new_pair = pair(now, std::exchange(last, now));
+    store(out, __builtin_shufflevector(new_pair, earlier_pair, 0, 1, 6, 7));
+    earlier_pair = std::exchange(last_pair, new_pair);
+  }
 }
 
 struct Scratch {
@@ -61,7 +92,7 @@ struct Scratch {
 // meets only the buckets that lie between it and the block.
 template <class Code>
 void start_scores(const BucketHeads& buckets, const QueryBlock& block, const KeyRun& run,
-                  const Scratch& scratch, float* scores) {
+                  Scratch scratch, float* scores) {
   const float* scales = buckets.query_scales(block.head);
   float* products = scratch.by_bucket;
   for (std::size_t key = 0; key < run.count; key += kSlotGroup) {
@@ -76,26 +107,22 @@ void start_scores(const BucketHeads& buckets, const QueryBlock& block, const Key
         store_scaled(products + (bucket + row) * kSlotGroup, sums, row, scale, scale);
       }
     }
-    OFFHAND_NO_UNROLL
-    for (std::size_t row = 0; row < block.count; ++row) {
-      float* out = scores + row * scratch.slots + key;
-      store(out, gather<kSlotGroup, 1>(products, first + row));
-      store(out + 4, gather<kSlotGroup, 1>(products + 4, first + row - 4));
-    }
+    spread(products, first, block.count, scores + key, scratch.slots);
+    spread(products + 4, first - 4, block.count, scores + key + 4, scratch.slots);
   }
 }
 
 // Content to position, for the buckets that occur, and content to content.
 template <class Code, std::size_t Rows>
 OFFHAND_INLINE void finish_scores(const BucketHeads& buckets, const QueryBlock& block,
-                                  std::size_t first_row, const Scratch& scratch) {
+                                  std::size_t first_row, Scratch scratch) {
   const std::size_t size = buckets.keys().shape().size;
   Code queries[Rows * kMaxHeadSize];
-  float scales[Rows];
+  const float* inputs[Rows];
   for (std::size_t row = 0; row < Rows; ++row) {
-    const float* values = block.queries + (first_row + row) * block.stride;
-    scales[row] = block.scale * encode_query(values, size, queries + row * size);
+    inputs[row] = block.queries + (first_row + row) * block.stride;
   }
+  const RowValues scales(block.scale * encode_queries(inputs, Rows, size, queries));
 
   std::uint16_t lowest = UINT16_MAX;
   std::uint16_t highest = 0;
@@ -118,18 +145,26 @@ OFFHAND_INLINE void finish_scores(const BucketHeads& buckets, const QueryBlock& 
     for (std::size_t key = 0; key < run.count; key += kSlotGroup) {
       const auto sums = dot_keys<Rows>(queries, *run.memory, block.head, run.first_slot + key);
       const std::uint16_t* first = buckets_from(block, first_row, run, key);
-      OFFHAND_UNROLL
-      for (std::size_t i = 0; i < 2 * Rows; ++i) {
-        const std::size_t row = i / 2;
-        const std::size_t half = i % 2 * 4;
-        const F32x4 position = gather<1, 0>(scratch.by_bucket + row * stride, first + row - half);
-        float* out = scores + row * scratch.slots + key + half;
-        store(out, madd(sums.lanes[row][i % 2] + position, splat(scales[row]), load(out)));
+      const auto add = [&](bool is_near) __attribute__((always_inline)) {
+        OFFHAND_UNROLL
+        for (std::size_t i = 0; i < 2 * Rows; ++i) {
+          const std::size_t row = i / 2;
+          const std::size_t half = i % 2 * 4;
+          const F32x4 position =
+              gather(scratch.by_bucket + row * stride, first + row - half, is_near);
+          float* out = scores + row * scratch.slots + key + half;
+          store(out, madd(sums.lanes[row][i % 2] + position, scales.of(row), load(out)));
+        }
+      };
+      if (are_consecutive(first - 7) && are_consecutive(first + Rows - 8)) {
+        add(true);
+      } else {
+        add(false);
       }
     }
     const std::size_t slots = round_up(run.count, kSlotGroup);
     for (std::size_t row = 0; row < Rows; ++row) {
-      for (std::size_t i = run.count; i < slots; ++i) scores[row * scratch.slots + i] = -INFINITY;
+      hide(scores + row * scratch.slots, run.count, slots);
     }
     scores += slots;
   }
@@ -146,23 +181,21 @@ OFFHAND_INLINE Sums<F32x4, Rows> dot_values(const Code* weights, std::size_t str
     return dot_floats<Rows>(weights, stride, values, size, run.count);
   } else {
     const std::int8_t* values = run.memory->values<std::int8_t>(head, run.first_slot) + 2 * channel;
-    return dot_integers<Rows>(weights, 2 * stride, values, 2 * size, divide_up(run.count, 2));
+    return dot_integers<Rows>(weights, 2 * stride, values, 2 * size,
+                              round_up(run.count, kSlotGroup));
   }
 }
 
 template <class Code, std::size_t Rows>
 void attend_tile(const BucketHeads& buckets, const QueryBlock& block, std::size_t first_row,
-                 const Scratch& scratch) {
+                 Scratch scratch) {
   finish_scores<Code, Rows>(buckets, block, first_row, scratch);
   const std::size_t slots = scratch.slots;
   float* scores = scratch.scores + first_row * slots;
-  float scales[Rows];
-  for (std::size_t row = 0; row < Rows; ++row) {
-    scales[row] = 1.0F / exponentiate(scores + row * slots, slots);
-    if constexpr (!kIsExact<Code>) {
-      scales[row] *= quantize_weights(scores + row * slots, scratch.value_scales, slots);
-    }
-  }
+  F32x4 shares = 1.0F / exponentiate(scores, Rows, slots);
+  if constexpr (!kIsExact<Code>)
+    shares *= quantize_weights(scores, Rows, slots, scratch.value_scales);
+  const RowValues scales(shares);
 
   for (std::size_t channel = 0; channel < buckets.keys().shape().size; channel += 8) {
     const auto* weights = reinterpret_cast<const Code*>(scores);
@@ -173,7 +206,7 @@ void attend_tile(const BucketHeads& buckets, const QueryBlock& block, std::size_
       for (std::size_t i = 0; i < 2 * Rows; ++i) {
         float* out = block.queries + (first_row + i / 2) * block.stride + channel + i % 2 * 4;
         const F32x4 before = is_first ? F32x4{} : load(out);
-        store(out, madd(sums.lanes[i / 2][i % 2], splat(scales[i / 2]), before));
+        store(out, madd(sums.lanes[i / 2][i % 2], scales.of(i / 2), before));
       }
       weights += round_up(run.count, kSlotGroup);
     }
@@ -201,8 +234,8 @@ void BucketHeads::set(std::size_t head, std::size_t bucket, const float* query, 
   keys_.set(head, bucket, key, key);
   const HeadShape& shape = keys_.shape();
   query_scales(head)[bucket] =
-      shape.exact ? encode_query(query, shape.size, queries<float>(head, bucket))
-                  : encode_query(query, shape.size, queries<std::int16_t>(head, bucket));
+      shape.exact ? encode_queries(&query, 1, shape.size, queries<float>(head, bucket))[0]
+                  : encode_queries(&query, 1, shape.size, queries<std::int16_t>(head, bucket))[0];
 }
 
 void attend_relative(const BucketHeads& buckets, const QueryBlock& block, float* scratch) {

@@ -35,11 +35,7 @@ struct Tables {
 };
 const Tables kTables;
 
-OFFHAND_INLINE F32x4 hadamard_lanes(F32x4 v, F32x4 odd_signs, F32x4 high_signs) {
-  v = madd(v, odd_signs, __builtin_shufflevector(v, v, 1, 0, 3, 2));
-  return madd(v, high_signs, __builtin_shufflevector(v, v, 2, 3, 0, 1));
-}
-
+// The Hadamard transform across `Count` vectors.
 template <std::size_t Count>
 OFFHAND_INLINE void hadamard_vectors(F32x4 (&v)[Count]) {
   OFFHAND_UNROLL
@@ -47,32 +43,39 @@ OFFHAND_INLINE void hadamard_vectors(F32x4 (&v)[Count]) {
     OFFHAND_UNROLL
     for (std::size_t i = 0; i < Count; ++i) {
       if ((i & gap) != 0) continue;
-      const F32x4 sum = v[i] + v[i + gap];
+      F32x4 sum = v[i] + v[i + gap];
+      pin(sum);
       v[i + gap] = v[i] - v[i + gap];
+      pin(v[i + gap]);
       v[i] = sum;
     }
   }
 }
 
-// The Hadamard transform of each 16 values, with the scale and the sign flips fused in.
-template <bool Flip>
-void first_stages(float* values, std::size_t width) {
+// The Hadamard transform of each `Count` vectors, with the scale and any sign flips fused in.
+template <std::size_t Count, bool Flip>
+OFFHAND_INLINE void first_stages(const float* values, std::size_t width, float* out) {
   const F32x4 scale = splat(1.0F / std::sqrt(static_cast<float>(width)));
   F32x4 odd_signs = {1, -1, 1, -1};
   F32x4 high_signs = {1, 1, -1, -1};
   pin(odd_signs);
   pin(high_signs);
-  for (std::size_t start = 0; start < width; start += 16) {
-    F32x4 v[4];
+  OFFHAND_NO_UNROLL
+  for (std::size_t start = 0; start < width; start += 4 * Count) {
+    F32x4 v[Count];
+    const float* in = values + start;
     const float* signs = &kTables.signs[start % kSignPeriod];
-    OFFHAND_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) {
-      const F32x4 factor = Flip ? load(signs + 4 * i) * scale : scale;
-      v[i] = hadamard_lanes(load(values + start + 4 * i) * factor, odd_signs, high_signs);
-    }
+    set_each(v, [&](std::size_t i) {
+      return load(in + 4 * i) * (Flip ? load(signs + 4 * i) * scale : scale);
+    });
+    set_each(v, [&](std::size_t i) {
+      return madd(v[i], odd_signs, __builtin_shufflevector(v[i], v[i], 1, 0, 3, 2));
+    });
+    set_each(v, [&](std::size_t i) {
+      return madd(v[i], high_signs, __builtin_shufflevector(v[i], v[i], 2, 3, 0, 1));
+    });
     hadamard_vectors(v);
-    OFFHAND_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) store(values + start + 4 * i, v[i]);
+    store_each(out + start, v);
   }
 }
 
@@ -92,22 +95,34 @@ std::size_t join_runs(float* values, std::size_t width, std::size_t run) {
   return Count * run;
 }
 
-template <std::size_t Count>
+// Mixes `Count` runs, after joining the `Parts` transforms that make up each.
+template <std::size_t Count, std::size_t Parts = 1>
 void mix_runs(float* values, std::size_t run) {
-  const float* hartley = kTables.hartley[Count / 2].data();
-  for (float* at = values; at < values + run; at += 4) {
-    F32x4 v[Count];
+  F32x4 hartley[Count];
+  // The first is spelled out, so that its multiplications are dropped.
+  for (std::size_t k = 0; k < Count; ++k)
+    hartley[k] = splat(k == 0 ? 1 : kTables.hartley[Count / 2][k]);
+  const std::size_t part = run / Parts;
+  OFFHAND_NO_UNROLL
+  for (float* at = values; at < values + part; at += 4) {
+    F32x4 v[Count][Parts];
     OFFHAND_UNROLL
-    for (std::size_t i = 0; i < Count; ++i) v[i] = load(at + i * run);
+    for (std::size_t i = 0; i < Count; ++i) {
+      set_each(v[i], [&](std::size_t j) { return load(at + i * run + j * part); });
+      hadamard_vectors(v[i]);
+    }
     OFFHAND_UNROLL
-    for (std::size_t out = 0; out < Count; ++out) {
-      F32x4 sum = v[0];
+    for (std::size_t j = 0; j < Parts; ++j) {
       OFFHAND_UNROLL
-      for (std::size_t i = 1; i < Count; ++i) {
-        // Never fused, so that every tier quantizes a model to the same bytes.
-        sum += out == 0 ? v[i] : v[i] * hartley[out * i % Count];
+      for (std::size_t out = 0; out < Count; ++out) {
+        F32x4 sum = v[0][j];
+        OFFHAND_UNROLL
+        for (std::size_t i = 1; i < Count; ++i) {
+          // Never fused, so that every tier quantizes a model to the same bytes.
+          sum += v[i][j] * hartley[out * i % Count];
+        }
+        store(at + out * run + j * part, sum);
       }
-      store(at + out * run, sum);
     }
   }
 }
@@ -155,10 +170,13 @@ void mix_many_runs(float* values, std::size_t run, std::size_t count) {
   }
 }
 
-void later_stages(float* values, std::size_t width) {
+// All that follows transforms of `run` values.
+void later_stages(float* values, std::size_t width, std::size_t run) {
   const std::size_t full = power_of_two_in(width);
-  for (std::size_t run = 16; run < full;) {
-    const std::size_t left = full / run;
+  // Most widths are three times a power of two, and twelve vectors just fit the registers.
+  const bool joins_in_mixing = width == 3 * full && full >= 4 * run;
+  for (const std::size_t joined = joins_in_mixing ? full / 4 : full; run < joined;) {
+    const std::size_t left = joined / run;
     if (left == 2) {
       run = join_runs<2>(values, width, run);
     } else if (left == 4 || left == 16) {
@@ -167,10 +185,21 @@ void later_stages(float* values, std::size_t width) {
       run = join_runs<8>(values, width, run);
     }
   }
+  if (joins_in_mixing) return mix_runs<3, 4>(values, full);
   static constexpr std::array kMixers = {mix_runs<3>,  mix_runs<5>,  mix_runs<7>, mix_runs<9>,
                                          mix_runs<11>, mix_runs<13>, mix_runs<15>};
   if (width / full > kMaxCheapOddFactor) return mix_many_runs(values, full, width / full);
   if (full < width) kMixers[width / full / 2 - 1](values, full);
+}
+
+template <bool Flip>
+void transform(const float* values, std::size_t width, float* out) {
+  if (width % 32 != 0) {
+    first_stages<4, Flip>(values, width, out);
+    return later_stages(out, width, 16);
+  }
+  first_stages<8, Flip>(values, width, out);
+  later_stages(out, width, 32);
 }
 
 }  // namespace
@@ -182,17 +211,23 @@ std::span<const float> hartley_wave(std::size_t width) {
 
 void rotate(std::span<float> row, std::size_t width) {
   for (std::size_t start = 0; start < row.size(); start += width) {
-    first_stages<true>(&row[start], width);
-    later_stages(&row[start], width);
+    transform<true>(&row[start], width, &row[start]);
   }
+}
+
+// The usual sizes of a head are compiled with their loops unrolled and their scale known.
+void rotate_head(const float* head, std::size_t size, float* out) {
+  if (size == 32) return first_stages<8, true>(head, 32, out);
+  if (size != 64) return transform<true>(head, size, out);
+  first_stages<8, true>(head, 64, out);
+  join_runs<2>(out, 64, 32);
 }
 
 // Both matrices are their own inverses, so only the flips move to the end.
 void unrotate(std::span<float> row, std::size_t width) {
   for (std::size_t start = 0; start < row.size(); start += width) {
     float* values = &row[start];
-    first_stages<false>(values, width);
-    later_stages(values, width);
+    transform<false>(values, width, values);
     for (std::size_t i = 0; i < width; i += 4) {
       store(values + i, load(values + i) * load(&kTables.signs[i % kSignPeriod]));
     }

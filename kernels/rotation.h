@@ -29,4 +29,7 @@ std::span<const float> hartley_wave(std::size_t width);
 void rotate(std::span<float> row, std::size_t width);
 void unrotate(std::span<float> row, std::size_t width);
 
+// `rotate` for one short piece, from `head` to `out`.
+void rotate_head(const float* head, std::size_t size, float* out);
+
 }  // namespace offhand::kernels

@@ -67,6 +67,13 @@ OFFHAND_INLINE F32x4 constant(float value) {
   return vector;
 }
 
+// The same for a loop with more literals than registers: each use is one load.
+template <float Value>
+OFFHAND_INLINE F32x4 loaded() {
+  static const volatile F32x4 kVector = {Value, Value, Value, Value};
+  return kVector;
+}
+
 // Four bytes, repeated in every 32-bit lane.
 template <class Vector>
 OFFHAND_INLINE Vector load_splat(const void* address) {
@@ -82,9 +89,6 @@ OFFHAND_INLINE float sum_lanes(F32x4 v) {
 }
 OFFHAND_INLINE std::int32_t sum_lanes(I32x4 v) {
   return v[0] + v[1] + v[2] + v[3];
-}
-OFFHAND_INLINE float max_lane(F32x4 v) {
-  return std::max(std::max(v[0], v[1]), std::max(v[2], v[3]));
 }
 
 // a * b + c. The relaxed tier may round once instead of twice.
@@ -115,12 +119,18 @@ OFFHAND_INLINE F32x4 max(F32x4 a, F32x4 b) {
 OFFHAND_INLINE F32x4 min(F32x4 a, F32x4 b) {
   return as<F32x4>(wasm_f32x4_pmin(as<v128_t>(a), as<v128_t>(b)));
 }
+OFFHAND_INLINE bool is_zero(I32x4 value) {
+  return !wasm_v128_any_true(value);
+}
 // Each lane is the sum of two neighbouring products.
 OFFHAND_INLINE I32x4 dot_pairs(I16x8 a, I16x8 b) {
   return wasm_i32x4_dot_i16x8(as<v128_t>(a), as<v128_t>(b));
 }
 OFFHAND_INLINE I16x8 load_widened(const void* bytes) {
   return as<I16x8>(wasm_i16x8_load8x8(bytes));
+}
+OFFHAND_INLINE I32x4 widen_bytes(std::uint32_t four) {
+  return wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_u32x4_splat(four)));
 }
 OFFHAND_INLINE I16x8 narrow(I32x4 low, I32x4 high) {
   return as<I16x8>(wasm_i16x8_narrow_i32x4(low, high));
@@ -140,6 +150,9 @@ inline F32x4 max(F32x4 a, F32x4 b) {
 inline F32x4 min(F32x4 a, F32x4 b) {
   return b < a ? b : a;
 }
+inline bool is_zero(I32x4 value) {
+  return (value[0] | value[1] | value[2] | value[3]) == 0;
+}
 inline I32x4 dot_pairs(I16x8 a, I16x8 b) {
   I32x4 sums{};
   for (int i = 0; i < 8; ++i) sums[i / 2] += a[i] * b[i];
@@ -149,6 +162,9 @@ inline I16x8 load_widened(const void* bytes) {
   I16x8 wide{};
   for (int i = 0; i < 8; ++i) wide[i] = static_cast<const std::int8_t*>(bytes)[i];
   return wide;
+}
+inline I32x4 widen_bytes(std::uint32_t four) {
+  return as<I32x4>(U32x4{four, four >> 8, four >> 16, four >> 24} & 0xFF);
 }
 inline I16x8 narrow(I32x4 low, I32x4 high) {
   I16x8 both{};
@@ -163,21 +179,81 @@ inline I8x16 narrow(I16x8 low, I16x8 high) {
 
 #endif
 
+// Eight values times `inverse`, each to its nearest integer.
+OFFHAND_INLINE I16x8 round_eight(const float* values, F32x4 inverse) {
+  return narrow(round_scaled(load(values), inverse), round_scaled(load(values + 4), inverse));
+}
+
 // Adds with wrap-around, which the dot loops rely on and signed vectors leave undefined.
 OFFHAND_INLINE I32x4 wrapping_add(I32x4 a, I32x4 b) {
   return as<I32x4>(as<U32x4>(a) + as<U32x4>(b));
 }
 
-// 2^x within 2 parts in 10^7 for x up to 127. It is exactly zero below -126.5.
+// Joins the lanes of each vector, in pairs and then the pairs. Lane i of the result is vector i's.
+template <class Join>
+OFFHAND_INLINE F32x4 join_lanes(const F32x4 (&v)[4], Join join) {
+  const auto pairs = [&](F32x4 a, F32x4 b) {
+    return join(__builtin_shufflevector(a, b, 0, 2, 4, 6),
+                __builtin_shufflevector(a, b, 1, 3, 5, 7));
+  };
+  return pairs(pairs(v[0], v[1]), pairs(v[2], v[3]));
+}
+OFFHAND_INLINE F32x4 sum_lanes(const F32x4 (&v)[4]) {
+  return join_lanes(v, [](F32x4 a, F32x4 b) { return a + b; });
+}
+OFFHAND_INLINE F32x4 max_lanes(const F32x4 (&v)[4]) {
+  return join_lanes(v, [](F32x4 a, F32x4 b) { return max(a, b); });
+}
+// In vectors, because browsers make a branch of a choice between two floats.
+OFFHAND_INLINE float max_lane(F32x4 v) {
+  v = max(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
+  pin(v);
+  return max(v, __builtin_shufflevector(v, v, 2, 3, 0, 1))[0];
+}
+
+// v[i] = step(i), in this order. Several vectors that take each step of a long chain together keep
+// the CPU busy, where one at a time would have it wait for every result.
+template <std::size_t Count, class Step>
+OFFHAND_INLINE void set_each(F32x4 (&v)[Count], Step step) {
+  OFFHAND_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    v[i] = step(i);
+    pin(v[i]);
+  }
+}
+
+template <std::size_t Count>
+OFFHAND_INLINE void store_each(float* out, const F32x4 (&v)[Count]) {
+  OFFHAND_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) store(out + 4 * i, v[i]);
+}
+
+// 2^x within 2 parts in 10^7 for x from -127 to 127. It is exactly zero below -126.5.
+template <std::size_t Count>
+OFFHAND_INLINE void exp2_each(F32x4 (&x)[Count]) {
+  const F32x4 rounder = loaded<kRounder + 127.0F>();
+  F32x4 shifted[Count];
+  F32x4 series[Count];
+  set_each(shifted, [&](std::size_t i) { return x[i] + rounder; });
+  set_each(x, [&](std::size_t i) { return x[i] - (shifted[i] - rounder); });
+  const F32x4 highest = loaded<0.00132647461F>();
+  const F32x4 next = loaded<0.0096715204F>();
+  set_each(series, [&](std::size_t i) { return madd(x[i], highest, next); });
+  const auto add_term = [&](F32x4 term) {
+    set_each(series, [&](std::size_t i) { return madd(x[i], series[i], term); });
+  };
+  add_term(loaded<0.0555073377F>());
+  add_term(loaded<0.24022242F>());
+  add_term(loaded<0.693146978F>());
+  add_term(loaded<1.0F>());
+  set_each(x, [&](std::size_t i) { return series[i] * as<F32x4>(as<U32x4>(shifted[i]) << 23); });
+}
+
+// The same for any x up to 127.
 OFFHAND_INLINE F32x4 exp2(F32x4 x) {
-  x = max(constant(-127.0F), x);
-  const F32x4 shifted = x + constant(kRounder + 127.0F);
-  const F32x4 fraction = x - (shifted - constant(kRounder + 127.0F));
-  F32x4 series = madd(fraction, constant(0.00132647461F), constant(0.0096715204F));
-  series = madd(fraction, series, constant(0.0555073377F));
-  series = madd(fraction, series, constant(0.24022242F));
-  series = madd(fraction, series, constant(0.693146978F));
-  return madd(fraction, series, constant(1.0F)) * as<F32x4>(as<U32x4>(shifted) << 23);
+  F32x4 one[] = {max(loaded<-127.0F>(), x)};
+  exp2_each(one);
+  return one[0];
 }
 
 inline constexpr float kLog2E = 1.44269504F;

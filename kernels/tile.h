@@ -1,8 +1,8 @@
 #pragma once
 
-// The inner loops of the matrix product, and the activation layout that they read. A tile is up to
-// four input rows against one panel: eight vectors of sums, which with two of weights and one of
-// activations fit the 14 or so registers that browsers have on x86.
+// The inner loops of the matrix product, and the activation layout that they read. A tile is a few
+// input rows against one panel: two vectors of sums a row, which with two of weights and one of
+// activations must fit the 15 registers that browsers have on x86.
 
 #include "kernels/matmul.h"
 #include "kernels/simd.h"
@@ -35,9 +35,41 @@ struct SpanCodes {
   std::int16_t starts[kTile][2];
 };
 
+// The most rows of a tile. Only a product that adds in place leaves registers for more than
+// `kTile`, and it needs them: with eight sums the CPU waits on each one's last result.
+inline constexpr std::size_t kTallTile = 6;
+template <DotLoop Loop>
+inline constexpr std::size_t kTileRows =
+    sizeof(Code) == 1 && Loop == DotLoop::sums_32_bit ? kTallTile : kTile;
+
+// A pointer for each row of a tile. V8 spends an instruction on each distinct offset of a load that
+// repeats a lane, and this way the rows share theirs.
+template <class T, std::size_t Rows>
+class RowStarts {
+ public:
+  template <class StartOf>
+  OFFHAND_INLINE explicit RowStarts(StartOf start_of) {
+    OFFHAND_UNROLL
+    for (std::size_t row = 0; row < Rows; ++row) {
+      starts_[row] = start_of(row);
+      pin(starts_[row]);
+    }
+  }
+  OFFHAND_INLINE RowStarts(const T* first, std::size_t stride)
+      : RowStarts([=](std::size_t row) { return first + row * stride; }) {}
+
+  OFFHAND_INLINE const T* operator[](std::size_t row) const { return starts_[row]; }
+  OFFHAND_INLINE void advance(std::size_t count) {
+    *this = RowStarts([&](std::size_t row) { return starts_[row] + count; });
+  }
+
+ private:
+  const T* starts_[Rows];
+};
+
 struct RowScale {
   float scale;
-  std::int32_t sum;  // Of the row's codes.
+  std::int32_t start;  // What cancels the weights' zero code in a 32-bit sum.
 };
 
 // One block of four input rows.
@@ -63,11 +95,11 @@ OFFHAND_INLINE I32x4 dot_add(v128_t input, v128_t weights, I32x4 sums) {
 }
 
 template <DotLoop Loop, std::size_t Rows>
-OFFHAND_INLINE void dot_step(const Code* input, U8x16 first, U8x16 second,
-                             Sums<I32x4, Rows>& sums) {
+OFFHAND_INLINE void dot_step(const RowStarts<Code, Rows>& input, std::size_t col, U8x16 first,
+                             U8x16 second, Sums<I32x4, Rows>& sums) {
   OFFHAND_UNROLL
   for (std::size_t row = 0; row < Rows; ++row) {
-    const auto four = load_splat<v128_t>(input + row * kSpan);
+    const auto four = load_splat<v128_t>(input[row] + col);
     I32x4(&lanes)[2] = sums.lanes[row];
     lanes[0] = dot_add<Loop>(four, as<v128_t>(first), lanes[0]);
     lanes[1] = dot_add<Loop>(four, as<v128_t>(second), lanes[1]);
@@ -84,6 +116,7 @@ OFFHAND_INLINE Sums<I32x4, Rows> dot_rows_in_16_bits(const SpanCodes* input,
   Sums<I32x4, Rows> sums{};
   OFFHAND_NO_UNROLL
   for (const SpanCodes* span = input; span < input + spans; ++span) {
+    const RowStarts<Code, Rows> rows(span->codes[0], kSpan);
     Sums<U16x8, Rows> halves;
     OFFHAND_UNROLL
     for (std::size_t row = 0; row < Rows; ++row) {
@@ -95,7 +128,7 @@ OFFHAND_INLINE Sums<I32x4, Rows> dot_rows_in_16_bits(const SpanCodes* input,
       const auto second = load<v128_t>(weights + 16);
       OFFHAND_UNROLL
       for (std::size_t row = 0; row < Rows; ++row) {
-        const auto four = load_splat<v128_t>(&span->codes[row][col]);
+        const auto four = load_splat<v128_t>(rows[row] + col);
         halves.lanes[row][0] += as<U16x8>(wasm_i16x8_relaxed_dot_i8x16_i7x16(four, first));
         halves.lanes[row][1] += as<U16x8>(wasm_i16x8_relaxed_dot_i8x16_i7x16(four, second));
         halves.pin_row(row);
@@ -124,15 +157,15 @@ OFFHAND_INLINE void store_codes(Code* to, I16x8 low, I16x8 high) {
 }
 
 template <DotLoop Loop, std::size_t Rows>
-OFFHAND_INLINE void dot_step(const Code* input, U8x16 first, U8x16 second,
-                             Sums<I32x4, Rows>& sums) {
+OFFHAND_INLINE void dot_step(const RowStarts<Code, Rows>& input, std::size_t col, U8x16 first,
+                             U8x16 second, Sums<I32x4, Rows>& sums) {
   OFFHAND_UNROLL
   for (std::size_t half = 0; half < 2; ++half) {
     const auto left = as<I16x8>(as<U16x8>(first) >> (8 * half));
     const auto right = as<I16x8>(as<U16x8>(second) >> (8 * half));
     OFFHAND_UNROLL
     for (std::size_t row = 0; row < Rows; ++row) {
-      const auto two = load_splat<I16x8>(input + row * kSpan + 2 * half);
+      const auto two = load_splat<I16x8>(input[row] + col + 2 * half);
       sums.lanes[row][0] = wrapping_add(sums.lanes[row][0], dot_pairs(two, left));
       sums.lanes[row][1] = wrapping_add(sums.lanes[row][1], dot_pairs(two, right));
       sums.pin_row(row);
@@ -144,33 +177,46 @@ OFFHAND_INLINE void dot_step(const Code* input, U8x16 first, U8x16 second,
 
 // Adds `Cols` columns of one span, with one byte a weight.
 template <DotLoop Loop, std::size_t Cols, std::size_t Rows>
-OFFHAND_INLINE void dot_bytes(const Code* input, const std::uint8_t* weights,
+OFFHAND_INLINE void dot_bytes(const RowStarts<Code, Rows>& rows, const std::uint8_t* weights,
                               Sums<I32x4, Rows>& sums) {
   OFFHAND_UNROLL
   for (std::size_t col = 0; col < Cols; col += 4, weights += kStepBytes) {
-    dot_step<Loop>(input + col, load<U8x16>(weights), load<U8x16>(weights + 16), sums);
+    dot_step<Loop>(rows, col, load<U8x16>(weights), load<U8x16>(weights + 16), sums);
   }
 }
 
-// Whole rotated rows. The 32-bit loop's sums still include the weights' zero code.
+// Whole rotated rows, from row `lane` of `input` on. A tall tile may start at any row and go on
+// into the rows that follow, and the others start at 0.
 template <DotLoop Loop, std::size_t Rows>
-OFFHAND_INLINE Sums<I32x4, Rows> dot_rows(const SpanCodes* input, const std::uint8_t* weights,
+OFFHAND_INLINE Sums<I32x4, Rows> dot_rows(const SpanCodes* input, std::size_t lane,
+                                          const RowScale* scales, const std::uint8_t* weights,
                                           std::size_t spans) {
 #ifdef __wasm_relaxed_simd__
   if constexpr (Loop == DotLoop::sums_16_bit)
     return dot_rows_in_16_bits<Rows>(input, weights, spans);
 #endif
-  Sums<I32x4, Rows> sums{};
-  OFFHAND_NO_UNROLL
-  for (const SpanCodes* span = input; span < input + spans; ++span, weights += kSpan * kPanel) {
-    dot_bytes<Loop, kSpan>(span->codes[0], weights, sums);
+  if (kTileRows<Loop> == kTile) lane = 0;
+  RowStarts<Code, Rows> rows([&](std::size_t row) {
+    return input[(lane + row) / kTile * spans].codes[(lane + row) % kTile];
+  });
+  Sums<I32x4, Rows> sums;
+  OFFHAND_UNROLL
+  for (std::size_t row = 0; row < Rows; ++row) {
+    sums.lanes[row][0] = sums.lanes[row][1] = load_splat<I32x4>(&scales[row].start);
   }
+  const std::uint8_t* const end = weights + spans * kSpan * kPanel;
+  OFFHAND_NO_UNROLL
+  do {
+    dot_bytes<Loop, kSpan>(rows, weights, sums);
+    rows.advance(sizeof(SpanCodes) / sizeof(Code));
+    weights += kSpan * kPanel;
+  } while (weights < end);
   return sums;
 }
 
 // Adds one block, with half a byte a weight.
 template <DotLoop Loop, std::size_t Rows>
-OFFHAND_INLINE void dot_nibbles(const Code* input, const std::uint8_t* weights,
+OFFHAND_INLINE void dot_nibbles(const RowStarts<Code, Rows>& rows, const std::uint8_t* weights,
                                 Sums<I32x4, Rows>& sums) {
   OFFHAND_UNROLL
   for (std::size_t col = 0; col < kBlock; col += 4) {
@@ -178,7 +224,7 @@ OFFHAND_INLINE void dot_nibbles(const Code* input, const std::uint8_t* weights,
       const auto bytes = load<U16x8>(weights + col % 16 * kPanel + offset);
       return as<U8x16>(bytes >> (col / 16 * 4) & 0x0F0F);
     };
-    dot_step<Loop>(input + col, nibbles(0), nibbles(16), sums);
+    dot_step<Loop>(rows, col, nibbles(0), nibbles(16), sums);
   }
 }
 
@@ -197,6 +243,7 @@ OFFHAND_INLINE Sums<F32x4, Rows> dot_floats(const float* input, std::size_t inpu
       const F32x4 value = splat(at[row * input_stride]);
       sums.lanes[row][0] = madd(value, first, sums.lanes[row][0]);
       sums.lanes[row][1] = madd(value, second, sums.lanes[row][1]);
+      sums.pin_row(row);
     }
   }
   return sums;

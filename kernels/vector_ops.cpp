@@ -52,32 +52,73 @@ OFFHAND_INLINE float sum_of(std::size_t size, Term term) {
   return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-// SiLU and both GELUs are x / (1 + 2^(x * slope)), with a slope that is a polynomial in x^2.
-OFFHAND_INLINE F32x4 times_sigmoid(F32x4 x, F32x4 slope) {
-  return x / (constant(1.0F) + exp2(min(constant(100.0F), x * slope)));
-}
-
-OFFHAND_INLINE F32x4 gelu_tanh(F32x4 x) {
-  return times_sigmoid(x, madd(x * x, constant(-0.102943239F), constant(-2.30220819F)));
-}
-
-// A minimax fit, within 4e-6 of the form with erf.
-OFFHAND_INLINE F32x4 gelu_erf(F32x4 x) {
-  const F32x4 square = x * x;
-  F32x4 slope = madd(square, constant(-3.22898841e-6F), constant(8.82381278e-5F));
-  slope = madd(square, slope, constant(3.60274552e-4F));
-  slope = madd(square, slope, constant(-0.105226688F));
-  return times_sigmoid(x, madd(square, slope, constant(-2.30204539F)));
-}
-
-template <class Function>
-void apply(Function function, std::span<const float> row, const float* gate, float* out) {
-  const float* in = row.data();
-  if (gate == nullptr) {
-    for_each_four(row.size(), [=](auto at) { at.put(out, function(at.get(in))); });
-  } else {
-    for_each_four(row.size(), [=](auto at) { at.put(out, function(at.get(in)) * at.get(gate)); });
+// SiLU and both GELUs are x / (1 + 2^(x * slope)), with a slope that is a polynomial in x^2. This
+// gives the powers, for a `count` that is a multiple of 16.
+template <float Highest, float... Lower>
+void find_powers(const float* in, std::size_t count, float* powers) {
+  OFFHAND_NO_UNROLL
+  for (const float* end = in + count; in < end; in += 16, powers += 16) {
+    F32x4 x[4];
+    F32x4 squares[4];
+    F32x4 v[4];
+    set_each(x, [&](std::size_t i) { return load(in + 4 * i); });
+    if (sizeof...(Lower) > 0) set_each(squares, [&](std::size_t i) { return x[i] * x[i]; });
+    std::fill_n(v, 4, loaded<Highest>());
+    [[maybe_unused]] const auto add_term = [&](F32x4 term) {
+      set_each(v, [&](std::size_t i) { return madd(squares[i], v[i], term); });
+    };
+    (add_term(loaded<Lower>()), ...);
+    set_each(v, [&](std::size_t i) { return x[i] * v[i]; });
+    const F32x4 lowest = loaded<-127.0F>();
+    const F32x4 highest = loaded<100.0F>();
+    set_each(v, [&](std::size_t i) { return max(lowest, min(highest, v[i])); });
+    store_each(powers, v);
   }
+}
+
+// A pass of its own, since the two together are too long a chain for the CPU to overlap.
+void divide_by_powers(const float* in, std::size_t count, const float* powers, const float* gate,
+                      float* out) {
+  OFFHAND_NO_UNROLL
+  for (const float* end = in + count; in < end; in += 16, powers += 16, out += 16) {
+    F32x4 v[4];
+    set_each(v, [&](std::size_t i) { return load(powers + 4 * i); });
+    exp2_each(v);
+    const F32x4 one = loaded<1.0F>();
+    set_each(v, [&](std::size_t i) { return load(in + 4 * i) / (one + v[i]); });
+    if (gate != nullptr) {
+      set_each(v, [&](std::size_t i) { return v[i] * load(gate + 4 * i); });
+      gate += 16;
+    }
+    store_each(out, v);
+  }
+}
+
+void apply_sigmoid(decltype(&find_powers<0.0F>) find, std::span<const float> row, const float* gate,
+                   float* out) {
+  constexpr std::size_t kChunk = 512;
+  float powers[kChunk];
+  const std::size_t whole = row.size() / 16 * 16;
+  for (std::size_t at = 0; at < whole; at += kChunk) {
+    const std::size_t count = std::min(kChunk, whole - at);
+    find(&row[at], count, powers);
+    divide_by_powers(&row[at], count, powers, gate == nullptr ? nullptr : gate + at, out + at);
+  }
+  if (whole == row.size()) return;
+  float padded[16] = {};
+  std::ranges::copy(row.subspan(whole), padded);
+  find(padded, 16, powers);
+  divide_by_powers(padded, 16, powers, nullptr, padded);
+  for (std::size_t i = whole; i < row.size(); ++i) {
+    out[i] = padded[i - whole] * (gate == nullptr ? 1 : gate[i]);
+  }
+}
+
+void apply_relu(std::span<const float> row, const float* gate, float* out) {
+  for_each_four(row.size(), [=](auto at) {
+    const F32x4 kept = max(F32x4{}, at.get(row.data()));
+    at.put(out, gate == nullptr ? kept : kept * at.get(gate));
+  });
 }
 
 }  // namespace
@@ -115,13 +156,15 @@ void layer_norm(std::span<const float> row, const float* weight, const float* bi
 void activate(Activation activation, std::span<const float> row, const float* gate, float* out) {
   switch (activation) {
     case Activation::relu:
-      return apply([](F32x4 x) { return max(F32x4{}, x); }, row, gate, out);
-    case Activation::gelu_erf:
-      return apply([](F32x4 x) { return gelu_erf(x); }, row, gate, out);
+      return apply_relu(row, gate, out);
+    case Activation::gelu_erf:  // A minimax fit, within 4e-6 of the form with erf.
+      return apply_sigmoid(
+          find_powers<-3.22898841e-6F, 8.82381278e-5F, 3.60274552e-4F, -0.105226688F, -2.30204539F>,
+          row, gate, out);
     case Activation::gelu_tanh:
-      return apply([](F32x4 x) { return gelu_tanh(x); }, row, gate, out);
+      return apply_sigmoid(find_powers<-0.102943239F, -2.30220819F>, row, gate, out);
     case Activation::silu:
-      return apply([](F32x4 x) { return times_sigmoid(x, constant(-kLog2E)); }, row, gate, out);
+      return apply_sigmoid(find_powers<-kLog2E>, row, gate, out);
   }
 }
 

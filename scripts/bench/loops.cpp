@@ -47,10 +47,24 @@ Problem& problem() {
 }
 
 template <DotLoop Loop>
-[[gnu::noinline]] void bare_tile(const SpanCodes* spans, const std::uint8_t* weights, float* out) {
-  const Sums<I32x4, kTile> sums = dot_rows<Loop, kTile>(spans, weights, kSize / kSpan);
+[[gnu::noinline]] void bare_tile(const Activations& input, std::size_t row,
+                                 const std::uint8_t* weights, float* out) {
+  constexpr std::size_t kHeight = kTileRows<Loop>;
+  const auto sums = dot_rows<Loop, kHeight>(
+      static_cast<const SpanCodes*>(input.codes(row / kTile)), row % kTile,
+      static_cast<const RowScale*>(input.scales(0)) + row, weights, kSize / kSpan);
   OFFHAND_UNROLL
-  for (std::size_t i = 0; i < 2 * kTile; ++i) store(out + 4 * i, sums.lanes[i / 2][i % 2]);
+  for (std::size_t i = 0; i < 2 * kHeight; ++i) store(out + 4 * i, sums.lanes[i / 2][i % 2]);
+}
+
+template <DotLoop Loop>
+void bare_tiles(Problem& bench) {
+  static_assert(kRows % kTileRows<Loop> == 0);
+  for (std::size_t panel = 0; panel < bench.weights.panels(); ++panel) {
+    for (std::size_t row = 0; row < kRows; row += kTileRows<Loop>) {
+      bare_tile<Loop>(bench.input, row, bench.weights.codes(panel), bench.out.data());
+    }
+  }
 }
 
 [[gnu::noinline]] I32x4 read_chunk(const I32x4* at, std::size_t vectors) {
@@ -67,14 +81,10 @@ template <DotLoop Loop>
 // Only the integer products, in whichever loop is the faster on this CPU: no rotating, quantizing,
 // scaling or writing of results.
 [[clang::export_name("bench_bare_dot")]] double bare_dot() {
-  Problem& bench = problem();
-  const auto tile = dot_loop() == DotLoop::sums_16_bit ? bare_tile<DotLoop::sums_16_bit>
-                                                       : bare_tile<DotLoop::sums_32_bit>;
-  for (std::size_t panel = 0; panel < bench.weights.panels(); ++panel) {
-    for (std::size_t row = 0; row < kRows; row += kTile) {
-      tile(static_cast<const SpanCodes*>(bench.input.codes(row / kTile)),
-           bench.weights.codes(panel), bench.out.data());
-    }
+  if (dot_loop() == DotLoop::sums_16_bit) {
+    bare_tiles<DotLoop::sums_16_bit>(problem());
+  } else {
+    bare_tiles<DotLoop::sums_32_bit>(problem());
   }
   return kMultiplyAdds;
 }

@@ -64,7 +64,7 @@ struct Memory {
 TEST_CASE("attention matches the scalar reference, whichever queries share a tile") {
   std::mt19937 random(1);
   for (const bool exact : {false, true}) {
-    for (const std::size_t size : {16, 32, 80, 256}) {
+    for (const std::size_t size : {16, 32, 64, 80, 256}) {
       for (const std::size_t slots : {1, 7, 8, 9, 37}) {
         const Memory memory(random, size, slots, exact);
         const float scale = 1.0F / std::sqrt(static_cast<float>(size));

@@ -177,17 +177,42 @@ TEST_CASE("the norm bound is checked for each group") {
   CHECK_FALSE(keeps_norm_bound(codes, 64));
 }
 
-TEST_CASE("a row's result does not depend on the rows beside it") {
+TEST_CASE("a row's result does not depend on the rows beside it, however they are cut into tiles") {
   std::mt19937 random(5);
-  for (const Encoding encoding : encodings(128)) {
-    const Weights weights(random, 11, 128, encoding, 20);
-    const std::vector<float> input = sample(random, 7 * 128, Spread::outlier);
-    const std::vector<float> together = product(weights.matrix, input);
-    for (std::size_t row = 0; row < 7; ++row) {
-      const auto alone =
-          product(weights.matrix, {input.data() + row * 128, input.data() + (row + 1) * 128});
-      CHECK(std::equal(alone.begin(), alone.end(), &together[row * 12]));
+  const DotLoop usual = dot_loop();
+  for (const DotLoop loop : {DotLoop::sums_16_bit, DotLoop::sums_32_bit}) {
+    set_dot_loop(loop);
+    for (const Encoding encoding : encodings(128)) {
+      const Weights weights(random, 11, 128, encoding, 20);
+      std::vector<float> input;
+      std::vector<float> apart;
+      for (std::size_t rows = 1; rows <= 25; ++rows) {
+        const std::vector<float> row = sample(random, 128, Spread::outlier);
+        const std::vector<float> alone = product(weights.matrix, row);
+        input.insert(input.end(), row.begin(), row.end());
+        apart.insert(apart.end(), alone.begin(), alone.end());
+        CAPTURE(rows);
+        CHECK(product(weights.matrix, input) == apart);
+      }
     }
+  }
+  set_dot_loop(usual);
+}
+
+TEST_CASE("weights that make several strips give each output its own row and bias") {
+  std::mt19937 random(7);
+  constexpr std::size_t kOutputs = 203;
+  for (const Encoding encoding : {Encoding{}, {7, 0, 1024}, {7, 32, 0}}) {
+    const Weights weights(random, kOutputs, 1024, encoding, 20);
+    const std::vector<float> input = sample(random, std::size_t{7} * 1024);
+    check_product(weights, input);
+    const std::vector<float> bias = sample(random, kOutputs);
+    std::vector<float> expected = product(weights.matrix, input);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const std::size_t output = i % (kOutputs + 1);
+      if (output < kOutputs) expected[i] = expected[i] + bias[output] + 7.0F;
+    }
+    CHECK(product(weights.matrix, input, bias.data(), true) == expected);
   }
 }
 

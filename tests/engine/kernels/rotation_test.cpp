@@ -32,8 +32,8 @@ double rotated_value(const std::vector<float>& row, std::size_t index) {
 
 TEST_CASE("a rotation follows its definition, and can be undone") {
   std::mt19937 random(1);
-  for (const std::size_t width :
-       {16, 32, 48, 64, 80, 112, 176, 208, 256, 272, 384, 576, 960, 2048, 2624}) {
+  for (const std::size_t width : {16,  32,  48,  64,  80,  96,  112,  176,  192,  208,
+                                  256, 272, 384, 576, 768, 960, 1536, 2048, 2624, 3072}) {
     CAPTURE(width);
     REQUIRE(can_rotate(width));
     const std::vector<float> row = sample(random, width);
@@ -46,6 +46,17 @@ TEST_CASE("a rotation follows its definition, and can be undone") {
     double worst = 0;
     for (std::size_t i = 0; i < width; ++i) worst += std::abs(turned[i] - row[i]);
     CHECK(worst / static_cast<double>(width) < 1e-6);
+  }
+}
+
+TEST_CASE("a head is rotated as a row is") {
+  std::mt19937 random(2);
+  for (const std::size_t size : {16, 32, 48, 64, 128}) {
+    std::vector<float> row = sample(random, size);
+    std::vector<float> head(size, NAN);
+    rotate_head(row.data(), size, head.data());
+    rotate(row, size);
+    CHECK(head == row);
   }
 }
 

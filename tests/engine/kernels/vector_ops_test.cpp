@@ -55,18 +55,19 @@ TEST_CASE("norms match the scalar reference and write nothing past the row") {
 TEST_CASE("activations match their formulas from the smallest inputs to the largest") {
   std::vector<float> row = {-1e18F, -1e4F, -88, 88, 1e4F, 1e18F, 1e-30F, 0};
   for (int i = -1200; i <= 1200; ++i) row.push_back(static_cast<float>(i) / 100);
-  const std::vector<float> gate(row.size(), -2.0F);
+  std::mt19937 random(3);
+  const std::vector<float> gate = sample(random, row.size());
   for (const auto activation :
        {Activation::relu, Activation::gelu_erf, Activation::gelu_tanh, Activation::silu}) {
     std::vector<float> plain(row.size());
-    std::vector<float> gated(row.size());
+    std::vector<float> gated = row;
     activate(activation, row, nullptr, plain.data());
-    activate(activation, row, gate.data(), gated.data());
+    activate(activation, gated, gate.data(), gated.data());
     for (std::size_t i = 0; i < row.size(); ++i) {
       CAPTURE(activation);
       CAPTURE(row[i]);
       REQUIRE(is_near(plain[i], slow_activation(activation, row[i]), 5e-6));
-      REQUIRE(gated[i] == -2 * plain[i]);
+      REQUIRE(gated[i] == gate[i] * plain[i]);
     }
   }
 }
