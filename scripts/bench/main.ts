@@ -12,9 +12,9 @@ import { kernel } from "./cases/kernel.ts";
 import { kev } from "./cases/kev.ts";
 import { laya } from "./cases/laya.ts";
 import { memory } from "./cases/memory.ts";
-import { minilm } from "./cases/minilm.ts";
+import { batch, minilm } from "./cases/minilm.ts";
 import { needle } from "./cases/needle.ts";
-import { nouls, zeroShot } from "./cases/reader.ts";
+import { nouls, reader, zeroShot } from "./cases/reader.ts";
 import { sizes } from "./cases/sizes.ts";
 import { smollm } from "./cases/smollm.ts";
 import { waiting } from "./cases/waiting.ts";
@@ -33,10 +33,12 @@ const CASES: Record<string, Case> = {
   growth,
   waiting,
   minilm,
+  batch,
   smollm,
   "warm-start": warmStart,
   kernel,
   encoder,
+  reader,
   needle,
   laya,
   kev,

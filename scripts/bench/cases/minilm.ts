@@ -74,3 +74,36 @@ export const minilm: Case = {
     return figures;
   },
 };
+
+const BATCH_TEXTS = 64;
+const FEWEST_WORDS = 5;
+const MOST_WORDS = 20;
+
+export const batch: Case = {
+  title: `${BATCH_TEXTS} texts of ${FEWEST_WORDS} to ${MOST_WORDS} words by all-MiniLM-L6-v2, in one request and in one each`,
+  async run(bench) {
+    const pack = bench.browser.folderUrl(await ensurePack("all-minilm-l6-v2"));
+    const words = times(BATCH_TEXTS, (i) => FEWEST_WORDS + (i % (MOST_WORDS - FEWEST_WORDS + 1)));
+    const tokens = words.reduce((sum, count) => sum + count + ADDED_TOKENS, 0);
+    const figures: Figure[] = [];
+    for (const threads of THREAD_COUNTS) {
+      const tab = await bench.offhand(pack, { threads });
+      const apart = series(async () => {
+        const samples = await tab.timeEmbeddings(words.map(freshText));
+        return samples.reduce((sum, { ms }) => sum + ms, 0);
+      });
+      const together = series(async () =>
+        median(timesAt(tokens, await tab.timeBatches([words.map(freshText)]))),
+      );
+      await bench.interleave([apart, together], 7);
+      await tab.close();
+      const name = onThreads(threads);
+      figures.push(
+        figure(`${name}: One at a time`, "ms", apart.results),
+        figure(`${name}: Together`, "ms", together.results),
+        figure(`${name}: Speed-up`, "×", ratios(apart.results, together.results)),
+      );
+    }
+    return figures;
+  },
+};

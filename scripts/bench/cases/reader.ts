@@ -1,5 +1,5 @@
 import { ensurePack } from "../../setup/models.ts";
-import { type Case, meanTime, onThreads, series, THREAD_COUNTS } from "../bench.ts";
+import { type Case, meanTime, onThreads, series, THREAD_COUNTS, timesAt } from "../bench.ts";
 import { type Figure, figure, ratios, speedUp } from "../figures.ts";
 import { debertaOnnxFolder } from "../peers.ts";
 import { ask, checkChoice, choiceOf, LABELS, NOULS } from "../requests.ts";
@@ -37,6 +37,33 @@ export const nouls: Case = {
         "×",
         ratios(all["standard-1"].five.results, all.standard.five.results),
       ),
+    ];
+  },
+};
+
+const PASS_TOKENS = 256;
+const WIDTH = 768;
+/** Eleven layers, and the keys and values of the last. The adapter and attention are left out. */
+const GIGA_MULTIPLY_ADDS_A_TOKEN = ((11 * 12 + 2) * WIDTH * WIDTH) / 1e9;
+
+export const reader: Case = {
+  title: `One noul on standard, with a new text that makes ${PASS_TOKENS} tokens, on one thread`,
+  async run(bench) {
+    const pack = bench.browser.folderUrl(await ensurePack("standard"));
+    const tab = await bench.offhand(pack, { tasks: ["evaluate"] });
+    const pass = (words: number) => ask(tab, freshText(words), NOULS.slice(0, 1));
+    const added = ((await pass(PASS_TOKENS))[0]?.inputTokens ?? NaN) - PASS_TOKENS;
+    const loops = await bench.loops("relaxed-simd", 1);
+    const bare = series(() => loops.rate("bench_bare_dot"));
+    const whole = series(async () => {
+      const [ms = NaN] = timesAt(PASS_TOKENS, await pass(PASS_TOKENS - added));
+      return (1000 * PASS_TOKENS * GIGA_MULTIPLY_ADDS_A_TOKEN) / ms;
+    });
+    await bench.interleave([bare, whole], 7);
+    return [
+      figure("Bare dot loop", "G multiply-adds/s", bare.results),
+      figure("Reader", "G multiply-adds/s", whole.results),
+      figure("Share of the bare loop", "%", ratios(whole.results, bare.results, 100)),
     ];
   },
 };
