@@ -5,9 +5,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { readCases } from "../parity/support.ts";
 import { REQUESTS } from "../support/known-answers.ts";
-import { ensurePack, useEmptyCache } from "../support/packs.ts";
+import { ensureHubFolder, ensurePack, useEmptyCache } from "../support/packs.ts";
 import { loadOnEach, skip } from "./lavapipe.ts";
-import { answerOf, distance, toleranceOf } from "./support.ts";
+import { answerOf, assertClose, distance, packed, toleranceOf } from "./support.ts";
 
 useEmptyCache();
 
@@ -17,6 +17,9 @@ const embed = ["embed", { texts: answered.map(({ request }) => JSON.stringify(re
 const forms = ["call", "extract"].map((task) => [task, REQUESTS[task]]);
 const ending = "The capital of France is Paris, which lies on the Seine";
 const reply = { messages: REQUESTS.generate.messages, regex: ending, surprisal: true };
+
+/** The tolerance is one of probabilities, and a surprisal is the logarithm of one. */
+const inProbabilities = ({ surprisal = 0, ...answer }) => ({ ...answer, p: Math.exp(-surprisal) });
 
 for (const [name, requests] of [
   ["standard", [...decisions, ...forms, embed]],
@@ -36,7 +39,7 @@ for (const [name, requests] of [
     for (const [task, request] of requests) {
       const responses = await Promise.all(all.map((offhand) => offhand[task](request)));
       assert.equal(responses[0].provenance.kernel, "webgpu");
-      const [gpu, cpu, tier] = responses.map(answerOf);
+      const [gpu, cpu, tier] = responses.map(answerOf).map(inProbabilities);
       const [fromGpu = 0, fromTier = 0] = worst[task] ?? [];
       worst[task] = [
         Math.max(fromGpu, distance(gpu, cpu)),
@@ -51,3 +54,9 @@ for (const [name, requests] of [
     }
   });
 }
+
+test("unquantized, SmolLM2 scores a text on a GPU as on the CPU", { skip }, async (t) => {
+  const model = await packed(await ensureHubFolder("smollm2-135m-instruct"), { bits: 32 });
+  const [gpu, cpu] = await loadOnEach(t, model);
+  assertClose(await gpu.generate(reply), await cpu.generate(reply), 0.001);
+});

@@ -35,7 +35,7 @@ export function distance(actual, expected, path = ""): number {
   return Math.max(0, ...each);
 }
 
-/** Between kernel tiers: of a probability or a surprisal, and of one component of a real model's vector. */
+/** Between kernel tiers: of a probability, and of one component of a real model's vector. */
 export const toleranceOf = (task: string): number => (task === "embed" ? 0.015 : 0.1);
 
 export function assertClose(actual, expected, tolerance: number): void {
