@@ -83,8 +83,10 @@ const marks = (count: number) => "# ".repeat(count);
 
 async function extracting(t: TestContext, chat: ChatMock) {
   const { offhand, mock } = await serving(t, chat);
+  // The prompt gives the time, so a tick of the clock would miss the server's cache.
+  const now = "2026-03-04T09:30:00+01:00";
   const outcome = (text: string) =>
-    offhand.extract({ text, schema: named, routing }).then(() => "answered", verdict);
+    offhand.extract({ text, schema: named, now, routing }).then(() => "answered", verdict);
   const posts = () => mock.requests.splice(0).filter(({ method }) => method === "POST").length;
   const overhead = async () => {
     await outcome("Ann");
